@@ -1,0 +1,1 @@
+//! The collectors, and the parts they are built from.

@@ -1,0 +1,1 @@
+//! The gclab command: workloads, sweeps, statistics and reports.

@@ -1,0 +1,3 @@
+//! The `gclab` command.
+
+fn main() {}

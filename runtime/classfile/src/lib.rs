@@ -1,0 +1,1 @@
+//! Reads and verifies Java class files.

@@ -1,0 +1,1 @@
+//! Heap memory, objects, locks, threads, safepoints and the Collector trait.

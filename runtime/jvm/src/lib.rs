@@ -1,0 +1,1 @@
+//! A Java 17 virtual machine on any gclab collector.

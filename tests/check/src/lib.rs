@@ -1,0 +1,1 @@
+//! Property-tests any collector against a model heap.
