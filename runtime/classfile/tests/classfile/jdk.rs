@@ -1,0 +1,69 @@
+//! Runs the JDK's tools.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+
+use tempfile::TempDir;
+
+/// Flags that shorten the life of a JVM that does little.
+const SHORT_LIVED: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
+
+static HOME: LazyLock<PathBuf> = LazyLock::new(|| {
+    let from_path = || {
+        let javac = std::env::split_paths(&std::env::var_os("PATH")?)
+            .find_map(|directory| directory.join("javac").canonicalize().ok())?;
+        Some(javac.parent()?.parent()?.to_owned())
+    };
+    let home = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+    let home = home.or_else(from_path).expect("JDK 17 is needed: set JAVA_HOME, or put javac on PATH");
+    let release = std::fs::read_to_string(home.join("release")).expect("the JDK has a release file");
+    assert!(release.contains("JAVA_VERSION=\"17"), "{} is not JDK 17", home.display());
+    home
+});
+
+fn output(command: &mut Command) -> Vec<u8> {
+    let output = command.stderr(Stdio::inherit()).output().expect("the JDK's tool starts");
+    assert!(output.status.success(), "{command:?} ended with {}", output.status);
+    output.stdout
+}
+
+/// Compiles the sources in these folders of `tests/java`.
+fn javac(folders: &[&str], release: u8) -> TempDir {
+    let classes = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/java");
+    let sources = folders.iter().flat_map(|folder| root.join(folder).read_dir().unwrap());
+    output(
+        Command::new(HOME.join("bin/javac"))
+            .args(SHORT_LIVED.map(|flag| format!("-J{flag}")))
+            // The `options` lint is the notice that release 7 is obsolete.
+            .args(["-Xlint:all,-options", "-Werror", "-g", "-parameters", "-encoding", "UTF-8"])
+            .args(["--release", &release.to_string(), "-d"])
+            .arg(classes.path())
+            .args(sources.map(|entry| entry.unwrap().path())),
+    );
+    classes
+}
+
+/// Runs a program of `tests/java/tools` on HotSpot, and returns what it prints.
+pub fn run_tool(name: &str, arguments: &[&str]) -> Vec<u8> {
+    let classes = javac(&["tools"], 17);
+    let mut java = Command::new(HOME.join("bin/java"));
+    output(java.args(SHORT_LIVED).arg("-cp").arg(classes.path()).arg(name).args(arguments))
+}
+
+/// The class files in these jars, directories and `jrt:` URIs.
+pub fn classes_in(sources: &[&str]) -> Vec<Vec<u8>> {
+    let dump = run_tool("Dump", sources);
+    let mut rest = &dump[..];
+    std::iter::from_fn(|| {
+        let (length, tail) = rest.split_first_chunk()?;
+        let class;
+        (class, rest) = tail.split_at(u32::from_be_bytes(*length) as usize);
+        Some(class.to_vec())
+    })
+    .collect()
+}
+
+/// The class files of the module `java.base`.
+pub static JAVA_BASE: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| classes_in(&["jrt:/java.base"]));
