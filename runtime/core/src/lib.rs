@@ -1,1 +1,35 @@
-//! Heap memory, objects, locks, threads, safepoints and the Collector trait.
+//! The runtime under every gclab collector: a heap of raw memory, objects, locks, threads, safepoints,
+//! roots and events.
+//!
+//! - A **program** builds a [`Runtime`], defines [`Shape`]s, and gives each thread a [`Mutator`].
+//! - A **collector** implements [`Collector`]. It sees memory as a [`Heap`], and a pause as a [`World`].
+//! - A **harness** watches as an [`Observer`].
+
+mod collector;
+mod concurrent;
+mod events;
+mod heap;
+mod mutator;
+pub mod options;
+mod pause;
+pub mod platform;
+mod references;
+mod roots;
+mod runtime;
+mod safepoint;
+mod sizes;
+mod sync;
+mod thread;
+mod world;
+
+pub use collector::*;
+pub use concurrent::{Concurrent, Waker};
+pub use events::*;
+pub use heap::*;
+pub use mutator::{Mutator, Obj, OutOfMemory, Suspended, ThreadHandle};
+pub use options::{Options, SetupError};
+pub use references::{SoftRule, Tracer};
+pub use roots::{Frames, Global, Handle, Local, RootSet, RootSlot, Roots, Weak};
+pub use runtime::{POISON, Runtime, RuntimeBuilder};
+pub use sizes::{MAX_HEAP, MIN_HEAP};
+pub use world::{PhaseTimer, World};

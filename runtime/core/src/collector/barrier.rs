@@ -1,0 +1,129 @@
+//! Barriers, described as data so that the Mutator API, the interpreter and a compiler can all inline
+//! their fast paths. What the data cannot say goes into calls to a [`ThreadBarrier`].
+
+use std::io;
+use std::ops::Deref;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU8;
+
+use crate::{Address, Heap, ObjRef, SideTable, Span};
+
+/// The base-2 logarithm of [`CARD`].
+pub const CARD_SHIFT: u32 = 9;
+/// The bytes of heap that one card covers.
+pub const CARD: usize = 1 << CARD_SHIFT;
+/// What [`AfterWrite::MarkCard`] writes. A clean card is zero.
+pub const DIRTY: u8 = 1;
+
+/// One byte for each [`CARD`] bytes of heap. Clones share the table.
+#[derive(Clone, Debug)]
+pub struct Cards(Arc<SideTable<AtomicU8>>);
+
+impl Cards {
+    /// Clean cards for a heap.
+    pub fn covering(heap: Span) -> io::Result<Self> {
+        Ok(Self(Arc::new(SideTable::new(heap.end.offset().div_ceil(CARD))?)))
+    }
+
+    /// The number of the card that covers `address`.
+    #[inline(always)]
+    pub fn index(address: Address) -> usize {
+        address.offset() >> CARD_SHIFT
+    }
+
+    /// The numbers of the cards that cover any of `span`.
+    #[inline(always)]
+    pub fn range(span: Span) -> std::ops::Range<usize> {
+        if span.is_empty() { 0..0 } else { Self::index(span.start)..Self::index(span.end - 1) + 1 }
+    }
+
+    /// The heap that a card covers.
+    #[inline(always)]
+    pub fn span(index: usize) -> Span {
+        Span::sized(Address::new(index << CARD_SHIFT), CARD)
+    }
+
+    /// The card that covers `address`.
+    #[inline(always)]
+    pub fn of(&self, address: Address) -> &AtomicU8 {
+        &self.0[Self::index(address)]
+    }
+}
+
+impl Deref for Cards {
+    type Target = SideTable<AtomicU8>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+/// When [`ThreadBarrier::before_write`] and [`ThreadBarrier::keep_alive`] are called.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BeforeWrite {
+    /// Never.
+    #[default]
+    Never,
+    /// While [`World::set_marking`](crate::World::set_marking) has them on: a snapshot barrier.
+    WhileMarking,
+    /// Always.
+    Always,
+}
+
+/// What follows the store of a reference into an object.
+#[derive(Clone, Debug, Default)]
+pub enum AfterWrite {
+    /// Nothing.
+    #[default]
+    Nothing,
+    /// The field's card is set to [`DIRTY`], with release ordering.
+    MarkCard(Cards),
+    /// [`ThreadBarrier::after_write`] is called if the reference is not null, its object lies in another
+    /// region than the field, and the field's card is clean. No fence separates the store from that test.
+    CrossRegion {
+        /// The cards to test.
+        cards: Cards,
+        /// The base-2 logarithm of the size and alignment of regions.
+        region_shift: u32,
+    },
+    /// [`ThreadBarrier::after_write`] is called.
+    Call,
+}
+
+/// The barriers that a collector needs.
+#[derive(Clone, Debug, Default)]
+pub struct Barriers {
+    /// What precedes the store of a reference.
+    pub before_write: BeforeWrite,
+    /// What follows it.
+    pub after_write: AfterWrite,
+    /// Whether each load of a reference from an object calls [`ThreadBarrier::read`].
+    pub read: bool,
+}
+
+/// The slow paths of one thread's barriers, with any buffers that they fill. None may wait for a
+/// safepoint.
+pub trait ThreadBarrier: Send {
+    /// `slot` of `holder`, which holds `old`, is about to be overwritten.
+    fn before_write(&mut self, _heap: Heap<'_>, _holder: ObjRef, _slot: Address, _old: Option<ObjRef>) {}
+
+    /// `new` has been stored into `slot` of `holder`.
+    fn after_write(&mut self, _heap: Heap<'_>, _holder: ObjRef, _slot: Address, _new: Option<ObjRef>) {}
+
+    /// `value` has been loaded from `slot`. Returns the reference that the mutator gets.
+    fn read(&mut self, _heap: Heap<'_>, _slot: Address, value: ObjRef) -> ObjRef {
+        value
+    }
+
+    /// `object` has been read from a referent, a weak handle or an anchor, so it is strongly reachable now.
+    fn keep_alive(&mut self, _heap: Heap<'_>, _object: ObjRef) {}
+
+    /// Hands buffered work to the collector. Called at the start of every pause, and when the thread
+    /// detaches.
+    fn flush(&mut self, _heap: Heap<'_>) {}
+}
+
+pub(super) struct NoCalls;
+
+impl ThreadBarrier for NoCalls {}

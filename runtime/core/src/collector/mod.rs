@@ -1,0 +1,264 @@
+//! The interface between the runtime and a collector.
+
+mod barrier;
+mod registry;
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+pub use barrier::{AfterWrite, Barriers, BeforeWrite, CARD, CARD_SHIFT, Cards, DIRTY, ThreadBarrier};
+pub use registry::{CollectorSpec, Registry, Setup};
+
+use crate::{Address, Concurrent, Heap, ObjRef, PauseKind, SoftRule, Span, World};
+
+/// A garbage collector. The first three methods make a whole one; the rest have defaults.
+///
+/// # Contract
+///
+/// Heap access is bounds-checked, so a wrong collector cannot break Rust's memory safety in this crate.
+/// It does break the programs that it runs, unless:
+///
+/// 1. [`allocate`](Self::allocate) hands out whole words that no live object and no earlier span occupy,
+///    and never waits for a safepoint.
+/// 2. After [`collect`](Self::collect), every object reachable from the roots has its old contents and
+///    header, but for its age, and every root and field refers to where its object now is.
+/// 3. A collection that frees or moves anything calls [`World::process_references`] once its trace is
+///    complete, with every reference object whose referent it did not follow.
+/// 4. Outside `collect`, nothing moves or is freed that a mutator can reach, except behind a read barrier.
+pub trait Collector: Send + Sync {
+    /// Finds memory without collecting. Many mutators call this at once. The runtime zeroes the span.
+    fn allocate(&self, heap: Heap<'_>, request: Request) -> Option<Span>;
+
+    /// Collects while the world is stopped. Mutators' buffers have been given up and filled with dead
+    /// objects, and their barriers flushed.
+    fn collect(&self, world: &World<'_>, demand: Demand) -> Collected;
+
+    /// How full the heap is. Any thread may ask at any time.
+    fn usage(&self) -> Usage;
+
+    /// The barriers that mutators run. It is asked once.
+    fn barriers(&self) -> Barriers {
+        Barriers::default()
+    }
+
+    /// The out-of-line part of the barriers, for a thread that is attaching.
+    fn thread_barrier(&self) -> Box<dyn ThreadBarrier> {
+        Box::new(barrier::NoCalls)
+    }
+
+    /// Tells of an object allocated for [`Purpose::Object`], once its header and length are written.
+    /// Until then a concurrent phase must not read its span.
+    fn initialized(&self, _heap: Heap<'_>, _object: ObjRef) {}
+
+    /// Whether [`collect`](Self::collect) does anything. If not, the world is never stopped for it.
+    fn collects(&self) -> bool {
+        true
+    }
+
+    /// How many background threads call [`step`](Self::step).
+    fn background_threads(&self) -> usize {
+        0
+    }
+
+    /// Does a bounded piece of concurrent work. No pause starts during a step.
+    fn step(&self, _concurrent: &Concurrent<'_>) -> Step {
+        Step::Idle(None)
+    }
+
+    /// How many concurrent cycles there have been.
+    fn cycles(&self) -> Cycles {
+        Cycles::default()
+    }
+
+    /// For the heap verifier: says what is wrong with where a reachable object lies, if anything.
+    fn verify_object(&self, _heap: Heap<'_>, _object: ObjRef) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// For the heap verifier: says what is wrong with how the reference in `slot` of `holder` is
+    /// remembered, if anything.
+    fn verify_edge(
+        &self,
+        _heap: Heap<'_>,
+        _holder: ObjRef,
+        _slot: Address,
+        _target: ObjRef,
+    ) -> Result<(), String> {
+        Ok(())
+    }
+}
+
+/// What memory is wanted for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// A thread's allocation buffer. If it is refused, the runtime asks for the one object instead.
+    Buffer,
+    /// One object.
+    Object,
+}
+
+/// A request for memory. Both sizes are whole words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Request {
+    /// The fewest bytes that will do: the size of the object that the mutator is allocating.
+    pub bytes: usize,
+    /// The most bytes to give, which is `bytes` for [`Purpose::Object`].
+    pub wanted: usize,
+    /// What it is for.
+    pub purpose: Purpose,
+    /// How many mutators there are, to size buffers by.
+    pub threads: usize,
+    /// Set while the world is still stopped after a collection for this request: the moment to grow the
+    /// heap, or to use space that is normally held back.
+    pub after_collection: bool,
+}
+
+/// How much a collection should cover. A collector may always do more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// The collector's usual response to a failed allocation.
+    Young,
+    /// Start a concurrent cycle, unless one is under way. Collectors that have none collect fully.
+    Cycle,
+    /// The pause that [`Step::Pause`] asked for. Another pause may have come between.
+    Phase,
+    /// The whole heap, leaving no garbage.
+    Full,
+}
+
+/// What a collection is asked to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Demand {
+    /// How much to cover.
+    pub goal: Goal,
+    /// Why, as the log shows it.
+    pub cause: Cause,
+    /// The size of the allocation that is waiting, or 0.
+    pub pending_bytes: usize,
+    /// Set for the last attempt before running out of memory: clear every soft reference, and leave no
+    /// dead space.
+    pub last_resort: bool,
+}
+
+impl Demand {
+    /// A collection that no allocation waits for.
+    pub fn new(goal: Goal, cause: Cause) -> Self {
+        Self { goal, cause, pending_bytes: 0, last_resort: false }
+    }
+
+    /// `usual`, unless this is the last resort.
+    pub fn soft_rule(self, usual: SoftRule) -> SoftRule {
+        if self.last_resort { SoftRule::Clear } else { usual }
+    }
+}
+
+/// Why a collection runs, in the words of HotSpot's log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cause(pub &'static str);
+
+impl Cause {
+    /// No cause is shown, as for the pauses of a concurrent cycle.
+    pub const NONE: Self = Self("");
+    /// An allocation found no room.
+    pub const ALLOCATION_FAILURE: Self = Self("Allocation Failure");
+    /// The program asked.
+    pub const EXPLICIT: Self = Self("System.gc()");
+    /// `-XX:CollectEvery` forced it.
+    pub const FORCED: Self = Self("Forced");
+    /// Class metadata has grown past its threshold.
+    pub const METADATA: Self = Self("Metadata GC Threshold");
+}
+
+/// What a collection did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Collected {
+    /// What was covered, or `None` if nothing was done: the runtime then reports no collection.
+    pub kind: Option<PauseKind>,
+    /// What the log says after "Pause", if not the kind's name: "Young (Prepare Mixed)".
+    pub title: Option<Cow<'static, str>>,
+    /// The cause to show, if not the demand's.
+    pub cause: Option<Cause>,
+    /// A collection to run next in the same pause, as after a promotion failure.
+    pub follow_up: Option<(Goal, Cause)>,
+    /// Makes the waiting allocation fail with [`OutOfMemory::OverheadLimit`](crate::OutOfMemory).
+    pub overhead_limit_exceeded: bool,
+}
+
+impl Collected {
+    /// Nothing was done.
+    pub const NOTHING: Self =
+        Self { kind: None, title: None, cause: None, follow_up: None, overhead_limit_exceeded: false };
+
+    /// A collection of this kind ran.
+    pub fn new(kind: PauseKind) -> Self {
+        Self { kind: Some(kind), ..Self::NOTHING }
+    }
+}
+
+/// What a background thread does after a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// Step again.
+    Worked,
+    /// Stop the world and collect with [`Goal::Phase`].
+    Pause,
+    /// Sleep until woken by a pause or a [`Waker`](crate::Waker), or for at most this long.
+    Idle(Option<Duration>),
+}
+
+/// Counts of concurrent cycles. An abandoned cycle counts as finished.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cycles {
+    /// Cycles begun.
+    pub started: u64,
+    /// Cycles ended.
+    pub finished: u64,
+}
+
+/// What a space holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SpaceRole {
+    /// New objects.
+    Eden,
+    /// Young objects that have survived a collection.
+    Survivor,
+    /// Tenured objects, or all objects of a collector without generations.
+    Old,
+}
+
+/// How full one space is, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SpaceUsage {
+    /// The name of its memory pool, such as "Eden Space".
+    pub name: &'static str,
+    /// What it holds.
+    pub role: SpaceRole,
+    /// Occupied by objects, live or dead, and by buffers.
+    pub used: usize,
+    /// Usable without growing.
+    pub capacity: usize,
+}
+
+/// How full the heap is.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    /// Every space that can hold objects between collections.
+    pub spaces: Vec<SpaceUsage>,
+}
+
+impl Usage {
+    /// A heap of one space.
+    pub fn single(used: usize, capacity: usize) -> Self {
+        Self { spaces: vec![SpaceUsage { name: "Heap", role: SpaceRole::Old, used, capacity }] }
+    }
+
+    /// The bytes occupied.
+    pub fn used(&self) -> usize {
+        self.spaces.iter().map(|space| space.used).sum()
+    }
+
+    /// The bytes usable without growing.
+    pub fn capacity(&self) -> usize {
+        self.spaces.iter().map(|space| space.capacity).sum()
+    }
+}

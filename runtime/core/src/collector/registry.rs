@@ -1,0 +1,160 @@
+//! The collectors that a program can choose from, by name or by `-XX:+Use…GC` flags.
+
+use std::sync::Arc;
+
+use crate::options::{FlagSpec, flags, nearest};
+use crate::{Collector, Events, Options, RefWidth, SetupError, Span, Waker};
+
+/// What a collector is built from.
+pub struct Setup<'a> {
+    /// The reserved memory: as large as `-Xmx`, a whole number of pages. Its start is aligned to its
+    /// size rounded up to a power of two, or to 32 MB if that is less.
+    pub span: Span,
+    /// The size that the heap starts at and never shrinks below, `-Xms`.
+    pub initial_bytes: usize,
+    /// The width of references.
+    pub width: RefWidth,
+    /// The options. One that the user gave and nobody reads is reported as having no effect.
+    pub options: &'a Options,
+    /// Where to report what happens outside pauses.
+    pub events: &'a Arc<Events>,
+    /// Wakes the collector's background threads.
+    pub waker: &'a Waker,
+}
+
+type Build = dyn Fn(&Setup<'_>) -> Result<Box<dyn Collector>, SetupError> + Send + Sync;
+
+/// How to name, select and build a collector.
+#[derive(Clone)]
+pub struct CollectorSpec {
+    /// Its name for `--gc` and `-XX:Collector`, such as "serial".
+    pub name: &'static str,
+    /// What the log says after "Using", such as "Serial".
+    pub banner: &'static str,
+    /// The combinations of switches that select it, such as `"+UseParallelGC -UseParallelOldGC"`.
+    pub selected_by: &'static [&'static str],
+    /// The `-XX:` flags that it reads, beyond the runtime's.
+    pub flags: Vec<&'static FlagSpec>,
+    build: Arc<Build>,
+}
+
+impl CollectorSpec {
+    /// A collector with no flags of its own.
+    pub fn new<C: Collector + 'static>(
+        name: &'static str,
+        build: impl Fn(&Setup<'_>) -> Result<C, SetupError> + Send + Sync + 'static,
+    ) -> Self {
+        let build: Arc<Build> = Arc::new(move |setup| Ok(Box::new(build(setup)?)));
+        Self { name, banner: name, selected_by: &[], flags: Vec::new(), build }
+    }
+
+    /// Sets [`banner`](Self::banner).
+    pub fn with_banner(self, banner: &'static str) -> Self {
+        Self { banner, ..self }
+    }
+
+    /// Sets [`selected_by`](Self::selected_by).
+    pub fn with_selectors(self, selected_by: &'static [&'static str]) -> Self {
+        Self { selected_by, ..self }
+    }
+
+    /// Adds to [`flags`](Self::flags).
+    pub fn with_flags(mut self, flags: &[&'static FlagSpec]) -> Self {
+        self.flags.extend(flags);
+        self
+    }
+
+    /// The same collector inside a wrapper, which can observe or alter what it does.
+    pub fn wrapped<C: Collector + 'static>(
+        self,
+        wrap: impl Fn(Box<dyn Collector>, &Setup<'_>) -> C + Send + Sync + 'static,
+    ) -> Self {
+        let inner = self.build;
+        Self { build: Arc::new(move |setup| Ok(Box::new(wrap(inner(setup)?, setup)))), ..self }
+    }
+
+    pub(crate) fn build(&self, setup: &Setup<'_>) -> Result<Box<dyn Collector>, SetupError> {
+        (self.build)(setup)
+    }
+
+    /// Each combination of [`selected_by`](Self::selected_by), as names and values.
+    fn selectors(&self) -> impl Iterator<Item = Vec<(&'static str, bool)>> {
+        let switch = |word: &'static str| (&word[1..], word.starts_with('+'));
+        self.selected_by.iter().map(move |words| words.split_whitespace().map(switch).collect())
+    }
+}
+
+/// A set of collectors, one of which is the default.
+#[derive(Clone, Default)]
+pub struct Registry {
+    specs: Vec<CollectorSpec>,
+    default: usize,
+}
+
+impl Registry {
+    /// Adds a collector, in place of any with the same name. The first one added is the default.
+    pub fn with(mut self, spec: CollectorSpec) -> Self {
+        match self.specs.iter_mut().find(|known| known.name == spec.name) {
+            Some(known) => *known = spec,
+            None => self.specs.push(spec),
+        }
+        self
+    }
+
+    /// Adds a collector and makes it the default.
+    pub fn with_default(self, spec: CollectorSpec) -> Self {
+        let default = self.specs.iter().take_while(|known| known.name != spec.name).count();
+        Self { default, ..self.with(spec) }
+    }
+
+    /// Every collector, in the order added.
+    pub fn specs(&self) -> &[CollectorSpec] {
+        &self.specs
+    }
+
+    /// The collector with this name, in any letter case.
+    pub fn find(&self, name: &str) -> Result<&CollectorSpec, SetupError> {
+        self.specs.iter().find(|spec| spec.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let names: Vec<_> = self.specs.iter().map(|spec| spec.name).collect();
+            let hint = nearest(name, names.iter().copied()).map(|near| format!(" Did you mean '{near}'?"));
+            let (hint, names) = (hint.unwrap_or_default(), names.join(", "));
+            SetupError::Option(format!("Unknown collector '{name}'.{hint} The collectors are: {names}"))
+        })
+    }
+
+    /// Empty options that know the runtime's flags and those of every collector.
+    pub fn options(&self) -> Options {
+        let mut options = Options::new();
+        for spec in &self.specs {
+            options.declare(&spec.flags);
+            spec.selectors().flatten().for_each(|(name, _)| options.declare_selector(name));
+        }
+        options
+    }
+
+    /// The collector that `options` select, or the default.
+    pub fn select(&self, options: &Options) -> Result<&CollectorSpec, SetupError> {
+        let given = options.selectors();
+        let on: Vec<_> = given.iter().copied().filter(|&(_, on)| on).collect();
+        let named = options.given(&flags::COLLECTOR).map(|name| self.find(&name)).transpose()?;
+        if on.is_empty() {
+            let allowed = |spec: &&CollectorSpec| {
+                !spec.selectors().flatten().any(|(name, on)| on && given.contains(&(name, false)))
+            };
+            let fallback = || self.specs.get(self.default).into_iter().chain(&self.specs).find(allowed);
+            return named
+                .or_else(fallback)
+                .ok_or_else(|| SetupError::conflict("Garbage collector not selected"));
+        }
+        let fits = |switches: &Vec<_>| {
+            switches.iter().all(|switch| given.contains(switch))
+                && on.iter().all(|switch| switches.contains(switch))
+        };
+        let matches =
+            self.specs.iter().flat_map(|spec| spec.selectors().filter(fits).map(move |s| (s.len(), spec)));
+        match matches.max_by_key(|&(switches, _)| switches) {
+            Some((_, spec)) if named.is_none_or(|named| named.name == spec.name) => Ok(spec),
+            _ => Err(SetupError::conflict("Multiple garbage collectors selected")),
+        }
+    }
+}

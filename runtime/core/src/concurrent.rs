@@ -1,0 +1,126 @@
+//! Driving a collector's concurrent steps: on background threads in a real run, or on a test's own
+//! thread so that an interleaving replays from a seed.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+
+use crate::pause::Stopper;
+use crate::platform::thread_cpu_time;
+use crate::runtime::Shared;
+use crate::thread::ThreadState;
+use crate::{Cause, Demand, Events, Goal, Heap, Span, Step};
+
+/// How many units of work a background thread does in a step: some tens of microseconds.
+const BACKGROUND_BUDGET: usize = 4096;
+
+/// What a collector may use during [`Collector::step`](crate::Collector::step), while mutators run.
+pub struct Concurrent<'a> {
+    shared: &'a Shared,
+    worker: usize,
+    budget: usize,
+}
+
+impl<'a> Concurrent<'a> {
+    /// The heap.
+    pub fn heap(&self) -> Heap<'a> {
+        self.shared.storage.heap()
+    }
+
+    /// The runtime's clock and event stream.
+    pub fn events(&self) -> &'a Arc<Events> {
+        &self.shared.events
+    }
+
+    /// Which background thread this step stands for, from 0.
+    pub fn worker(&self) -> usize {
+        self.worker
+    }
+
+    /// About how many units of work (objects, cards, blocks) to do before returning: at least 1.
+    pub fn budget(&self) -> usize {
+        self.budget
+    }
+
+    /// Whether a pause is waiting for this step to return. The wait counts as part of that pause.
+    #[inline]
+    pub fn should_yield(&self) -> bool {
+        self.shared.stopping.load(Ordering::Relaxed)
+    }
+
+    /// See [`World::freed`](crate::World::freed).
+    pub fn freed(&self, span: Span) {
+        self.shared.freed(span);
+    }
+}
+
+#[derive(Default)]
+struct Signal {
+    wakes: u64,
+    shut_down: bool,
+}
+
+/// Wakes a collector's idle background threads. Every pause does so too.
+#[derive(Clone, Default)]
+pub struct Waker(Arc<(Mutex<Signal>, Condvar)>);
+
+impl Waker {
+    /// Makes each background thread step at least once more.
+    pub fn wake(&self) {
+        self.0.0.lock().wakes += 1;
+        self.0.1.notify_all();
+    }
+
+    pub(crate) fn shut_down(&self) {
+        self.0.0.lock().shut_down = true;
+        self.wake();
+    }
+
+    /// The number of wakes so far, or `None` once the runtime is shutting down.
+    fn wakes(&self) -> Option<u64> {
+        let signal = self.0.0.lock();
+        (!signal.shut_down).then_some(signal.wakes)
+    }
+
+    fn sleep(&self, wakes_seen: u64, limit: Option<Duration>) {
+        let (mut signal, unchanged) = (self.0.0.lock(), |signal: &mut Signal| signal.wakes == wakes_seen);
+        match limit {
+            Some(limit) => _ = self.0.1.wait_while_for(&mut signal, unchanged, limit),
+            None => self.0.1.wait_while(&mut signal, unchanged),
+        }
+    }
+}
+
+/// Runs one step on the running thread `me`, and the pause that it may ask for.
+pub(crate) fn step(shared: &Shared, me: &ThreadState, worker: usize, budget: usize) -> Step {
+    let before = thread_cpu_time();
+    let step = shared.collector.step(&Concurrent { shared, worker, budget: budget.max(1) });
+    shared.events.statistics.lock().concurrent_cpu += thread_cpu_time() - before;
+    if step == Step::Pause {
+        let demand = Demand::new(Goal::Phase, Cause::NONE);
+        Stopper::acquire(shared, me).pause("Concurrent Phase", |stopped| stopped.collect(demand));
+    }
+    step
+}
+
+/// The body of a background thread. Between steps it is in a safe region, like a blocked mutator.
+pub(crate) fn run_background(shared: &Shared, worker: usize) {
+    let me = shared.register(false);
+    while let Some(wakes_seen) = shared.waker.wakes() {
+        shared.rendezvous.leave_safe(&me.gate);
+        let step = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            step(shared, &me, worker, BACKGROUND_BUDGET)
+        }));
+        if step.is_err() {
+            shared.broken.store(true, Ordering::Relaxed);
+        }
+        shared.rendezvous.enter_safe(&me.gate);
+        match step {
+            Ok(Step::Idle(limit)) => shared.waker.sleep(wakes_seen, limit),
+            Ok(Step::Worked | Step::Pause) => {}
+            Err(_) => return,
+        }
+    }
+}

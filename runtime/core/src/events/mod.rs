@@ -1,0 +1,300 @@
+//! The one stream of events that feeds the log, the histograms and reports.
+//!
+//! Times are measured from when the runtime was built.
+
+mod statistics;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+pub use statistics::Statistics;
+
+use crate::{Cause, Usage};
+
+/// What a collection covered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum PauseKind {
+    /// The young generation.
+    Young,
+    /// The young generation and some old regions.
+    Mixed,
+    /// The start of a concurrent marking.
+    InitialMark,
+    /// The end of a concurrent marking.
+    Remark,
+    /// The accounting after a concurrent marking.
+    Cleanup,
+    /// The whole heap.
+    Full,
+}
+
+impl PauseKind {
+    /// The name in the log, after "Pause".
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Young => "Young",
+            Self::Mixed => "Mixed",
+            Self::InitialMark => "Initial Mark",
+            Self::Remark => "Remark",
+            Self::Cleanup => "Cleanup",
+            Self::Full => "Full",
+        }
+    }
+}
+
+/// How much detail a [`Note`] is, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// Something failed.
+    Error,
+    /// Something may be wrong.
+    Warning,
+    /// The default.
+    Info,
+    /// Reasons for decisions.
+    Debug,
+    /// Everything.
+    Trace,
+}
+
+/// A line for the log.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    /// When it was made.
+    pub at: Duration,
+    /// Its tags as the log shows them, such as "gc,ergo".
+    pub tags: &'static str,
+    /// How much detail it is.
+    pub level: Level,
+    /// The number of the collection or concurrent cycle that it is about.
+    pub id: Option<u64>,
+    /// The message.
+    pub text: String,
+}
+
+/// A timed part of a collection.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Phase {
+    /// What was done.
+    pub name: &'static str,
+    /// When it began.
+    pub start: Duration,
+    /// How long it took.
+    pub duration: Duration,
+}
+
+/// One collection within a pause: one line of the log.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Collection {
+    /// Its number in the log.
+    pub id: u64,
+    /// What it covered.
+    pub kind: PauseKind,
+    /// What the log says after "Pause".
+    pub title: Cow<'static, str>,
+    /// Why it ran.
+    pub cause: Cause,
+    /// When it began. The collections of a pause cover it exactly, so the first begins with the request to stop.
+    pub start: Duration,
+    /// How long it took.
+    pub duration: Duration,
+    /// The heap before.
+    pub before: Usage,
+    /// The heap after.
+    pub after: Usage,
+    /// The bytes moved into the old generation.
+    pub promoted_bytes: usize,
+    /// Its timed parts, in the order that they ended.
+    pub phases: Vec<Phase>,
+    /// What the collector counted, such as "promotion failures".
+    pub counters: Vec<(&'static str, u64)>,
+    /// What the collector had to say, as far as any observer wants it.
+    pub notes: Vec<Note>,
+}
+
+/// A time when no mutator could run: from the request to stop until they might run again.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pause {
+    /// What the world was stopped for, such as "Allocation Failure".
+    pub reason: &'static str,
+    /// When the stop was requested.
+    pub start: Duration,
+    /// How long it lasted.
+    pub duration: Duration,
+    /// How much of that went on waiting for threads to stop.
+    pub time_to_safepoint: Duration,
+    /// The processor time that the process used meanwhile.
+    pub cpu: Duration,
+    /// The bytes that mutators have allocated since the runtime was built.
+    pub allocated_bytes: u64,
+    /// The collections that ran. There are none if the world stopped for something else.
+    pub collections: Vec<Collection>,
+}
+
+impl Pause {
+    /// The kind of its widest collection, if it has any.
+    pub fn kind(&self) -> Option<PauseKind> {
+        self.collections.iter().map(|collection| collection.kind).max()
+    }
+}
+
+/// The totals of a run.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    /// The time since the runtime was built.
+    pub uptime: Duration,
+    /// The bytes that mutators have allocated.
+    pub allocated_bytes: u64,
+    /// How full the heap is.
+    pub usage: Usage,
+    /// Pause distributions and counters.
+    pub statistics: Statistics,
+}
+
+/// Something that happened.
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// The runtime is ready.
+    Start {
+        /// The collector's name.
+        collector: &'static str,
+        /// The collector's name in the log.
+        banner: &'static str,
+        /// The largest size of the heap.
+        max_heap_bytes: usize,
+        /// The heap as it starts.
+        usage: Usage,
+    },
+    /// The world was stopped.
+    Pause(Pause),
+    /// A concurrent phase, or a whole cycle, began or ended.
+    Concurrent {
+        /// The cycle's number in the log.
+        id: u64,
+        /// The tags of its log line, such as "gc" or "gc,marking".
+        tags: &'static str,
+        /// Its name in the log, such as "Concurrent Mark".
+        name: &'static str,
+        /// When it began.
+        start: Duration,
+        /// How long it took, once it has ended.
+        duration: Option<Duration>,
+    },
+    /// Outside any pause, one mutator waited or worked for the collector.
+    Stall {
+        /// What for.
+        reason: &'static str,
+        /// When it began.
+        start: Duration,
+        /// How long it lasted.
+        duration: Duration,
+    },
+    /// A line for the log, made outside any collection.
+    Note(Note),
+    /// The run is over. See [`Runtime::finish`](crate::Runtime::finish).
+    Exit(Summary),
+}
+
+/// Receives events, on whichever thread causes them. It must not use the heap.
+pub trait Observer: Send + Sync {
+    /// Receives an event. A pause is delivered after the mutators have been let go.
+    fn observe(&self, event: &Event);
+
+    /// Whether to make [`Note`]s with these tags and this level.
+    fn wants(&self, _tags: &str, _level: Level) -> bool {
+        false
+    }
+}
+
+/// A runtime's clock, and the way to its observers.
+pub struct Events {
+    origin: Instant,
+    observers: Vec<Arc<dyn Observer>>,
+    next_id: AtomicU64,
+    pub(crate) statistics: Mutex<Statistics>,
+}
+
+/// A concurrent phase that is under way. Dropping it reports its end.
+#[must_use = "the phase ends when this is dropped"]
+pub struct ConcurrentPhase {
+    events: Arc<Events>,
+    id: u64,
+    tags: &'static str,
+    name: &'static str,
+    start: Duration,
+}
+
+impl ConcurrentPhase {
+    /// How long it has run.
+    pub fn elapsed(&self) -> Duration {
+        self.events.now() - self.start
+    }
+
+    fn report(&self, duration: Option<Duration>) {
+        let Self { id, tags, name, start, .. } = *self;
+        self.events.emit(&Event::Concurrent { id, tags, name, start, duration });
+    }
+}
+
+impl Drop for ConcurrentPhase {
+    fn drop(&mut self) {
+        self.report(Some(self.elapsed()));
+    }
+}
+
+impl Events {
+    pub(crate) fn new(observers: Vec<Arc<dyn Observer>>) -> Self {
+        Self { origin: Instant::now(), observers, next_id: AtomicU64::new(0), statistics: Mutex::default() }
+    }
+
+    /// The time since the runtime was built.
+    pub fn now(&self) -> Duration {
+        self.origin.elapsed()
+    }
+
+    /// Takes the next number for a collection or a concurrent cycle.
+    pub fn new_id(&self) -> u64 {
+        self.next_id.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// Sends an event to the statistics and every observer.
+    pub fn emit(&self, event: &Event) {
+        self.statistics.lock().record(event);
+        self.observers.iter().for_each(|observer| observer.observe(event));
+    }
+
+    /// Whether any observer wants notes with these tags and this level.
+    pub fn wants(&self, tags: &str, level: Level) -> bool {
+        self.observers.iter().any(|observer| observer.wants(tags, level))
+    }
+
+    /// Logs a line, if anyone wants it. Within a collection, use [`World::note`](crate::World::note).
+    pub fn note(&self, tags: &'static str, level: Level, id: Option<u64>, text: impl FnOnce() -> String) {
+        if self.wants(tags, level) {
+            self.emit(&Event::Note(Note { at: self.now(), tags, level, id, text: text() }));
+        }
+    }
+
+    /// Adds to a counter. Within a collection, use [`World::count`](crate::World::count).
+    pub fn count(&self, name: &'static str, amount: u64) {
+        self.statistics.lock().count(name, amount);
+    }
+
+    /// Reports the start of a concurrent phase of cycle `id`.
+    pub fn concurrent(self: &Arc<Self>, id: u64, tags: &'static str, name: &'static str) -> ConcurrentPhase {
+        let phase = ConcurrentPhase { events: self.clone(), id, tags, name, start: self.now() };
+        phase.report(None);
+        phase
+    }
+
+    /// Runs `work`, and reports it as a stall of the calling mutator.
+    pub fn stall<T>(&self, reason: &'static str, work: impl FnOnce() -> T) -> T {
+        let start = self.now();
+        let result = work();
+        self.emit(&Event::Stall { reason, start, duration: self.now() - start });
+        result
+    }
+}

@@ -1,0 +1,130 @@
+//! Bounds-checked access to a heap's raw memory. A stray address is a panic, never a wild access, so
+//! collectors need no `unsafe`.
+
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering};
+
+use super::{Address, Atomics, Span, WORD};
+
+/// A number that the heap can hold.
+pub trait Scalar: Copy {
+    /// The atomic integer of the same size.
+    type Cell: Atomics;
+    /// Reads a cell.
+    fn load(cell: &Self::Cell, order: Ordering) -> Self;
+    /// Writes a cell.
+    fn store(self, cell: &Self::Cell, order: Ordering);
+    /// Writes a cell if it holds `expected`, sequentially consistent; returns what it held.
+    fn compare_exchange(self, cell: &Self::Cell, expected: Self) -> Self;
+}
+
+macro_rules! scalars {
+    ($($cell:ty: $($scalar:ty),*;)*) => {$($(
+        impl Scalar for $scalar {
+            type Cell = $cell;
+            #[inline(always)]
+            fn load(cell: &$cell, order: Ordering) -> Self {
+                cell.load(order) as Self
+            }
+            #[inline(always)]
+            fn store(self, cell: &$cell, order: Ordering) {
+                cell.store(self as _, order);
+            }
+            #[inline(always)]
+            fn compare_exchange(self, cell: &$cell, expected: Self) -> Self {
+                let (Ok(held) | Err(held)) =
+                    cell.compare_exchange(expected as _, self as _, Ordering::SeqCst, Ordering::SeqCst);
+                held as Self
+            }
+        }
+    )*)*};
+}
+scalars!(AtomicU8: u8, i8; AtomicU16: u16, i16; AtomicU32: u32, i32; AtomicU64: u64, i64;);
+
+/// A view of a heap's memory.
+///
+/// Bulk operations are plain memory accesses. Where another thread writes the same bytes meanwhile,
+/// the bytes that result are unspecified.
+#[derive(Clone, Copy)]
+pub struct Memory<'h>(pub(super) &'h [AtomicU64]);
+
+#[cold]
+#[inline(never)]
+fn outside(address: Address) -> ! {
+    panic!("address {address:?} lies outside the heap")
+}
+
+impl<'h> Memory<'h> {
+    /// The word with this number.
+    #[inline(always)]
+    pub fn word(self, number: usize) -> &'h AtomicU64 {
+        self.0.get(number).unwrap_or_else(|| outside(Address::new(number.wrapping_mul(WORD))))
+    }
+
+    /// The atomic at `address`, which must be aligned to its size.
+    #[inline(always)]
+    pub fn cell<A: Atomics>(self, address: Address) -> &'h A {
+        const { assert!(size_of::<A>() <= WORD && size_of::<A>().is_power_of_two()) };
+        debug_assert!(address.offset().is_multiple_of(size_of::<A>()), "{address:?} is misaligned");
+        if address.offset() >= size_of_val(self.0) {
+            outside(address);
+        }
+        // SAFETY: the rounded address is aligned and within one word of the heap, and `Atomics` makes any
+        // content valid.
+        unsafe { &*self.0.as_ptr().byte_add(address.align_down(size_of::<A>()).offset()).cast() }
+    }
+
+    /// Reads a number, with no ordering.
+    #[inline(always)]
+    pub fn read<T: Scalar>(self, address: Address) -> T {
+        T::load(self.cell(address), Ordering::Relaxed)
+    }
+
+    /// Writes a number, with no ordering.
+    #[inline(always)]
+    pub fn write<T: Scalar>(self, address: Address, value: T) {
+        value.store(self.cell(address), Ordering::Relaxed);
+    }
+
+    /// A pointer to `bytes` bytes at `address`, valid while the heap lives.
+    #[inline(always)]
+    pub fn pointer(self, address: Address, bytes: usize) -> *mut u8 {
+        if address.offset().checked_add(bytes).is_none_or(|end| end > size_of_val(self.0)) {
+            outside(address);
+        }
+        self.0.as_ptr().cast::<u8>().cast_mut().wrapping_add(address.offset())
+    }
+
+    /// Sets every byte of `span`.
+    #[inline]
+    pub fn fill(self, span: Span, byte: u8) {
+        // SAFETY: `pointer` checked the range, and the heap is made of atomics, so it is writable.
+        unsafe { self.pointer(span.start, span.len()).write_bytes(byte, span.len()) }
+    }
+
+    /// Copies `bytes` bytes. The ranges may overlap. A constant count compiles to a few vector moves.
+    #[inline(always)]
+    pub fn copy(self, from: Address, to: Address, bytes: usize) {
+        // SAFETY: `pointer` checked both ranges, and `ptr::copy` allows them to overlap.
+        unsafe { std::ptr::copy(self.pointer(from, bytes), self.pointer(to, bytes), bytes) }
+    }
+
+    /// Copies bytes out of the heap.
+    #[inline]
+    pub fn read_bytes(self, from: Address, into: &mut [u8]) {
+        // SAFETY: `pointer` checked the source, and no `&mut` slice lies in the heap.
+        unsafe { into.as_mut_ptr().copy_from_nonoverlapping(self.pointer(from, into.len()), into.len()) }
+    }
+
+    /// Copies bytes into the heap.
+    #[inline]
+    pub fn write_bytes(self, to: Address, bytes: &[u8]) {
+        // SAFETY: `pointer` checked the destination, and no `&[u8]` lies in the heap.
+        unsafe { self.pointer(to, bytes.len()).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) }
+    }
+
+    /// Starts to fetch the cache line of `address`, which may be any value.
+    #[inline(always)]
+    pub fn prefetch(self, address: Address) {
+        crate::platform::prefetch(self.0.as_ptr().wrapping_byte_add(address.offset()));
+    }
+}

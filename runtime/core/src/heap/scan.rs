@@ -1,0 +1,78 @@
+//! Finding the reference fields of an object.
+
+use super::{Address, Heap, Layout, ObjRef, REFERENT_OFFSET, Span, WORD, Width};
+
+impl<W: Width> Heap<'_, W> {
+    /// Calls `visit` with the slots that `mask`, part or all of the object's [`Layout::mask`], names.
+    #[inline(always)]
+    pub fn for_each_masked_slot(self, object: ObjRef, mut mask: u64, mut visit: impl FnMut(Address)) {
+        while mask != 0 {
+            visit(object.address() + WORD + mask.trailing_zeros() as usize * self.width.bytes());
+            mask &= mask - 1;
+        }
+    }
+
+    /// The elements of a reference array.
+    #[inline(always)]
+    pub fn elements(self, array: ObjRef) -> Span {
+        Span::sized(array.address() + self.width.elements_offset(), self.length(array) * self.width.bytes())
+    }
+
+    /// The slots in a span of array elements.
+    #[inline(always)]
+    pub fn slots_in(self, elements: Span) -> impl DoubleEndedIterator<Item = Address> {
+        let bytes = self.width.bytes();
+        (0..elements.len() / bytes).map(move |index| elements.start + index * bytes)
+    }
+
+    /// Where a reference object holds its referent.
+    #[inline(always)]
+    pub fn referent_slot(self, reference: ObjRef) -> Address {
+        reference.address() + REFERENT_OFFSET
+    }
+
+    /// Calls `visit` with each strong reference field, in address order. A tracer hands an object that
+    /// [is a reference](Layout::is_reference) to [`World::process_references`](crate::World::process_references)
+    /// instead of following its referent.
+    #[inline(always)]
+    pub fn for_each_strong_slot(self, object: ObjRef, layout: Layout, mut visit: impl FnMut(Address)) {
+        self.for_each_masked_slot(object, layout.mask(), &mut visit);
+        if layout.is_reference_array() {
+            self.slots_in(self.elements(object)).for_each(visit);
+        } else if layout.has_far_references() {
+            for &offset in &*self.storage.shapes.far_references(self.header(object).shape()) {
+                visit(object.address() + offset as usize);
+            }
+        }
+    }
+
+    /// Calls `visit` with each reference field, the referent included, in address order.
+    #[inline(always)]
+    pub fn for_each_slot(self, object: ObjRef, layout: Layout, mut visit: impl FnMut(Address)) {
+        if layout.is_reference() {
+            visit(self.referent_slot(object));
+        }
+        self.for_each_strong_slot(object, layout, visit);
+    }
+
+    /// Like [`for_each_slot`](Self::for_each_slot), for the fields within a span of whole words. An
+    /// array costs only the part that the span covers.
+    #[inline(always)]
+    pub fn for_each_slot_within(
+        self,
+        object: ObjRef,
+        layout: Layout,
+        span: Span,
+        mut visit: impl FnMut(Address),
+    ) {
+        if layout.is_reference_array() {
+            self.slots_in(self.elements(object).intersect(span)).for_each(visit);
+        } else {
+            self.for_each_slot(object, layout, |slot| {
+                if span.contains(slot) {
+                    visit(slot);
+                }
+            });
+        }
+    }
+}

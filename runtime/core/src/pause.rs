@@ -1,0 +1,133 @@
+//! Stopping the world, running collections in it, and reporting the pause.
+//!
+//! The thread that needs a collection runs it, so no pause waits for a hand-over.
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use parking_lot::{Mutex, MutexGuard};
+
+use crate::platform::process_cpu_time;
+use crate::runtime::Shared;
+use crate::thread::ThreadState;
+use crate::{Collection, Demand, Event, Note, Pause, PauseKind, World};
+
+/// The sole right to stop threads, held by a running thread. No thread attaches or detaches meanwhile.
+pub(crate) struct Stopper<'a> {
+    shared: &'a Shared,
+    me: &'a ThreadState,
+    pub(crate) threads: MutexGuard<'a, Vec<Arc<ThreadState>>>,
+}
+
+/// A pause that is under way.
+pub(crate) struct Stopped<'w> {
+    pub(crate) world: World<'w>,
+    collections: Vec<Collection>,
+    pub(crate) overhead_limit_exceeded: bool,
+}
+
+impl<'a> Stopper<'a> {
+    /// Waits, in a safe region, for any other stopper to finish.
+    pub(crate) fn acquire(shared: &'a Shared, me: &'a ThreadState) -> Self {
+        shared.rendezvous.enter_safe(&me.gate);
+        let threads = shared.threads.lock();
+        shared.rendezvous.leave_safe(&me.gate);
+        shared.assert_usable();
+        Self { shared, me, threads }
+    }
+
+    /// Runs `work` while `other` alone is stopped.
+    pub(crate) fn handshake<T>(&self, other: &ThreadState, work: impl FnOnce() -> T) -> T {
+        let gate = || (!std::ptr::eq(other, self.me)).then_some(&other.gate).into_iter();
+        self.shared.rendezvous.stop(gate());
+        let result = catch_unwind(AssertUnwindSafe(work));
+        self.shared.rendezvous.resume(gate());
+        self.shared.rendezvous.wake();
+        result.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    /// Runs `work` while every other thread is stopped. If it panics they are resumed all the same, so
+    /// that nobody hangs, and the next stop panics too.
+    pub(crate) fn pause<T>(&self, reason: &'static str, work: impl FnOnce(&mut Stopped<'_>) -> T) -> T {
+        let Self { shared, me, ref threads } = *self;
+        let others =
+            || threads.iter().filter(|thread| !std::ptr::eq(&***thread, me)).map(|thread| &thread.gate);
+        let cpu_before = process_cpu_time();
+        let start = shared.events.now();
+        shared.stopping.store(true, Ordering::Relaxed);
+        shared.rendezvous.stop(others());
+        shared.stopping.store(false, Ordering::Relaxed);
+        let time_to_safepoint = shared.events.now() - start;
+
+        let world = World { shared, threads, record: Mutex::default(), start };
+        let mut stopped = Stopped { world, collections: Vec::new(), overhead_limit_exceeded: false };
+        let result = catch_unwind(AssertUnwindSafe(|| work(&mut stopped)));
+        shared.broken.fetch_or(result.is_err(), Ordering::Relaxed);
+        let allocated_bytes = shared.allocated_bytes(threads);
+
+        shared.rendezvous.resume(others());
+        let end = shared.events.now();
+        let cpu = process_cpu_time() - cpu_before;
+        shared.rendezvous.wake();
+        let result = result.unwrap_or_else(|panic| resume_unwind(panic));
+
+        let mut collections = stopped.collections;
+        if let Some(last) = collections.last_mut() {
+            last.duration = end - last.start;
+        }
+        let duration = end - start;
+        let pause = Pause { reason, start, duration, time_to_safepoint, cpu, allocated_bytes, collections };
+        shared.events.emit(&Event::Pause(pause));
+        shared.pending.notify();
+        shared.waker.wake();
+        result
+    }
+}
+
+impl Stopped<'_> {
+    /// Runs a collection, and any that it asks to have follow it.
+    pub(crate) fn collect(&mut self, demand: Demand) {
+        let World { shared, threads, .. } = self.world;
+        for thread in threads {
+            // SAFETY: the world is stopped, and this is its stopper.
+            unsafe { thread.settle(self.world.heap()) };
+        }
+        let mut next = Some(demand);
+        while let Some(demand) = next {
+            let before = shared.collector.usage();
+            let collected = shared.collector.collect(&self.world, demand);
+            next = collected.follow_up.map(|(goal, cause)| Demand { goal, cause, ..demand });
+            self.overhead_limit_exceeded |= collected.overhead_limit_exceeded;
+            let Some(kind) = collected.kind else { continue };
+
+            shared.soft_clock.store(shared.events.now().as_millis() as u64, Ordering::Relaxed);
+            shared.collections.fetch_add(1, Ordering::Relaxed);
+            if let Some(hook) = shared.after_collection.get() {
+                hook(&self.world, kind);
+            }
+            let id = self.world.id();
+            let record = std::mem::take(&mut *self.world.record.lock());
+            let start = self.collections.last().map_or(self.world.start, |last| last.start + last.duration);
+            self.collections.push(Collection {
+                id,
+                kind,
+                title: collected.title.unwrap_or(kind.name().into()),
+                cause: collected.cause.unwrap_or(demand.cause),
+                start,
+                duration: shared.events.now() - start,
+                before,
+                after: shared.collector.usage(),
+                promoted_bytes: record.promoted_bytes,
+                phases: record.phases,
+                counters: record.counters,
+                notes: record.notes.into_iter().map(|note| Note { id: Some(id), ..note }).collect(),
+            });
+        }
+    }
+
+    /// Whether the latest collection covered the whole heap.
+    pub(crate) fn collected_fully(&self) -> bool {
+        self.collections.last().is_some_and(|last| last.kind == PauseKind::Full)
+    }
+}

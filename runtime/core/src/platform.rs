@@ -1,0 +1,47 @@
+//! All that is tied to Linux or to x86-64.
+
+use std::time::Duration;
+
+/// Starts to fetch the cache line at `pointer`, which need not be valid.
+#[inline(always)]
+pub fn prefetch<T>(pointer: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and SSE is part of x86-64.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(pointer.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = pointer;
+}
+
+fn clock(id: libc::clockid_t) -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is a valid place for the result.
+    let status = unsafe { libc::clock_gettime(id, &mut time) };
+    assert_eq!(status, 0, "Linux has CPU-time clocks");
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+/// The processor time that all threads of this process have used.
+pub fn process_cpu_time() -> Duration {
+    clock(libc::CLOCK_PROCESS_CPUTIME_ID)
+}
+
+/// The processor time that the calling thread has used.
+pub fn thread_cpu_time() -> Duration {
+    clock(libc::CLOCK_THREAD_CPUTIME_ID)
+}
+
+/// The bytes of memory that this process may use: the machine's, or its control group's limit.
+pub fn physical_memory() -> usize {
+    // SAFETY: `sysconf` has no preconditions.
+    let machine = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    let limit = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
+    limit.and_then(|text| text.trim().parse().ok()).map_or(machine, |limit| machine.min(limit))
+}
+
+/// The processors that this process may use.
+pub fn processors() -> usize {
+    static COUNT: std::sync::LazyLock<usize> = std::sync::LazyLock::new(num_cpus::get);
+    *COUNT
+}

@@ -1,0 +1,78 @@
+//! Storage for handles: slots that never move.
+
+use std::ptr::NonNull;
+
+use parking_lot::RwLock;
+
+use super::RootSlot;
+
+/// A slot of a [`RootTable`]. Whoever holds one keeps that table alive.
+pub(super) struct SlotPointer(NonNull<RootSlot>);
+
+// SAFETY: it is used only as a `&RootSlot`, which is `Sync`.
+unsafe impl Send for SlotPointer {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for SlotPointer {}
+
+impl SlotPointer {
+    #[inline(always)]
+    pub(super) fn get(&self) -> &RootSlot {
+        // SAFETY: the holder keeps the table alive, and a table neither frees nor moves its slots.
+        unsafe { self.0.as_ref() }
+    }
+
+    /// The pointer for a free list, when the holder is being dropped.
+    #[inline(always)]
+    pub(super) fn vacate(&mut self) -> Self {
+        self.get().set(None);
+        Self(self.0)
+    }
+}
+
+#[derive(Default)]
+struct Chunks {
+    /// Each is a `Vec` that is never resized: moving a `Box` would invalidate pointers into it.
+    chunks: Vec<Vec<RootSlot>>,
+    free: Vec<SlotPointer>,
+}
+
+/// A growing set of root slots. Free ones hold null.
+#[derive(Default)]
+pub(crate) struct RootTable(RwLock<Chunks>);
+
+impl Chunks {
+    /// Adds a chunk, larger each time so that an idle thread has little to scan.
+    fn grow(&mut self) {
+        let len = 32 << self.chunks.len().min(6);
+        let chunk: Vec<_> = std::iter::repeat_with(RootSlot::default).take(len).collect();
+        self.free.extend(chunk.iter().rev().map(|slot| SlotPointer(slot.into())));
+        self.chunks.push(chunk);
+    }
+}
+
+impl RootTable {
+    /// Takes one free slot.
+    pub(super) fn take(&self) -> SlotPointer {
+        let mut chunks = self.0.write();
+        if chunks.free.is_empty() {
+            chunks.grow();
+        }
+        chunks.free.pop().expect("a new chunk has free slots")
+    }
+
+    /// Takes a new chunk's slots, for a caller that keeps its own free list.
+    pub(super) fn take_many(&self) -> Vec<SlotPointer> {
+        let mut chunks = self.0.write();
+        chunks.grow();
+        std::mem::take(&mut chunks.free)
+    }
+
+    /// Frees a slot. The lock keeps a collector that is updating it from writing after that.
+    pub(super) fn give_back(&self, slot: &mut SlotPointer) {
+        self.0.write().free.push(slot.vacate());
+    }
+
+    pub(crate) fn for_each(&self, visit: impl FnMut(&RootSlot)) {
+        self.0.read().chunks.iter().flatten().for_each(visit);
+    }
+}

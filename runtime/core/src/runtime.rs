@@ -1,0 +1,302 @@
+//! A heap with its collector and threads.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::thread::JoinHandle;
+
+use parking_lot::Mutex;
+
+use crate::heap::Storage;
+use crate::options::flags;
+use crate::references::Pending;
+use crate::roots::RootTable;
+use crate::safepoint::Rendezvous;
+use crate::sizes::HeapSizes;
+use crate::thread::ThreadState;
+use crate::{
+    Barriers, BeforeWrite, Collector, CollectorSpec, Cycles, Event, Events, Heap, Mutator, Observer, Options,
+    PauseKind, Setup, SetupError, Shape, ShapeError, ShapeId, Span, Statistics, Summary, Usage, Waker, World,
+};
+
+/// Every byte of freed memory, when it is poisoned.
+pub const POISON: u8 = 0xbd;
+
+type Hook = Box<dyn Fn(&World<'_>, PauseKind) + Send + Sync>;
+
+/// The options that the runtime consults while it runs.
+pub(crate) struct Settings {
+    pub(crate) use_tlab: bool,
+    pub(crate) fixed_tlab_bytes: usize,
+    pub(crate) collect_every: usize,
+    pub(crate) forced_full_interval: usize,
+    pub(crate) disable_explicit_gc: bool,
+    pub(crate) explicit_gc_is_concurrent: bool,
+    pub(crate) manual_steps: bool,
+    pub(crate) poison: bool,
+}
+
+/// What all threads of a runtime share.
+pub(crate) struct Shared {
+    pub(crate) storage: Storage,
+    pub(crate) collector: Box<dyn Collector>,
+    pub(crate) spec: CollectorSpec,
+    pub(crate) barriers: Barriers,
+    pub(crate) settings: Settings,
+    pub(crate) events: Arc<Events>,
+    pub(crate) waker: Waker,
+    /// Every attached thread. Holding the lock is the right to stop them.
+    pub(crate) threads: Mutex<Vec<Arc<ThreadState>>>,
+    pub(crate) mutators: AtomicUsize,
+    pub(crate) rendezvous: Rendezvous,
+    /// Whether a stopper is waiting for threads.
+    pub(crate) stopping: AtomicBool,
+    /// Whether the collector has panicked.
+    pub(crate) broken: AtomicBool,
+    /// What `ThreadState::marking` is for a new thread.
+    pub(crate) marking: AtomicBool,
+    pub(crate) globals: Arc<RootTable>,
+    pub(crate) weaks: Arc<RootTable>,
+    pub(crate) pending: Pending,
+    /// The time of the latest collection, in milliseconds.
+    pub(crate) soft_clock: AtomicU64,
+    pub(crate) collections: AtomicU64,
+    pub(crate) forced_collections: AtomicUsize,
+    pub(crate) allocated_by_detached: AtomicU64,
+    pub(crate) after_collection: OnceLock<Hook>,
+}
+
+impl Shared {
+    /// Adds a thread, which starts in a safe region.
+    pub(crate) fn register(&self, is_mutator: bool) -> Arc<ThreadState> {
+        let state = Arc::new(ThreadState::new(self.collector.thread_barrier(), is_mutator));
+        let mut threads = self.threads.lock();
+        state.marking.store(self.marking.load(Ordering::Relaxed), Ordering::Relaxed);
+        self.mutators.fetch_add(usize::from(is_mutator), Ordering::Relaxed);
+        threads.push(state.clone());
+        state
+    }
+
+    pub(crate) fn allocated_bytes(&self, threads: &[Arc<ThreadState>]) -> u64 {
+        let attached: u64 = threads.iter().map(|thread| thread.tlab.allocated()).sum();
+        attached + self.allocated_by_detached.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn assert_usable(&self) {
+        assert!(
+            !self.broken.load(Ordering::Relaxed),
+            "the collector has panicked and left the heap unusable"
+        );
+    }
+
+    pub(crate) fn freed(&self, span: Span) {
+        if self.settings.poison {
+            self.storage.heap().memory().fill(span, POISON);
+        }
+    }
+}
+
+/// Stops the background threads when the last [`Runtime`] goes. They hold only [`Shared`].
+struct Owner {
+    shared: Arc<Shared>,
+    background: Vec<JoinHandle<()>>,
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.shared.waker.shut_down();
+        for thread in self.background.drain(..) {
+            // A panic there has already been printed, and has marked the runtime as broken.
+            let _ = thread.join();
+        }
+    }
+}
+
+/// Collects what a [`Runtime`] is made from.
+pub struct RuntimeBuilder<'a> {
+    spec: &'a CollectorSpec,
+    options: &'a Options,
+    observers: Vec<Arc<dyn Observer>>,
+    manual_steps: bool,
+}
+
+impl RuntimeBuilder<'_> {
+    /// Adds an observer of events.
+    pub fn observer(mut self, observer: Arc<dyn Observer>) -> Self {
+        self.observers.push(observer);
+        self
+    }
+
+    /// Starts no background threads: concurrent work happens only in [`Mutator::step`].
+    pub fn manual_steps(self) -> Self {
+        Self { manual_steps: true, ..self }
+    }
+
+    /// Reserves the heap and starts the collector.
+    pub fn build(self) -> Result<Runtime, SetupError> {
+        let Self { spec, options, observers, manual_steps } = self;
+        let HeapSizes { span, initial_bytes, width } = HeapSizes::choose(options)?;
+        let events = Arc::new(Events::new(observers));
+        let storage = Storage::reserve(span, width, options.get(&flags::USE_TRANSPARENT_HUGE_PAGES))?;
+        let waker = Waker::default();
+        let collector =
+            spec.build(&Setup { span, initial_bytes, width, options, events: &events, waker: &waker })?;
+        let (barriers, background_threads) = (collector.barriers(), collector.background_threads());
+
+        // Nothing is ever locked, so these two have had their effect.
+        options.get(&flags::UNLOCK_EXPERIMENTAL_VM_OPTIONS);
+        options.get(&flags::UNLOCK_DIAGNOSTIC_VM_OPTIONS);
+        let settings = Settings {
+            use_tlab: options.get(&flags::USE_TLAB),
+            fixed_tlab_bytes: options.get(&flags::TLAB_SIZE),
+            collect_every: if collector.collects() { options.get(&flags::COLLECT_EVERY) } else { 0 },
+            forced_full_interval: options.get(&flags::FORCED_FULL_INTERVAL),
+            disable_explicit_gc: options.get(&flags::DISABLE_EXPLICIT_GC),
+            explicit_gc_is_concurrent: background_threads > 0
+                && options.get(&flags::EXPLICIT_GC_INVOKES_CONCURRENT),
+            manual_steps,
+            poison: options.get(&flags::POISON_FREED_MEMORY),
+        };
+        let usage = collector.usage();
+        events.emit(&Event::Start {
+            collector: spec.name,
+            banner: spec.banner,
+            max_heap_bytes: span.len(),
+            usage,
+        });
+        let shared = Arc::new(Shared {
+            storage,
+            collector,
+            spec: spec.clone(),
+            marking: AtomicBool::new(barriers.before_write == BeforeWrite::Always),
+            barriers,
+            settings,
+            events,
+            waker,
+            threads: Mutex::default(),
+            mutators: AtomicUsize::new(0),
+            rendezvous: Rendezvous::new(),
+            stopping: AtomicBool::new(false),
+            broken: AtomicBool::new(false),
+            globals: Arc::default(),
+            weaks: Arc::default(),
+            pending: Pending::default(),
+            soft_clock: AtomicU64::new(0),
+            collections: AtomicU64::new(0),
+            forced_collections: AtomicUsize::new(0),
+            allocated_by_detached: AtomicU64::new(0),
+            after_collection: OnceLock::new(),
+        });
+        let mut owner = Owner { shared: shared.clone(), background: Vec::new() };
+        for worker in 0..if manual_steps { 0 } else { background_threads } {
+            let shared = shared.clone();
+            let thread = std::thread::Builder::new().name(format!("gc-concurrent-{worker}"));
+            owner.background.push(thread.spawn(move || crate::concurrent::run_background(&shared, worker))?);
+        }
+        Ok(Runtime { shared, _owner: Arc::new(owner) })
+    }
+}
+
+/// A heap, its collector and its threads. Clones share them, and a process may hold many.
+#[derive(Clone)]
+pub struct Runtime {
+    pub(crate) shared: Arc<Shared>,
+    _owner: Arc<Owner>,
+}
+
+impl Runtime {
+    /// A runtime with HotSpot-style `arguments`, such as `["-Xmx64m", "-XX:NewRatio=3"]`. One that this
+    /// collector does not read is an error.
+    pub fn new(spec: &CollectorSpec, arguments: &[&str]) -> Result<Self, SetupError> {
+        let options = crate::Registry::default().with(spec.clone()).options().with(arguments)?;
+        let runtime = Self::builder(spec, &options).build()?;
+        match options.unread().first() {
+            Some(unread) => Err(SetupError::conflict(format!("{unread} has no effect under {}", spec.name))),
+            None => Ok(runtime),
+        }
+    }
+
+    /// Starts to build a runtime, for more control than [`new`](Self::new) gives.
+    pub fn builder<'a>(spec: &'a CollectorSpec, options: &'a Options) -> RuntimeBuilder<'a> {
+        RuntimeBuilder { spec, options, observers: Vec::new(), manual_steps: false }
+    }
+
+    /// Makes the calling thread a mutator. A pause waits for every mutator that is not in a safe region, so
+    /// a thread that has one already must [`suspend`](Mutator::suspend) it first.
+    pub fn attach(&self) -> Mutator {
+        Mutator::attach(self)
+    }
+
+    /// Registers a kind of object.
+    pub fn define(&self, shape: &Shape) -> Result<ShapeId, ShapeError> {
+        self.shared.storage.shapes.define(shape)
+    }
+
+    /// The heap, without barriers. Objects may move unless the caller is a running mutator.
+    pub fn heap(&self) -> Heap<'_> {
+        self.shared.storage.heap()
+    }
+
+    /// What the collector was built from.
+    pub fn spec(&self) -> &CollectorSpec {
+        &self.shared.spec
+    }
+
+    /// The barriers that mutators run.
+    pub fn barriers(&self) -> &Barriers {
+        &self.shared.barriers
+    }
+
+    /// Whether the collector ever frees memory.
+    pub fn collects(&self) -> bool {
+        self.shared.collector.collects()
+    }
+
+    /// How many workers take concurrent steps.
+    pub fn background_threads(&self) -> usize {
+        self.shared.collector.background_threads()
+    }
+
+    /// How many concurrent cycles there have been.
+    pub fn cycles(&self) -> Cycles {
+        self.shared.collector.cycles()
+    }
+
+    /// How full the heap is.
+    pub fn usage(&self) -> Usage {
+        self.shared.collector.usage()
+    }
+
+    /// The clock and event stream.
+    pub fn events(&self) -> &Arc<Events> {
+        &self.shared.events
+    }
+
+    /// Pause distributions and counters so far.
+    pub fn statistics(&self) -> Statistics {
+        self.shared.events.statistics.lock().clone()
+    }
+
+    /// The time of the latest collection in milliseconds, which soft references record when read.
+    pub fn soft_clock(&self) -> u64 {
+        self.shared.soft_clock.load(Ordering::Relaxed)
+    }
+
+    /// Has `hook` run after each collection, while the world is still stopped. There is one hook.
+    pub fn after_collection(&self, hook: impl Fn(&World<'_>, PauseKind) + Send + Sync + 'static) {
+        assert!(self.shared.after_collection.set(Box::new(hook)).is_ok(), "the hook is already set");
+    }
+
+    /// Tells observers that the run is over, and returns its totals. It waits for any pause, so the caller
+    /// must not be a running mutator.
+    pub fn finish(&self) -> Summary {
+        let threads = self.shared.threads.lock();
+        let summary = Summary {
+            uptime: self.events().now(),
+            allocated_bytes: self.shared.allocated_bytes(&threads),
+            usage: self.usage(),
+            statistics: self.statistics(),
+        };
+        self.events().emit(&Event::Exit(summary.clone()));
+        summary
+    }
+}

@@ -1,0 +1,137 @@
+//! Stopping threads, all of them or one, at points where their roots are known.
+//!
+//! Each thread has one word of state. Its owner makes the transitions marked `o`, and the one thread
+//! that is stopping others those marked `s`.
+//!
+//! ```text
+//!              o: enter, leave
+//!    running <-----------------> SAFE
+//!     |   ^                      |  ^
+//!   s |   | s: resume          s |  | s: resume
+//!     |   |                      v  |
+//!     |  SAFE|STOP|WAITING <-- SAFE|STOP
+//!     v                 o: leave    ^
+//!    STOP --------------------------+
+//!           o: poll or enter; tells the stopper
+//! ```
+//!
+//! Every transition is a read-modify-write of that word, so each side sees the other's earlier writes. A
+//! waiting thread is resumed straight to running, so back-to-back stops cannot starve it.
+
+use crate::sync::{AtomicIsize, AtomicU32, Condvar, Mutex, Ordering, spin_until};
+
+const RUNNING: u32 = 0;
+const SAFE: u32 = 1;
+const STOP: u32 = 2;
+const WAITING: u32 = 4;
+
+/// One thread's state. It is zero while the thread runs with no stop requested.
+#[repr(transparent)]
+pub(crate) struct Gate(AtomicU32);
+
+impl Gate {
+    /// The state of a thread that starts in a safe region.
+    pub(crate) fn safe() -> Self {
+        Self(AtomicU32::new(SAFE))
+    }
+
+    /// Whether the running owner should pass through a safe region.
+    #[inline(always)]
+    pub(crate) fn is_stop_requested(&self) -> bool {
+        self.0.load(Ordering::Relaxed) != RUNNING
+    }
+
+    /// Whether the thread is in a safe region. Only the owner gets an answer that stays true.
+    pub(crate) fn is_safe(&self) -> bool {
+        self.0.load(Ordering::Relaxed) & SAFE != 0
+    }
+}
+
+/// Where threads and their stopper meet. The caller ensures that there is one stopper at a time.
+pub(crate) struct Rendezvous {
+    /// Threads yet to arrive. Early arrivals take it below zero.
+    awaited: AtomicIsize,
+    lock: Mutex<()>,
+    arrived: Condvar,
+    resumed: Condvar,
+}
+
+impl Rendezvous {
+    pub(crate) fn new() -> Self {
+        Self {
+            awaited: AtomicIsize::new(0),
+            lock: Mutex::new(()),
+            arrived: Condvar::new(),
+            resumed: Condvar::new(),
+        }
+    }
+
+    /// The running owner of `gate` promises not to touch the heap until it leaves.
+    #[inline]
+    pub(crate) fn enter_safe(&self, gate: &Gate) {
+        let before = gate.0.fetch_add(SAFE, Ordering::AcqRel);
+        debug_assert!(before & SAFE == 0, "the thread is already in a safe region");
+        if before & STOP != 0 {
+            self.arrive();
+        }
+    }
+
+    #[cold]
+    fn arrive(&self) {
+        if self.awaited.fetch_sub(1, Ordering::AcqRel) == 1 {
+            let _lock = self.lock.lock();
+            self.arrived.notify_one();
+        }
+    }
+
+    /// The owner of `gate` runs again, after any stop that is under way.
+    #[inline]
+    pub(crate) fn leave_safe(&self, gate: &Gate) {
+        if gate.0.compare_exchange(SAFE, RUNNING, Ordering::AcqRel, Ordering::Relaxed).is_err() {
+            self.wait_for_resume(gate);
+        }
+    }
+
+    #[cold]
+    fn wait_for_resume(&self, gate: &Gate) {
+        let next = |state: u32| {
+            assert!(state & SAFE != 0, "the thread is not in a safe region");
+            Some(if state & STOP == 0 { RUNNING } else { state | WAITING })
+        };
+        let _ = gate.0.fetch_update(Ordering::AcqRel, Ordering::Relaxed, next);
+        let resumed = || gate.0.load(Ordering::Acquire) & WAITING == 0;
+        if !spin_until(resumed) {
+            let mut lock = self.lock.lock();
+            while !resumed() {
+                self.resumed.wait(&mut lock);
+            }
+        }
+    }
+
+    /// Returns once every one of `gates` is in a safe region, where they stay until resumed.
+    pub(crate) fn stop<'a>(&self, gates: impl Iterator<Item = &'a Gate>) {
+        let running = gates.filter(|gate| gate.0.fetch_add(STOP, Ordering::AcqRel) & SAFE == 0).count();
+        self.awaited.fetch_add(running as isize, Ordering::AcqRel);
+        let stopped = || self.awaited.load(Ordering::Acquire) == 0;
+        if !spin_until(stopped) {
+            let mut lock = self.lock.lock();
+            while !stopped() {
+                self.arrived.wait(&mut lock);
+            }
+        }
+    }
+
+    /// Lets the stopped `gates` run. Those that fell asleep need [`wake`](Self::wake) too.
+    pub(crate) fn resume<'a>(&self, gates: impl Iterator<Item = &'a Gate>) {
+        for gate in gates {
+            let next = |state: u32| Some(if state & WAITING == 0 { SAFE } else { RUNNING });
+            let _ = gate.0.fetch_update(Ordering::AcqRel, Ordering::Relaxed, next);
+        }
+    }
+
+    /// Wakes the threads that have been resumed.
+    pub(crate) fn wake(&self) {
+        drop(self.lock.lock());
+        self.resumed.notify_all();
+    }
+}

@@ -1,0 +1,124 @@
+//! Proof that the world is stopped, and what may be done only then.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use crate::runtime::Shared;
+use crate::thread::ThreadState;
+use crate::{BeforeWrite, Events, Heap, Level, Note, Phase, RootSet, Roots, Span};
+
+/// What a collector reports about the collection that is running.
+#[derive(Default)]
+pub(crate) struct Record {
+    pub(crate) id: Option<u64>,
+    pub(crate) promoted_bytes: usize,
+    pub(crate) phases: Vec<Phase>,
+    pub(crate) counters: Vec<(&'static str, u64)>,
+    pub(crate) notes: Vec<Note>,
+}
+
+/// Exists only while every other thread is stopped. A collector's workers may share it.
+pub struct World<'w> {
+    pub(crate) shared: &'w Shared,
+    pub(crate) threads: &'w [Arc<ThreadState>],
+    pub(crate) record: Mutex<Record>,
+    /// When the stop was requested.
+    pub(crate) start: Duration,
+}
+
+/// Times a part of a collection, until dropped.
+#[must_use = "the phase ends when this is dropped"]
+pub struct PhaseTimer<'w> {
+    world: &'w World<'w>,
+    name: &'static str,
+    start: Duration,
+}
+
+impl PhaseTimer<'_> {
+    /// How long the phase has run.
+    pub fn elapsed(&self) -> Duration {
+        self.world.events().now() - self.start
+    }
+}
+
+impl Drop for PhaseTimer<'_> {
+    fn drop(&mut self) {
+        let phase = Phase { name: self.name, start: self.start, duration: self.elapsed() };
+        self.world.record.lock().phases.push(phase);
+    }
+}
+
+impl<'w> World<'w> {
+    /// The heap.
+    #[inline]
+    pub fn heap(&self) -> Heap<'w> {
+        self.shared.storage.heap()
+    }
+
+    /// The roots.
+    pub fn roots(&self, set: RootSet) -> Roots<'_> {
+        Roots::new(self, set)
+    }
+
+    /// The runtime's clock and event stream.
+    pub fn events(&self) -> &'w Arc<Events> {
+        &self.shared.events
+    }
+
+    /// When this pause began, by [`Events::now`].
+    pub fn start(&self) -> Duration {
+        self.start
+    }
+
+    /// Turns the barriers of [`BeforeWrite::WhileMarking`] on or off for every thread.
+    pub fn set_marking(&self, on: bool) {
+        assert_eq!(self.shared.barriers.before_write, BeforeWrite::WhileMarking, "declare the barrier first");
+        self.shared.marking.store(on, Ordering::Relaxed);
+        self.threads.iter().for_each(|thread| thread.marking.store(on, Ordering::Relaxed));
+    }
+
+    /// Declares that `span` holds nothing that will be read again, not even fillers. While the heap is
+    /// being verified it is poisoned; otherwise this costs nothing.
+    pub fn freed(&self, span: Span) {
+        self.shared.freed(span);
+    }
+
+    /// This collection's number in the log.
+    pub fn id(&self) -> u64 {
+        *self.record.lock().id.get_or_insert_with(|| self.events().new_id())
+    }
+
+    /// Logs this collection under the number of a concurrent cycle.
+    pub fn use_id(&self, id: u64) {
+        self.record.lock().id = Some(id);
+    }
+
+    /// Starts to time a part of this collection.
+    pub fn phase(&self, name: &'static str) -> PhaseTimer<'_> {
+        PhaseTimer { world: self, name, start: self.events().now() }
+    }
+
+    /// Adds to a counter, named in the plural and in lower case: "promotion failures". The checker and
+    /// reports show every counter.
+    pub fn count(&self, name: &'static str, amount: u64) {
+        if amount != 0 {
+            self.record.lock().counters.push((name, amount));
+        }
+    }
+
+    /// Reports bytes moved into the old generation.
+    pub fn promoted(&self, bytes: usize) {
+        self.record.lock().promoted_bytes += bytes;
+    }
+
+    /// Logs a line about this collection, if anyone wants it. It is written after the pause.
+    pub fn note(&self, tags: &'static str, level: Level, text: impl FnOnce() -> String) {
+        if self.events().wants(tags, level) {
+            let note = Note { at: self.events().now(), tags, level, id: None, text: text() };
+            self.record.lock().notes.push(note);
+        }
+    }
+}
