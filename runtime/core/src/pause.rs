@@ -8,9 +8,11 @@ use std::sync::atomic::Ordering;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::log::{CpuTimer, note_buffers};
 use crate::platform::process_cpu_time;
 use crate::runtime::Shared;
 use crate::thread::ThreadState;
+use crate::verify::Moment;
 use crate::{Collection, Demand, Event, Note, Pause, PauseKind, World};
 
 /// The sole right to stop threads, held by a running thread. No thread attaches or detaches meanwhile.
@@ -53,6 +55,7 @@ impl<'a> Stopper<'a> {
         let Self { shared, me, ref threads } = *self;
         let others =
             || threads.iter().filter(|thread| !std::ptr::eq(&***thread, me)).map(|thread| &thread.gate);
+        let cpu_timer = CpuTimer::start(&shared.events);
         let cpu_before = process_cpu_time();
         let start = shared.events.now();
         shared.stopping.store(true, Ordering::Relaxed);
@@ -78,7 +81,9 @@ impl<'a> Stopper<'a> {
         }
         let duration = end - start;
         let pause = Pause { reason, start, duration, time_to_safepoint, cpu, allocated_bytes, collections };
+        let note_cpu = cpu_timer.stop(&pause);
         shared.events.emit(&Event::Pause(pause));
+        note_cpu(&shared.events);
         shared.pending.notify();
         shared.waker.wake();
         result
@@ -89,10 +94,12 @@ impl Stopped<'_> {
     /// Runs a collection, and any that it asks to have follow it.
     pub(crate) fn collect(&mut self, demand: Demand) {
         let World { shared, threads, .. } = self.world;
+        note_buffers(&self.world);
         for thread in threads {
             // SAFETY: the world is stopped, and this is its stopper.
             unsafe { thread.settle(self.world.heap()) };
         }
+        self.world.verify_heap(Moment::Before);
         let mut next = Some(demand);
         while let Some(demand) = next {
             let before = shared.collector.usage();
@@ -100,6 +107,9 @@ impl Stopped<'_> {
             next = collected.follow_up.map(|(goal, cause)| Demand { goal, cause, ..demand });
             self.overhead_limit_exceeded |= collected.overhead_limit_exceeded;
             let Some(kind) = collected.kind else { continue };
+            if next.is_none() {
+                self.world.verify_heap(Moment::After);
+            }
 
             shared.soft_clock.store(shared.events.now().as_millis() as u64, Ordering::Relaxed);
             shared.collections.fetch_add(1, Ordering::Relaxed);

@@ -45,3 +45,39 @@ pub fn processors() -> usize {
     static COUNT: std::sync::LazyLock<usize> = std::sync::LazyLock::new(num_cpus::get);
     *COUNT
 }
+
+/// The processors that the machine has.
+pub(crate) fn machine_processors() -> usize {
+    // SAFETY: `sysconf` has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_NPROCESSORS_CONF) as usize }
+}
+
+/// The reading of the clock that never goes back.
+pub(crate) fn monotonic_time() -> Duration {
+    clock(libc::CLOCK_MONOTONIC)
+}
+
+/// [`process_cpu_time`], split into the time in the program and the time in the kernel.
+pub(crate) fn user_and_system_time() -> [Duration; 2] {
+    // SAFETY: `rusage` is made of integers, so zero is valid, and it is a valid place for the result.
+    let usage = unsafe {
+        let mut usage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        usage
+    };
+    [usage.ru_utime, usage.ru_stime].map(|time| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000))
+}
+
+/// The kernel's number for the calling thread.
+pub(crate) fn thread_number() -> i32 {
+    // SAFETY: `gettid` has no preconditions.
+    unsafe { libc::gettid() }
+}
+
+/// The machine's name.
+pub(crate) fn host_name() -> String {
+    let mut name = [0u8; 256];
+    // SAFETY: the length is that of the buffer, less a byte that stays zero.
+    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len() - 1) };
+    std::ffi::CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned()
+}

@@ -7,12 +7,14 @@ use std::thread::JoinHandle;
 use parking_lot::Mutex;
 
 use crate::heap::Storage;
+use crate::log::{Log, note_setup};
 use crate::options::flags;
 use crate::references::Pending;
 use crate::roots::RootTable;
 use crate::safepoint::Rendezvous;
 use crate::sizes::HeapSizes;
 use crate::thread::ThreadState;
+use crate::verify::Verifier;
 use crate::{
     Barriers, BeforeWrite, Collector, CollectorSpec, Cycles, Event, Events, Heap, Mutator, Observer, Options,
     PauseKind, Setup, SetupError, Shape, ShapeError, ShapeId, Span, Statistics, Summary, Usage, Waker, World,
@@ -63,6 +65,7 @@ pub(crate) struct Shared {
     pub(crate) forced_collections: AtomicUsize,
     pub(crate) allocated_by_detached: AtomicU64,
     pub(crate) after_collection: OnceLock<Hook>,
+    pub(crate) verifier: Option<Verifier>,
 }
 
 impl Shared {
@@ -133,8 +136,10 @@ impl RuntimeBuilder<'_> {
 
     /// Reserves the heap and starts the collector.
     pub fn build(self) -> Result<Runtime, SetupError> {
-        let Self { spec, options, observers, manual_steps } = self;
-        let HeapSizes { span, initial_bytes, width } = HeapSizes::choose(options)?;
+        let Self { spec, options, mut observers, manual_steps } = self;
+        let sizes @ HeapSizes { span, initial_bytes, width } = HeapSizes::choose(options)?;
+        let verifier = Verifier::new(options, span)?;
+        observers.push(Arc::new(Log::open(options)?));
         let events = Arc::new(Events::new(observers));
         let storage = Storage::reserve(span, width, options.get(&flags::USE_TRANSPARENT_HUGE_PAGES))?;
         let waker = Waker::default();
@@ -154,7 +159,7 @@ impl RuntimeBuilder<'_> {
             explicit_gc_is_concurrent: background_threads > 0
                 && options.get(&flags::EXPLICIT_GC_INVOKES_CONCURRENT),
             manual_steps,
-            poison: options.get(&flags::POISON_FREED_MEMORY),
+            poison: options.get(&flags::POISON_FREED_MEMORY) || verifier.is_some(),
         };
         let usage = collector.usage();
         events.emit(&Event::Start {
@@ -163,6 +168,7 @@ impl RuntimeBuilder<'_> {
             max_heap_bytes: span.len(),
             usage,
         });
+        note_setup(&events, &sizes);
         let shared = Arc::new(Shared {
             storage,
             collector,
@@ -185,6 +191,7 @@ impl RuntimeBuilder<'_> {
             forced_collections: AtomicUsize::new(0),
             allocated_by_detached: AtomicU64::new(0),
             after_collection: OnceLock::new(),
+            verifier,
         });
         let mut owner = Owner { shared: shared.clone(), background: Vec::new() };
         for worker in 0..if manual_steps { 0 } else { background_threads } {

@@ -4,6 +4,7 @@ use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use crate::log::BufferCounts;
 use crate::roots::RootTable;
 use crate::safepoint::Gate;
 use crate::{Address, Frames, Heap, RootSlot, ShapeId, Span, ThreadBarrier};
@@ -15,6 +16,7 @@ pub(crate) struct Tlab {
     pub(crate) limit: AtomicUsize,
     /// The bytes that the thread has been given, less those that it gave up.
     taken: AtomicU64,
+    pub(crate) counts: BufferCounts,
 }
 
 impl Tlab {
@@ -34,12 +36,14 @@ impl Tlab {
     /// Fills what is left with dead objects, and goes on in `next`.
     pub(crate) fn replace(&self, heap: Heap<'_>, next: Span) {
         heap.fill(self.remaining());
+        self.counts.refilled(self.remaining().len(), next.len());
         self.taken.store(self.allocated() + next.len() as u64, Relaxed);
         self.cursor.store(next.start.offset(), Relaxed);
         self.limit.store(next.end.offset(), Relaxed);
     }
 
     pub(crate) fn count_outside(&self, bytes: usize) {
+        self.counts.allocated_outside();
         self.taken.store(self.taken.load(Relaxed) + bytes as u64, Relaxed);
     }
 

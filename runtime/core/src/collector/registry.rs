@@ -35,6 +35,11 @@ pub struct CollectorSpec {
     pub selected_by: &'static [&'static str],
     /// The `-XX:` flags that it reads, beyond the runtime's.
     pub flags: Vec<&'static FlagSpec>,
+    /// The tag sets of its log lines, such as "gc,sweep", beyond [`LOG_TAG_SETS`](crate::LOG_TAG_SETS).
+    pub log_tags: Vec<&'static str>,
+    /// For the checker: settings that make its rare paths common in a heap of under 1 MB. Each entry holds
+    /// alternatives, of which a case takes one or none: `&["-XX:NewRatio=1", "-Xmn32k -XX:SurvivorRatio=1"]`.
+    pub check_settings: Vec<&'static [&'static str]>,
     build: Arc<Build>,
 }
 
@@ -45,7 +50,15 @@ impl CollectorSpec {
         build: impl Fn(&Setup<'_>) -> Result<C, SetupError> + Send + Sync + 'static,
     ) -> Self {
         let build: Arc<Build> = Arc::new(move |setup| Ok(Box::new(build(setup)?)));
-        Self { name, banner: name, selected_by: &[], flags: Vec::new(), build }
+        Self {
+            name,
+            banner: name,
+            selected_by: &[],
+            flags: Vec::new(),
+            log_tags: Vec::new(),
+            check_settings: Vec::new(),
+            build,
+        }
     }
 
     /// Sets [`banner`](Self::banner).
@@ -61,6 +74,18 @@ impl CollectorSpec {
     /// Adds to [`flags`](Self::flags).
     pub fn with_flags(mut self, flags: &[&'static FlagSpec]) -> Self {
         self.flags.extend(flags);
+        self
+    }
+
+    /// Adds to [`log_tags`](Self::log_tags).
+    pub fn with_log_tags(mut self, tag_sets: &[&'static str]) -> Self {
+        self.log_tags.extend(tag_sets);
+        self
+    }
+
+    /// Adds to [`check_settings`](Self::check_settings).
+    pub fn with_check_settings(mut self, settings: &[&'static [&'static str]]) -> Self {
+        self.check_settings.extend(settings);
         self
     }
 
@@ -127,6 +152,7 @@ impl Registry {
         let mut options = Options::new();
         for spec in &self.specs {
             options.declare(&spec.flags);
+            options.log.declare(&spec.log_tags);
             spec.selectors().flatten().for_each(|(name, _)| options.declare_selector(name));
         }
         options

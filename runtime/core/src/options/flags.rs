@@ -14,6 +14,9 @@ crate::declare_flags! {
     COLLECT_EVERY: usize = size("CollectEvery", 0; "Forces a collection each time a thread has allocated this much.");
     FORCED_FULL_INTERVAL: usize = number("ForcedFullInterval", 64, 0, u32::MAX; "Of that many forced collections one is full, and one starts a concurrent cycle. 0: none.");
     POISON_FREED_MEMORY: bool = switch("PoisonFreedMemory", false; "Overwrites freed memory, so that a stale reference fails at once.");
+    VERIFY_BEFORE_GC: bool = switch("VerifyBeforeGC", false; "Verifies the heap before each collection, and poisons freed memory.");
+    VERIFY_DURING_GC: bool = switch("VerifyDuringGC", false; "Verifies each concurrent marking at its end, and poisons freed memory.");
+    VERIFY_AFTER_GC: bool = switch("VerifyAfterGC", false; "Verifies the heap after each collection, and poisons freed memory.");
     DISABLE_EXPLICIT_GC: bool = switch("DisableExplicitGC", false; "`System.gc()` does nothing.");
     EXPLICIT_GC_INVOKES_CONCURRENT: bool = switch("ExplicitGCInvokesConcurrent", false; "`System.gc()` runs a concurrent cycle.");
     UNLOCK_EXPERIMENTAL_VM_OPTIONS: bool = switch("UnlockExperimentalVMOptions", true; "Every flag is always unlocked.");

@@ -9,6 +9,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use flag::{Flag, FlagKind, FlagSpec, FlagValue};
 
+use crate::log::{self, LogConfig};
+
 /// Why a runtime could not start.
 #[derive(Debug, thiserror::Error)]
 pub enum SetupError {
@@ -18,6 +20,9 @@ pub enum SetupError {
     /// The options are each well formed, but cannot be met.
     #[error("{0}")]
     Conflict(String),
+    /// An option asked for this text in place of a run. Print it to stdout, and exit with success.
+    #[error("{0}")]
+    Help(String),
     /// The operating system refused memory or a thread.
     #[error("Could not reserve enough space or threads for the heap: {0}")]
     System(#[from] std::io::Error),
@@ -77,6 +82,7 @@ impl Clone for Known {
 #[derive(Clone, Debug)]
 pub struct Options {
     flags: BTreeMap<&'static str, Known>,
+    pub(crate) log: LogConfig,
 }
 
 impl Default for Options {
@@ -89,7 +95,8 @@ impl Options {
     /// Options that know the runtime's own flags. [`Registry::options`](crate::Registry::options) adds
     /// those of its collectors.
     pub fn new() -> Self {
-        let mut options = Self { flags: BTreeMap::new() };
+        let mut options = Self { flags: BTreeMap::new(), log: LogConfig::default() };
+        options.declare(log::FLAGS);
         options.declare(flags::ALL);
         options
     }
@@ -132,7 +139,7 @@ impl Options {
         }
         match argument.strip_prefix("-XX:") {
             Some(setting) => self.accept_flag(argument, setting).map(|()| true),
-            None => Ok(false),
+            None => self.log.accept(argument),
         }
     }
 

@@ -110,6 +110,14 @@ impl<'w> Roots<'w> {
         }
     }
 
+    /// What a group's slots are, for messages.
+    pub(crate) fn describe_group(&self, group: usize) -> String {
+        const SHARED: [&str; Roots::SHARED_GROUPS] =
+            ["a global handle", "a weak handle", "the anchor of a shape", "the pending references"];
+        let thread = || format!("a root of thread {}", group - Self::SHARED_GROUPS);
+        SHARED.get(group).map_or_else(thread, |&name| name.to_owned())
+    }
+
     /// Calls `visit` with each slot that is not null.
     pub fn for_each(&self, mut visit: impl FnMut(&RootSlot)) {
         (0..self.groups()).for_each(|group| self.visit_group(group, &mut visit));
