@@ -2,6 +2,7 @@
 //!
 //! [`ClassFile::parse`] borrows from the bytes it is given: names, code and tables are slices that are
 //! decoded when asked for. [`descriptor`] takes types apart, and [`bytecode`] decodes instructions.
+//! [`verify`] proves a class's code type-safe.
 //! Section numbers refer to the Java Virtual Machine Specification (JVMS), Java SE 17 edition.
 
 #![deny(unsafe_code)]
@@ -19,6 +20,7 @@ mod name;
 mod parse;
 mod pool;
 mod table;
+mod verify;
 
 pub use annotations::Annotations;
 pub use class::{
@@ -31,3 +33,4 @@ pub use flags::Flags;
 pub use name::Name;
 pub use pool::{Constant, DynamicRef, HandleKind, MemberRef, Pool};
 pub use table::{Row, Table};
+pub use verify::{Hierarchy, VerifyFailure, verify};

@@ -29,6 +29,13 @@ pub enum Fault {
     Reserved,
 }
 
+impl Fault {
+    /// Whether the fault leaves unknown where the next instruction starts.
+    pub fn hides_length(self) -> bool {
+        matches!(self, Fault::Opcode(_) | Fault::Truncated | Fault::SwitchSize)
+    }
+}
+
 impl From<Truncated> for Fault {
     fn from(_: Truncated) -> Fault {
         Fault::Truncated
@@ -45,7 +52,7 @@ pub struct DecodeError {
     pub fault: Fault,
 }
 
-/// The instructions of a method, each with its bci. The iteration ends after an error.
+/// The instructions of a method, each with its bci. An error that [`Fault::hides_length`] is the last item.
 ///
 /// Branch targets lie within the code; only the verifier knows whether they start an instruction.
 #[derive(Debug, Clone)]
@@ -83,7 +90,9 @@ impl<'a> Iterator for Instructions<'a> {
         Some(match decode(opcode, &mut self.rest, bci, self.length) {
             Ok(instruction) => Ok((bci, instruction)),
             Err(fault) => {
-                self.rest.take_rest();
+                if fault.hides_length() {
+                    self.rest.take_rest();
+                }
                 Err(DecodeError { bci, fault })
             }
         })

@@ -28,7 +28,7 @@ impl<'a> Switch<'a> {
         length: usize,
     ) -> Result<Self, Fault> {
         input.take(Switch::padding(bci))?;
-        let default = absolute(bci, input.i32()?, length)?;
+        let default = input.i32()?;
         let (low, words) = if is_table {
             let (low, high) = (input.i32()?, input.i32()?);
             (Some(low), Some(i64::from(high) - i64::from(low) + 1).filter(|&cases| cases > 0))
@@ -36,7 +36,8 @@ impl<'a> Switch<'a> {
             (None, Some(2 * i64::from(input.i32()?)))
         };
         let bytes = words.and_then(|words| usize::try_from(4 * words).ok()).ok_or(Fault::SwitchSize)?;
-        let switch = Switch { default, low, bci, words: input.take(bytes)?.as_chunks().0 };
+        let words = input.take(bytes)?.as_chunks().0;
+        let switch = Switch { default: absolute(bci, default, length)?, low, bci, words };
         for (_, offset) in switch.offsets() {
             absolute(bci, offset, length)?;
         }

@@ -44,15 +44,16 @@ fn supertypes(class: &ClassFile<'_>) -> Result<()> {
     for name in [class.name].iter().chain(&class.super_name).chain(&class.interfaces) {
         require!(!name.is_array(), "The array type {name} is declared or inherited from");
     }
+    require!(
+        class.super_name.is_none() == (class.name == Name::OBJECT),
+        "Every class has a superclass, except java.lang.Object"
+    );
     match class.super_name {
         Some(name) => require!(
             !class.flags.is_interface() || name == Name::OBJECT,
             "Interfaces must have java.lang.Object as superclass"
         ),
-        None => require!(
-            class.name == Name::OBJECT && class.interfaces.is_empty(),
-            "Only java.lang.Object has no superclass, and it implements no interface"
-        ),
+        None => require!(class.interfaces.is_empty(), "java.lang.Object cannot implement an interface"),
     }
     first_repeat(class.interfaces.iter()).map_or(Ok(()), |name| Err(malformed!("Duplicate interface {name}")))
 }

@@ -1,59 +1,67 @@
 //! The grammar of names (JVMS 4.2) and of the class names inside descriptors.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use crate::descriptor::{FieldType, MethodDescriptor};
 use crate::error::{Result, malformed, require};
 use crate::{Name, Version};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
     Class,
     Field,
     Method,
 }
 
+/// What checking a long string gave, by the string's address, so that mentioning it again costs nothing.
+struct Memo<T>(FxHashMap<*const u8, T>);
+
+impl<T: Copy> Memo<T> {
+    /// The length from which a look-up is cheaper than a second check.
+    const LONG: usize = 256;
+
+    fn new() -> Self {
+        Memo(FxHashMap::default())
+    }
+
+    fn get(&mut self, text: &Name, check: impl FnOnce() -> T) -> T {
+        let bytes = text.as_bytes();
+        if bytes.len() < Self::LONG { check() } else { *self.0.entry(bytes.as_ptr()).or_insert_with(check) }
+    }
+}
+
 /// Checks names and descriptors by the rules of one class file version.
 pub(super) struct Grammar<'a> {
     version: Version,
-    /// The long names that have passed, so that mentioning one many times does not multiply the work.
-    passed: FxHashSet<(Role, &'a Name)>,
+    /// One for each [`Role`].
+    names: [Memo<bool>; 3],
+    fields: Memo<Option<FieldType<'a>>>,
+    methods: Memo<Option<MethodDescriptor<'a>>>,
 }
-
-/// The length from which [`Grammar::passed`] is cheaper than a second look.
-const LONG_NAME: usize = 256;
 
 impl<'a> Grammar<'a> {
     pub fn new(version: Version) -> Self {
-        Grammar { version, passed: FxHashSet::default() }
+        let names = std::array::from_fn(|_| Memo::new());
+        Grammar { version, names, fields: Memo::new(), methods: Memo::new() }
     }
 
     /// Checks the name in a `Class` constant.
     pub fn class(&mut self, name: &'a Name) -> Result<()> {
-        let legal = if name.is_array() {
-            FieldType::parse(name).is_some_and(|array| self.is_legal_type(array))
-        } else {
-            self.is_legal(Role::Class, name)
-        };
+        let legal =
+            if name.is_array() { self.field_type(name).is_some() } else { self.name(Role::Class, name) };
         require!(legal, "Illegal class name {name:?}");
         Ok(())
     }
 
-    fn field_name(&mut self, name: &'a Name) -> Result<()> {
-        require!(self.is_legal(Role::Field, name), "Illegal field name {name:?}");
-        Ok(())
-    }
-
-    pub fn field(&mut self, name: &'a Name, descriptor: &'a Name) -> Result<FieldType<'a>> {
-        self.field_name(name)?;
-        FieldType::parse(descriptor)
-            .filter(|&parsed| self.is_legal_type(parsed))
+    pub fn field(&mut self, name: &Name, descriptor: &'a Name) -> Result<FieldType<'a>> {
+        require!(self.name(Role::Field, name), "Illegal field name {name:?}");
+        self.field_type(descriptor)
             .ok_or_else(|| malformed!("Field {name:?} has illegal signature {descriptor:?}"))
     }
 
-    pub fn method(&mut self, name: &'a Name, descriptor: &'a Name) -> Result<MethodDescriptor<'a>> {
+    pub fn method(&mut self, name: &Name, descriptor: &'a Name) -> Result<MethodDescriptor<'a>> {
         let initialiser = name == Name::INIT || name == Name::CLINIT;
-        require!(initialiser || self.is_legal(Role::Method, name), "Illegal method name {name:?}");
+        require!(initialiser || self.name(Role::Method, name), "Illegal method name {name:?}");
         let parsed = self.method_descriptor(descriptor)?;
         require!(!initialiser || parsed.return_type().is_none(), "Method {name} does not return void");
         require!(
@@ -64,38 +72,42 @@ impl<'a> Grammar<'a> {
     }
 
     pub fn method_descriptor(&mut self, descriptor: &'a Name) -> Result<MethodDescriptor<'a>> {
-        MethodDescriptor::parse(descriptor)
-            .filter(|parsed| parsed.parameters().chain(parsed.return_type()).all(|t| self.is_legal_type(t)))
+        let legal = |parsed: &MethodDescriptor<'_>| {
+            parsed.parameters().chain(parsed.return_type()).all(|each| is_legal_type(each, self.version))
+        };
+        self.methods
+            .get(descriptor, || MethodDescriptor::parse(descriptor).filter(legal))
             .ok_or_else(|| malformed!("Illegal method signature {descriptor:?}"))
     }
 
-    fn is_legal_type(&mut self, of: FieldType<'a>) -> bool {
-        of.innermost().1.class_name().is_none_or(|name| self.is_legal(Role::Class, name))
+    fn field_type(&mut self, descriptor: &'a Name) -> Option<FieldType<'a>> {
+        let check = || FieldType::parse(descriptor).filter(|&parsed| is_legal_type(parsed, self.version));
+        self.fields.get(descriptor, check)
     }
 
-    fn is_legal(&mut self, role: Role, name: &'a Name) -> bool {
-        let bytes = name.as_bytes();
-        // An illegal name ends the checking, so it does no harm to record it too.
-        if bytes.len() >= LONG_NAME && !self.passed.insert((role, name)) {
-            return true;
-        }
-        if self.version.major < Version::JAVA_5 {
-            return is_identifier(bytes, role == Role::Class);
-        }
-        let unqualified = |part: &[u8]| {
-            !part.is_empty()
-                && part.iter().all(|byte| match byte {
-                    b'.' | b';' | b'[' | b'/' => false,
-                    b'<' | b'>' => role != Role::Method,
-                    _ => true,
-                })
-        };
-        if role == Role::Class {
-            bytes.split(|&byte| byte == b'/').all(unqualified)
-        } else {
-            unqualified(bytes)
-        }
+    fn name(&mut self, role: Role, name: &Name) -> bool {
+        self.names[role as usize].get(name, || is_legal_name(role, name, self.version))
     }
+}
+
+fn is_legal_type(of: FieldType<'_>, version: Version) -> bool {
+    of.innermost().1.class_name().is_none_or(|name| is_legal_name(Role::Class, name, version))
+}
+
+fn is_legal_name(role: Role, name: &Name, version: Version) -> bool {
+    let bytes = name.as_bytes();
+    if version.major < Version::JAVA_5 {
+        return is_identifier(bytes, role == Role::Class);
+    }
+    let unqualified = |part: &[u8]| {
+        !part.is_empty()
+            && part.iter().all(|byte| match byte {
+                b'.' | b';' | b'[' | b'/' => false,
+                b'<' | b'>' => role != Role::Method,
+                _ => true,
+            })
+    };
+    if role == Role::Class { bytes.split(|&byte| byte == b'/').all(unqualified) } else { unqualified(bytes) }
 }
 
 /// Before Java 5, names are Java identifiers. Every character beyond ASCII counts as a letter here.

@@ -71,18 +71,9 @@ attributes! {
 }
 
 impl Attribute {
-    /// JVMS allows one `Exceptions` attribute, but HotSpot takes the last of several.
     fn may_repeat(self) -> bool {
         use Attribute::*;
-        matches!(
-            self,
-            LineNumberTable
-                | LocalVariableTable
-                | LocalVariableTypeTable
-                | Synthetic
-                | Deprecated
-                | Exceptions
-        )
+        matches!(self, LineNumberTable | LocalVariableTable | LocalVariableTypeTable | Synthetic | Deprecated)
     }
 }
 

@@ -28,11 +28,10 @@ fn output(command: &mut Command) -> Vec<u8> {
     output.stdout
 }
 
-/// Compiles the sources in these folders of `tests/java`.
-fn javac(folders: &[&str], release: u8) -> TempDir {
+/// Compiles the sources in this folder of `tests/java`.
+fn javac(folder: &str, release: u8) -> TempDir {
     let classes = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/java");
-    let sources = folders.iter().flat_map(|folder| root.join(folder).read_dir().unwrap());
+    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/java").join(folder).read_dir().unwrap();
     output(
         Command::new(HOME.join("bin/javac"))
             .args(SHORT_LIVED.map(|flag| format!("-J{flag}")))
@@ -47,23 +46,32 @@ fn javac(folders: &[&str], release: u8) -> TempDir {
 
 /// Runs a program of `tests/java/tools` on HotSpot, and returns what it prints.
 pub fn run_tool(name: &str, arguments: &[&str]) -> Vec<u8> {
-    let classes = javac(&["tools"], 17);
+    let classes = javac("tools", 17);
     let mut java = Command::new(HOME.join("bin/java"));
     output(java.args(SHORT_LIVED).arg("-cp").arg(classes.path()).arg(name).args(arguments))
 }
 
-/// The class files in these jars, directories and `jrt:` URIs.
-pub fn classes_in(sources: &[&str]) -> Vec<Vec<u8>> {
+/// The class files in each of these jars, directories and `jrt:` URIs.
+pub fn classes_in_each(sources: &[&str]) -> Vec<Vec<Vec<u8>>> {
     let dump = run_tool("Dump", sources);
     let mut rest = &dump[..];
-    std::iter::from_fn(|| {
-        let (length, tail) = rest.split_first_chunk()?;
+    let mut next_class = || {
+        let (length, tail) = rest.split_first_chunk().unwrap();
         let class;
         (class, rest) = tail.split_at(u32::from_be_bytes(*length) as usize);
-        Some(class.to_vec())
-    })
-    .collect()
+        (!class.is_empty()).then(|| class.to_vec())
+    };
+    sources.iter().map(|_| std::iter::from_fn(&mut next_class).collect()).collect()
+}
+
+pub fn classes_in(source: &str) -> Vec<Vec<u8>> {
+    classes_in_each(&[source]).remove(0)
 }
 
 /// The class files of the module `java.base`.
-pub static JAVA_BASE: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| classes_in(&["jrt:/java.base"]));
+pub static JAVA_BASE: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| classes_in("jrt:/java.base"));
+
+/// The class files of the samples that are written for this Java release.
+pub fn samples(release: u8) -> Vec<Vec<u8>> {
+    classes_in(javac(&format!("java{release}"), release).path().to_str().unwrap())
+}

@@ -1,5 +1,13 @@
 //! Tests of the reader and the verifier. They need JDK 17, in `JAVA_HOME` or on `PATH`.
 
+mod assembler;
+mod corpus;
 mod decoding;
+mod formats;
+mod hostile;
+mod hotspot;
 mod jdk;
+mod library;
+mod mutation;
 mod reading;
+mod rules;

@@ -8,7 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 
-/** Prints the class files under each jar, directory or jrt: URI named, each after its length. */
+/** Prints the class files under each jar, directory or jrt: URI named, each after its length, and then 0. */
 public final class Dump {
     private Dump() {}
 
@@ -22,6 +22,7 @@ public final class Dump {
                 } else {
                     dump(source.startsWith("jrt:") ? Path.of(URI.create(source)) : Path.of(source), out);
                 }
+                out.writeInt(0);
             }
         }
     }
