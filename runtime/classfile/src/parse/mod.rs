@@ -26,13 +26,14 @@ pub(crate) fn class(bytes: &[u8], trust: Trust) -> Result<ClassFile<'_>> {
     if trust == Trust::Untrusted && !parser.pool.describes_module {
         check::pool(&parser.pool, version)?;
     }
-    let flags = class_flags(input.u16()?, Flags::OF_CLASS, version);
+    let (flags, this_index, super_index) = (input.u16()?, input.u16()?, input.u16()?);
+    let interfaces = input.table::<u16>()?;
+    let flags = class_flags(flags, Flags::OF_CLASS, version);
     if flags.is_module() {
         return Err(FormatError::Module);
     }
     require!(!parser.pool.describes_module, "A Module or Package constant outside a module descriptor");
 
-    let (this_index, super_index) = (input.u16()?, input.u16()?);
     let mut class = ClassFile {
         version,
         pool: Pool::default(),
@@ -40,7 +41,7 @@ pub(crate) fn class(bytes: &[u8], trust: Trust) -> Result<ClassFile<'_>> {
         this_index,
         name: parser.pool.require_class(this_index)?,
         super_name: (super_index != 0).then(|| parser.pool.require_class(super_index)).transpose()?,
-        interfaces: list(input, |input| parser.pool.require_class(input.u16()?))?,
+        interfaces: interfaces.iter().map(|index| parser.pool.require_class(index)).collect::<Result<_>>()?,
         fields: list(input, |input| parser.field(input))?,
         methods: list(input, |input| parser.method(input))?,
         source_file: None,

@@ -80,7 +80,11 @@ pub fn assert_agreement(companions: &[Vec<u8>], cases: &[Case]) -> BTreeMap<Verd
         let Some(theirs) = theirs else { continue };
         *counts.entry(theirs.verdict).or_default() += 1;
         let extra = ours.loaded.iter().find(|name| !theirs.loaded.contains(name));
-        if is_departure(&ours, &theirs) {
+        let in_other_method = || {
+            theirs.verdict != Verdict::Accepted
+                && library.judge_methods(&case.bytes).contains(&theirs.verdict)
+        };
+        if ours.verdict != theirs.verdict && (is_departure(&ours, &theirs) || in_other_method()) {
             departures += 1;
         } else if ours.verdict != theirs.verdict {
             disagreements.push(format!(

@@ -45,8 +45,20 @@ impl<'a> Library<'a> {
 
     /// Checks and verifies a class file among these classes.
     pub fn judge(&self, bytes: &[u8], trust: Trust) -> Outcome {
+        self.judge_parsed(ClassFile::parse(bytes, trust))
+    }
+
+    /// The verdict on each method, as if it were the class's only one.
+    pub fn judge_methods(&self, bytes: &[u8]) -> Vec<Verdict> {
+        let Ok(class) = ClassFile::parse(bytes, Trust::Untrusted) else { return Vec::new() };
+        let alone =
+            class.methods.iter().map(|method| ClassFile { methods: vec![method.clone()], ..class.clone() });
+        alone.map(|class| self.judge_parsed(Ok(class)).verdict).collect()
+    }
+
+    fn judge_parsed(&self, parsed: Result<ClassFile<'_>, FormatError>) -> Outcome {
         let mut loaded = Vec::new();
-        let (verdict, message) = match ClassFile::parse(bytes, trust) {
+        let (verdict, message) = match parsed {
             Err(FormatError::Malformed(message)) => (Verdict::ClassFormatError, message),
             Err(FormatError::UnsupportedVersion(message)) => (Verdict::UnsupportedClassVersionError, message),
             Err(error @ FormatError::Module) => (Verdict::NoClassDefFoundError, error.to_string()),
