@@ -83,8 +83,9 @@ impl<'a> Verifier<'_, 'a> {
     }
 
     pub(super) fn signature(&mut self, descriptor: &'a Name) -> Result<Signature> {
-        self.shared.budget.keep(descriptor.as_bytes().len())?;
+        self.shared.budget.spend(descriptor.as_bytes().len())?;
         let parsed = MethodDescriptor::parse(descriptor).ok_or_else(|| bad_descriptor(descriptor))?;
+        self.shared.budget.keep(parsed.parameter_slots())?;
         let mut type_of = |declared| self.shared.lattice.type_of(declared);
         Ok(Signature {
             parameters: parsed.parameters().map(&mut type_of).collect::<Result<_>>()?,

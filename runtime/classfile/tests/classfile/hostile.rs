@@ -32,6 +32,16 @@ fn the_largest_plain_methods_pass() {
 }
 
 #[test]
+fn many_tiny_methods_with_long_descriptors_pass() {
+    let class = &mut Assembler::new(61, "java/lang/Object");
+    let descriptor = format!("(L{};)V", "a".repeat(3000));
+    for number in 0..2000 {
+        class.method(STATIC, &format!("m{number}"), &descriptor, &Body::new(&[RETURN]));
+    }
+    assert_eq!(BASE.judge(&class.finish(), Trust::Untrusted).verdict, Verdict::Accepted);
+}
+
+#[test]
 fn many_blocks_with_many_variables_are_refused() {
     assert!(complaint(49, chain(&STORE_LAST, 21_000)).contains("too complex"));
     let mut growing = chain(&[], 21_000);

@@ -1,15 +1,15 @@
-//! What the reader finds in the JDK's own classes.
+//! What the reader finds in the JDK's own classes and in the samples.
 
-use gclab_classfile::{ClassFile, Constant, Method, Trust};
+use gclab_classfile::{ClassFile, Constant, HandleKind, Method, Trust};
 
-use crate::jdk::JAVA_BASE;
+use crate::jdk::{self, JAVA_BASE};
 
 fn class(name: &str) -> ClassFile<'static> {
     let mut classes = JAVA_BASE.iter().map(|bytes| ClassFile::parse(bytes, Trust::Jdk).unwrap());
     classes.find(|class| class.name == name).unwrap()
 }
 
-fn method<'c>(class: &'c ClassFile<'static>, name: &str) -> &'c Method<'static> {
+fn method<'c, 'a>(class: &'c ClassFile<'a>, name: &str) -> &'c Method<'a> {
     class.methods.iter().find(|method| method.name == name).unwrap()
 }
 
@@ -47,4 +47,32 @@ fn an_annotation_is_found_behind_one_with_elements() {
     assert!(annotations.contains(&class.pool, "Ljdk/internal/reflect/CallerSensitive;"));
     assert!(annotations.contains(&class.pool, "Ljava/lang/Deprecated;"));
     assert!(!annotations.contains(&class.pool, "Ljdk/internal/vm/annotation/Hidden;"));
+}
+
+#[test]
+fn records_call_sites_and_debugging_tables() {
+    let files = jdk::samples(17);
+    let classes: Vec<_> =
+        files.iter().map(|bytes| ClassFile::parse(bytes, Trust::Untrusted).unwrap()).collect();
+    let named = |name: &str| classes.iter().find(|class| class.name == name).unwrap();
+    let (tree, leaf) = (named("java17/Tree"), named("java17/Tree$Leaf"));
+    assert_eq!(
+        tree.pool.class_name(tree.permitted_subclasses.as_ref().unwrap().get(0).unwrap()),
+        Some(leaf.name)
+    );
+    let weight = &leaf.record.as_ref().unwrap()[1];
+    assert!(weight.name == "weight" && weight.annotations.contains(&leaf.pool, "Ljava17/Tree$Unit;"));
+    let concatenation = tree.pool.get(tree.bootstrap_methods[0].handle);
+    assert!(matches!(concatenation, Some(Constant::MethodHandle(HandleKind::InvokeStatic, _))));
+
+    let describe = method(tree, "describe");
+    let parameter = describe.parameters.as_ref().unwrap().get(0).unwrap();
+    assert_eq!(tree.pool.utf8(parameter.name).unwrap(), "depth");
+    let code = describe.code.as_ref().unwrap();
+    assert_eq!(code.local_name(&tree.pool, 1, 0).unwrap(), "depth");
+    assert_eq!(code.local_name(&tree.pool, 2, 0), None);
+    let source: Vec<_> = include_str!("../java/java17/Tree.java").lines().collect();
+    let text_at = |bci| source[usize::from(code.line_at(bci).unwrap()) - 1];
+    assert!(text_at(1).contains("instanceof Leaf"));
+    assert!(text_at(code.handlers.get(0).unwrap().target).contains("catch"));
 }
