@@ -58,6 +58,13 @@ impl Mutator {
         self.shared().pending.pop().map(|reference| self.adopt(reference))
     }
 
+    /// The pending references, oldest first, without taking them.
+    pub fn pending(&self) -> Vec<Obj<'_>> {
+        let mut references = Vec::new();
+        self.shared().pending.for_each(|slot| references.extend(slot.get().map(|object| self.adopt(object))));
+        references
+    }
+
     /// Whether [`take_pending`](Self::take_pending) has anything to give.
     pub fn has_pending(&self) -> bool {
         !self.shared().pending.is_empty()

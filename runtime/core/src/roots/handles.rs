@@ -124,6 +124,11 @@ impl Weak {
         self.slot().get().is_none()
     }
 
+    /// Where the object is, for a checker: unlike [`Mutator::upgrade`], this does not keep it alive.
+    pub fn peek(&self) -> Option<ObjRef> {
+        self.slot().get()
+    }
+
     pub(crate) fn slot(&self) -> &RootSlot {
         self.0.slot.get()
     }

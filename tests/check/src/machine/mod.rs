@@ -1,0 +1,181 @@
+//! Runs a program on a heap and on the model at once.
+//!
+//! Whatever may have collected is followed by [`Machine::catch_up`], before the model changes again. So the
+//! model that a collection is judged by is the one that it ran on.
+
+mod allocate;
+mod arrays;
+mod assign;
+mod bench;
+mod collect;
+mod compare;
+mod space;
+mod threads;
+
+use std::sync::atomic::Ordering;
+
+pub(crate) use bench::Bench;
+use gclab_core::{Local, Obj, Weak, Width};
+use threads::{Register, Threads};
+
+use crate::Reached;
+use crate::model::{Id, Link, Model, Object, Root};
+use crate::program::{Place, REGISTERS, Step, WEAK_HANDLES};
+
+/// Why a step ended early.
+enum Stop {
+    /// It had nothing to work on, or rightly ran out of memory.
+    Idle,
+    Fault(String),
+}
+
+impl From<String> for Stop {
+    fn from(fault: String) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+type Outcome<T = ()> = Result<T, Stop>;
+
+/// An object that the present step holds: an index into the operands.
+#[derive(Clone, Copy)]
+struct Operand(usize);
+
+/// Hears what a step does, before it is done.
+pub(crate) type Narrator<'a> = &'a dyn Fn(String);
+
+pub(crate) struct Machine<'a> {
+    bench: &'a Bench,
+    /// Tells this machine's reference objects from those of others in the same heap.
+    number: u32,
+    model: Model,
+    registers: [Option<Register>; REGISTERS],
+    operands: Vec<Local>,
+    weak_handles: [Option<Weak>; WEAK_HANDLES],
+    threads: Threads,
+    width: usize,
+    collections_seen: u64,
+    narrator: Option<Narrator<'a>>,
+    pub(crate) reached: Reached,
+}
+
+impl<'a> Machine<'a> {
+    pub(crate) fn new(bench: &'a Bench, narrator: Option<Narrator<'a>>) -> Self {
+        Self {
+            bench,
+            number: bench.join(),
+            model: Model::default(),
+            registers: Default::default(),
+            operands: Vec::new(),
+            weak_handles: Default::default(),
+            threads: Threads::new(&bench.runtime),
+            width: bench.runtime.heap().width().bytes(),
+            collections_seen: 0,
+            narrator,
+            reached: Reached::default(),
+        }
+    }
+
+    /// The mutator that is running.
+    pub(crate) fn mutator(&mut self) -> &mut gclab_core::Mutator {
+        &mut self.threads
+    }
+
+    /// Runs one step, and says what is wrong if the heap has parted from the model.
+    pub(crate) fn run(&mut self, step: &Step) -> Result<(), String> {
+        self.threads.poll();
+        self.catch_up()?;
+        let outcome = match *step {
+            Step::Assign(ref source, target) => self.assign(source, target),
+            Step::Write(place) => self.write(place),
+            Step::Copy { from, to, count } => self.copy(from, to, count),
+            Step::Thin(array, stride) => self.thin(array, stride),
+            Step::ClearReferent(reference) => self.clear_referent(reference),
+            Step::Churn(bulk) => self.churn(bulk),
+            Step::DropAll => self.drop_all(),
+            Step::Switch(thread) => self.switch(thread),
+            Step::Detach => self.detach(),
+            Step::Collect(request) => self.collect(request),
+        };
+        self.release(0);
+        match outcome {
+            Ok(()) | Err(Stop::Idle) => Ok(()),
+            Err(Stop::Fault(fault)) => Err(fault),
+        }
+    }
+
+    /// Compares the heap with the model, if there has been a collection since they last were.
+    fn catch_up(&mut self) -> Result<(), String> {
+        if self.bench.collections.load(Ordering::Relaxed) == self.collections_seen {
+            Ok(())
+        } else {
+            self.compare()
+        }
+    }
+
+    fn say(&self, text: impl FnOnce() -> String) {
+        if let Some(narrator) = self.narrator {
+            narrator(text());
+        }
+    }
+
+    fn hold(&mut self, local: Local, id: Id) -> Operand {
+        self.operands.push(local);
+        self.model.operands.push(id);
+        Operand(self.operands.len() - 1)
+    }
+
+    /// Lets go of all but the first `kept` operands.
+    fn release(&mut self, kept: usize) {
+        self.operands.truncate(kept);
+        self.model.operands.truncate(kept);
+    }
+
+    fn id(&self, operand: Operand) -> Id {
+        self.model.operands[operand.0]
+    }
+
+    fn get(&self, operand: Operand) -> Obj<'_> {
+        self.threads.get(&self.operands[operand.0])
+    }
+
+    fn object(&self, operand: Operand) -> &Object {
+        &self.model[self.id(operand)]
+    }
+
+    fn offset(&self, id: Id, index: usize) -> usize {
+        self.model[id].plan.references_at + index * self.width
+    }
+
+    /// Loads its way to a suitable object near `place`.
+    fn find(&mut self, place: Place, suitable: impl Fn(&Object) -> bool) -> Outcome<Operand> {
+        let route = self.model.find(place, suitable).ok_or(Stop::Idle)?;
+        let root = Root::Register(route.register);
+        let mut id = self.model.registers[route.register].expect("a route starts at an object");
+        let mut object = self.recognize(Link::Root(root), id, self.root(root))?;
+        for index in route.fields {
+            let (link, found) =
+                (Link::Field(id, index), self.threads.load_at(object, self.offset(id, index)));
+            id = self.model[id].fields[index].expect("a route follows no null");
+            object = self.recognize(link, id, found)?;
+        }
+        Ok(self.hold(self.threads.local(object), id))
+    }
+
+    fn store(&mut self, holder: Operand, index: usize, value: Option<Operand>) {
+        let id = self.id(holder);
+        self.threads.store_at(self.get(holder), self.offset(id, index), value.map(|value| self.get(value)));
+        self.model[id].fields[index] = value.map(|value| self.id(value));
+    }
+}
+
+impl Drop for Machine<'_> {
+    fn drop(&mut self) {
+        self.bench.leave(self.number);
+    }
+}
+
+/// `index` wrapped into `0..count`.
+fn wrapped(index: i16, count: usize) -> usize {
+    isize::from(index).rem_euclid(count as isize) as usize
+}

@@ -1,0 +1,154 @@
+//! Running many cases, or rounds of stress, until one fails.
+
+mod job;
+mod panics;
+mod report;
+mod shrink;
+mod worker;
+
+use std::ffi::OsString;
+use std::io;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use gclab_core::CollectorSpec;
+use job::Job;
+pub(crate) use panics::catching;
+use parking_lot::Mutex;
+pub use report::{CheckError, Failure, Reached, Report};
+use shrink::{Shrunk, shrink};
+pub use worker::serve_if_worker;
+use worker::{Verdict, Worker};
+
+use crate::program::Generator;
+
+/// How long stress keeps one heap and its settings.
+const ROUND: Duration = Duration::from_millis(250);
+
+/// A check of one collector. Case `n` is made from the seed plus `n`, so any case can be run alone.
+#[derive(Clone)]
+pub struct Check {
+    spec: CollectorSpec,
+    seed: u64,
+    cases: u64,
+    jobs: usize,
+    patience: Duration,
+    worker_arguments: Option<Vec<OsString>>,
+}
+
+impl Check {
+    /// A check of 1000 cases from seed 0, one at a time.
+    pub fn new(spec: CollectorSpec) -> Self {
+        Self {
+            spec,
+            seed: 0,
+            cases: 1000,
+            jobs: 1,
+            patience: Duration::from_secs(10),
+            worker_arguments: None,
+        }
+    }
+
+    /// Sets the seed of the first case.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets the number of cases.
+    pub fn cases(self, cases: u64) -> Self {
+        Self { cases, ..self }
+    }
+
+    /// Sets how many cases run at once.
+    pub fn jobs(self, jobs: usize) -> Self {
+        Self { jobs: jobs.max(1), ..self }
+    }
+
+    /// Sets how long a case may take before it counts as hung.
+    pub fn patience(self, patience: Duration) -> Self {
+        Self { patience: patience.max(Duration::from_millis(1)), ..self }
+    }
+
+    /// Runs the collector in other processes, where an abort or a stack overflow is caught like a panic, and
+    /// a hang can be ended. They are this program, which given `arguments` must call [`serve_if_worker`].
+    pub fn in_processes(self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        Self { worker_arguments: Some(arguments.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Runs the cases, and shrinks the first that fails.
+    pub fn run(&self) -> Result<Report, CheckError> {
+        let (start, next, reached) = (Instant::now(), AtomicU64::new(0), Mutex::new(Reached::default()));
+        let search = || -> io::Result<Option<(u64, Verdict)>> {
+            let (generator, mut worker) = (Generator::new(&self.spec), Worker::new(self));
+            while let Ok(index) =
+                next.fetch_update(Relaxed, Relaxed, |index| (index < self.cases).then(|| index + 1))
+            {
+                let case = generator.draft(self.seed.wrapping_add(index)).case();
+                let verdict = worker.run(&Job::Case { case, narrated: false }, self.patience)?;
+                let Ok(counts) = &verdict.result else {
+                    next.store(self.cases, Relaxed);
+                    return Ok(Some((index, verdict)));
+                };
+                reached.lock().merge(counts);
+            }
+            Ok(None)
+        };
+        let failures = std::thread::scope(|scope| {
+            let searches: Vec<_> =
+                (0..self.cases.min(self.jobs as u64)).map(|_| scope.spawn(search)).collect();
+            let results =
+                searches.into_iter().map(|search| search.join().expect("a search runs no collector"));
+            results.collect::<io::Result<Vec<_>>>()
+        })?;
+        let Some((index, verdict)) = failures.into_iter().flatten().min_by_key(|&(index, _)| index) else {
+            return Ok(self.report(self.cases, false, start, reached.into_inner()));
+        };
+        let seed = self.seed.wrapping_add(index);
+        let shrunk = shrink(&mut Worker::new(self), Generator::new(&self.spec).draft(seed), verdict)?;
+        Err(self.failure(seed, false, shrunk))
+    }
+
+    /// Runs `threads` real mutator threads against the collector's own for `duration`, with verification, in
+    /// a series of heaps with generated settings.
+    pub fn stress(&self, threads: usize, duration: Duration) -> Result<Report, CheckError> {
+        let (start, mut worker, mut reached, mut rounds) =
+            (Instant::now(), Worker::new(self), Reached::default(), 0);
+        while rounds == 0 || start.elapsed() < duration {
+            let seed = self.seed.wrapping_add(rounds);
+            let job = Job::Stress { seed, threads: threads.max(1), duration: ROUND.min(duration) };
+            let verdict = worker.run(&job, self.patience * threads.div_ceil(4).max(1) as u32)?;
+            match &verdict.result {
+                Ok(counts) => reached.merge(counts),
+                Err(_) => return Err(self.failure(seed, true, Shrunk { verdict, racy: true })),
+            }
+            rounds += 1;
+        }
+        Ok(self.report(rounds, true, start, reached))
+    }
+
+    fn report(&self, cases: u64, stress: bool, start: Instant, reached: Reached) -> Report {
+        Report {
+            collector: self.spec.name,
+            seed: self.seed,
+            cases,
+            stress,
+            elapsed: start.elapsed(),
+            reached,
+        }
+    }
+
+    fn failure(&self, seed: u64, stress: bool, Shrunk { verdict, racy }: Shrunk) -> CheckError {
+        let Verdict { result, options, steps, stderr, .. } = verdict;
+        let steps = (!stress).then(|| steps.into_iter().map(|(_, step)| step).collect());
+        let fault = result.expect_err("only failures are reported");
+        CheckError::Failed(Box::new(Failure {
+            collector: self.spec.name,
+            seed,
+            options,
+            steps,
+            fault,
+            racy,
+            stderr,
+        }))
+    }
+}

@@ -1,0 +1,136 @@
+//! One round of stress: real mutator threads against the collector's own.
+//!
+//! Each thread runs generated programs on a machine of its own, so every rule about the graph and its
+//! references is checked as in a single case. Between steps the threads swap lists through one shared array,
+//! which makes them race for the same fields and cards.
+
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use gclab_core::{CollectorSpec, Global, Mutator, OutOfMemory, Shape, ShapeId};
+use parking_lot::Mutex;
+
+use crate::Reached;
+use crate::machine::{Bench, Machine};
+use crate::program::Generator;
+use crate::run::catching;
+
+const SLOTS: usize = 16;
+const LONGEST_LIST: u64 = 6;
+
+/// An array of lists that any thread may replace or read. A node's word is one more than the next node's,
+/// and the last one's is a multiple of 256.
+struct Exchange {
+    array: Global,
+    node: ShapeId,
+}
+
+impl Exchange {
+    fn new(bench: &Bench) -> Result<Self, String> {
+        let define = |shape| bench.runtime.define(&shape).expect("the shape is well made");
+        let mut mutator = bench.runtime.attach();
+        let array = mutator.allocate_array(define(Shape::reference_array("Exchange")), SLOTS);
+        let array = array.map_err(|error| format!("the first allocation failed with \"{error}\""))?;
+        Ok(Self { array: mutator.global(mutator.get(&array)), node: define(Shape::record("Shared", 1, 1)) })
+    }
+
+    /// Extends the list in one slot by a node, or starts a new one, and swaps that into another slot.
+    fn publish(&self, mutator: &mut Mutator, rng: &mut Rng) -> Result<(), OutOfMemory> {
+        let node = mutator.allocate(self.node)?;
+        let (array, node) = (mutator.get(&self.array), mutator.get(&node));
+        let next = mutator
+            .load(array, rng.usize(..SLOTS))
+            .filter(|&next| mutator.read(next, 0) % 256 < LONGEST_LIST);
+        mutator.write(node, 0, next.map_or(rng.u64(..) << 8, |next| mutator.read(next, 0) + 1));
+        mutator.store(node, 0, next);
+        let slot = rng.usize(..SLOTS);
+        mutator.compare_exchange(array, slot, mutator.load(array, slot), Some(node));
+        Ok(())
+    }
+
+    fn check(&self, mutator: &Mutator) -> Result<(), String> {
+        for slot in 0..SLOTS {
+            let (mut next, mut expected) = (mutator.load(mutator.get(&self.array), slot), None);
+            while let Some(node) = next {
+                let word = (mutator.shape(node) == self.node).then(|| mutator.read(node, 0));
+                next = word.and_then(|_| mutator.load(node, 0));
+                let whole = |&word: &u64| {
+                    expected.is_none_or(|right| word == right) && next.is_none() == (word % 256 == 0)
+                };
+                let damaged = || {
+                    format!("{:?}, in the list in slot {slot} of the shared array, is damaged", node.raw())
+                };
+                expected = Some(word.filter(whole).ok_or_else(damaged)?.wrapping_sub(1));
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Round<'a> {
+    spec: &'a CollectorSpec,
+    bench: Bench,
+    exchange: Exchange,
+    end: Instant,
+    /// The first, since it may cause others.
+    fault: OnceLock<String>,
+    reached: Mutex<Reached>,
+}
+
+impl Round<'_> {
+    fn run_programs(&self, mut rng: Rng) -> Result<(), String> {
+        let generator = Generator::new(self.spec);
+        while Instant::now() < self.end && self.fault.get().is_none() {
+            let mut machine = Machine::new(&self.bench, None);
+            for step in generator.draft(rng.u64(..)).case().steps {
+                machine.run(&step)?;
+                self.exchange.check(machine.mutator())?;
+                // Other threads may have filled the heap.
+                let _ = self.exchange.publish(machine.mutator(), &mut rng);
+            }
+            machine.compare()?;
+            machine.reached.add("programs", 1);
+            self.reached.lock().merge(&machine.reached);
+        }
+        Ok(())
+    }
+}
+
+/// Runs `threads` mutators for `duration`, with the settings of `seed` and with verification. `configured` is
+/// told the options.
+pub(crate) fn run_round(
+    spec: &CollectorSpec,
+    seed: u64,
+    threads: usize,
+    duration: Duration,
+    configured: impl FnOnce(&[String]),
+) -> Result<Reached, String> {
+    let mut case = Generator::new(spec).draft(seed).case();
+    case.settings.retain(|setting| setting != crate::program::VERIFY);
+    case.settings.push(crate::program::VERIFY.into());
+    let bench = Bench::new(spec, &case, Some(threads))?;
+    configured(&bench.options);
+    let exchange = Exchange::new(&bench)?;
+    let round = Round {
+        spec,
+        bench,
+        exchange,
+        end: Instant::now() + duration,
+        fault: OnceLock::new(),
+        reached: Mutex::default(),
+    };
+    let mut rng = Rng::with_seed(seed);
+    std::thread::scope(|scope| {
+        for rng in std::iter::repeat_with(|| rng.fork()).take(threads) {
+            scope.spawn(|| {
+                if let Err(fault) = catching(|| round.run_programs(rng)) {
+                    round.fault.get_or_init(|| fault);
+                }
+            });
+        }
+    });
+    let mut reached = round.reached.into_inner();
+    reached.merge(&round.bench.reached());
+    round.fault.into_inner().map_or(Ok(reached), Err)
+}

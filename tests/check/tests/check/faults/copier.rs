@@ -1,0 +1,172 @@
+//! A copying collector with a switch for each classic mistake. With none on, it is right.
+
+use gclab_core::*;
+use parking_lot::Mutex;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    None,
+    MissedGlobalRoots,
+    MissedLastThread,
+    SkippedArrayTail,
+    SkippedFarFields,
+    StaleForwardingPointer,
+    ForgottenForwardingPointer,
+    TruncatedCopy,
+    DroppedOverflow,
+    Leak,
+    OverlappingBuffers,
+    EarlyOutOfMemory,
+    WeakReferencesAreStrong,
+    SoftReferencesNeverClear,
+    LiveReferentsAreCleared,
+    UnprocessedReferences,
+    EndlessLoop,
+    EndlessRecursion,
+}
+
+pub fn spec(name: &'static str, fault: Fault) -> CollectorSpec {
+    CollectorSpec::new(name, move |setup| {
+        let (low, high) = setup.span.split(setup.span.len() / 2);
+        Ok(Copying { fault, state: Mutex::new(State { halves: [low, high], used: 0 }) })
+    })
+}
+
+struct State {
+    /// The first is in use.
+    halves: [Span; 2],
+    used: usize,
+}
+
+struct Copying {
+    fault: Fault,
+    state: Mutex<State>,
+}
+
+impl Collector for Copying {
+    fn allocate(&self, _: Heap<'_>, request: Request) -> Option<Span> {
+        let State { halves: [half, _], used } = &mut *self.state.lock();
+        let limit = if self.fault == Fault::EarlyOutOfMemory { half.len() / 4 } else { half.len() };
+        let span = Span::sized(half.start + *used, request.wanted.min(limit.saturating_sub(*used)));
+        if span.len() < request.bytes {
+            return None;
+        }
+        *used += if self.fault == Fault::OverlappingBuffers { request.bytes } else { span.len() };
+        Some(span)
+    }
+
+    fn collect(&self, world: &World<'_>, demand: Demand) -> Collected {
+        let (fault, state) = (self.fault, &mut *self.state.lock());
+        let [from, to] = state.halves;
+        let mut trace = Trace { fault, heap: world.heap(), from, top: to.start, stack: Vec::new() };
+        let roots = world.roots(RootSet::Strong);
+        let first = usize::from(fault == Fault::MissedGlobalRoots);
+        for group in first..roots.groups() - usize::from(fault == Fault::MissedLastThread) {
+            roots.visit_group(group, |root| root.update(|object| trace.trace(object)));
+        }
+        match fault {
+            Fault::UnprocessedReferences => _ = trace.drain(),
+            Fault::SoftReferencesNeverClear => world.process_references(&mut trace, SoftRule::Keep),
+            _ => world.process_references(&mut trace, demand.soft_rule(SoftRule::Keep)),
+        }
+        world.freed(Span::sized(from.start, state.used));
+        let leaked = if fault == Fault::Leak { state.used / 4 / WORD * WORD } else { 0 };
+        *state = State { halves: [to, from], used: (trace.top - to.start).max(leaked) };
+        Collected::new(PauseKind::Full)
+    }
+
+    fn usage(&self) -> Usage {
+        let state = self.state.lock();
+        Usage::single(state.used, state.halves[0].len())
+    }
+}
+
+struct Trace<'h> {
+    fault: Fault,
+    heap: Heap<'h>,
+    from: Span,
+    top: Address,
+    stack: Vec<ObjRef>,
+}
+
+/// The length of the chain of first children, which a cycle makes endless.
+fn depth(heap: Heap<'_>, object: ObjRef) -> usize {
+    std::hint::black_box(
+        first_child(heap, object).map_or(0, |child| std::hint::black_box(depth(heap, child)) + 1),
+    )
+}
+
+fn first_child(heap: Heap<'_>, object: ObjRef) -> Option<ObjRef> {
+    let mut first = None;
+    heap.for_each_strong_slot(object, heap.layout_of(object), |slot| first = first.or(heap.load(slot)));
+    first
+}
+
+impl Trace<'_> {
+    fn slots(&self, object: ObjRef, layout: Layout) -> Vec<Address> {
+        let mut slots = Vec::new();
+        match self.fault {
+            Fault::WeakReferencesAreStrong => {
+                self.heap.for_each_slot(object, layout, |slot| slots.push(slot))
+            }
+            _ => self.heap.for_each_strong_slot(object, layout, |slot| slots.push(slot)),
+        }
+        match self.fault {
+            Fault::SkippedArrayTail if layout.is_array() && slots.len() > 16 => {
+                slots.truncate(slots.len() / 16 * 16)
+            }
+            Fault::SkippedFarFields if !layout.is_array() => slots.truncate(64),
+            _ => {}
+        }
+        slots
+    }
+}
+
+impl Tracer for Trace<'_> {
+    fn survivor(&mut self, object: ObjRef) -> Option<ObjRef> {
+        if !self.from.contains(object.address()) {
+            return Some(object);
+        }
+        self.heap.header(object).forwardee().filter(|_| self.fault != Fault::LiveReferentsAreCleared)
+    }
+
+    fn trace(&mut self, object: ObjRef) -> ObjRef {
+        let (heap, fault, header) = (self.heap, self.fault, self.heap.header(object));
+        match header.forwardee() {
+            _ if !self.from.contains(object.address()) => return object,
+            Some(_) if fault == Fault::StaleForwardingPointer => return object,
+            Some(copy) => return copy,
+            None if fault == Fault::EndlessRecursion => _ = depth(heap, object),
+            None if fault == Fault::EndlessLoop && first_child(heap, object) == Some(object) => loop {
+                std::thread::park();
+            },
+            None => {}
+        }
+        let (copy, layout, bytes) = (ObjRef::at(self.top), heap.layout_of(object), heap.size_of(object));
+        let short = fault == Fault::TruncatedCopy && layout.element_bytes() == 1 && bytes > 2 * WORD;
+        heap.memory().copy(object.address(), self.top, if short { bytes - WORD } else { bytes });
+        self.top += bytes;
+        if !(fault == Fault::ForgottenForwardingPointer && layout.is_leaf()) {
+            heap.set_header(object, header.forwarded_to(copy));
+        }
+        if !(fault == Fault::DroppedOverflow && self.stack.len() >= 64) {
+            self.stack.push(copy);
+        }
+        copy
+    }
+
+    fn drain(&mut self) -> Vec<ObjRef> {
+        let mut references = Vec::new();
+        while let Some(object) = self.stack.pop() {
+            let layout = self.heap.layout_of(object);
+            for slot in self.slots(object, layout) {
+                let target = self.heap.load(slot).map(|target| self.trace(target));
+                self.heap.store(slot, target);
+            }
+            if layout.is_reference() {
+                references.push(object);
+            }
+        }
+        references
+    }
+}

@@ -1,0 +1,95 @@
+//! Planted faults. Each must be found, and shrunk to a few steps.
+
+mod copier;
+
+use std::time::Duration;
+
+use copier::Fault;
+use gclab_check::{Check, CheckError, Failure, serve_if_worker};
+use gclab_core::{CollectorSpec, Registry};
+
+const MOST_STEPS: usize = 12;
+/// At the checker's speed these take well under ten seconds.
+const MOST_CASES: u64 = 1500;
+
+/// Runs a check that must fail, and checks that the failure is short.
+fn caught(check: Check) -> Failure {
+    let fail = |check: Check| match check.run() {
+        Err(CheckError::Failed(failure)) => *failure,
+        other => panic!("the fault was not found: {other:?}"),
+    };
+    let failure = fail(check.clone().cases(MOST_CASES));
+    println!("{failure}");
+    assert!(failure.steps.as_ref().is_some_and(|steps| steps.len() <= MOST_STEPS));
+    failure
+}
+
+/// Each test gives a faulty collector, and words of which the report must have some.
+macro_rules! faults {
+    ($($name:ident: $spec:expr => $($words:literal)|+;)*) => {$(
+        #[test]
+        fn $name() {
+            let failure = caught(Check::new($spec));
+            assert!([$($words),+].iter().any(|words| failure.fault.contains(words)));
+        }
+    )*};
+}
+
+fn copier(fault: Fault) -> CollectorSpec {
+    copier::spec("faulty", fault)
+}
+
+faults! {
+    missed_global_roots: copier(Fault::MissedGlobalRoots) => "is lost" | "has been freed";
+    missed_last_thread: copier(Fault::MissedLastThread) => "is lost" | "has been freed";
+    skipped_array_tail: copier(Fault::SkippedArrayTail) => "is lost" | "has been freed";
+    skipped_far_fields: copier(Fault::SkippedFarFields) => "is lost" | "has been freed";
+    stale_forwarding_pointer: copier(Fault::StaleForwardingPointer) => "is lost" | "has been freed";
+    forgotten_forwarding_pointer: copier(Fault::ForgottenForwardingPointer) => "is in two places";
+    truncated_copy: copier(Fault::TruncatedCopy) => "of its data is";
+    dropped_overflow: copier(Fault::DroppedOverflow) => "is lost" | "has been freed";
+    leak: copier(Fault::Leak) => "memory leaks";
+    overlapping_buffers: copier(Fault::OverlappingBuffers) => "is lost" | "is damaged";
+    early_out_of_memory: copier(Fault::EarlyOutOfMemory) => "failed with \"Java heap space\"";
+    weak_references_are_strong: copier(Fault::WeakReferencesAreStrong) => "is garbage";
+    soft_references_never_clear: copier(Fault::SoftReferencesNeverClear) => "is garbage";
+    live_referents_are_cleared: copier(Fault::LiveReferentsAreCleared) => "was taken for dead";
+    unprocessed_references: copier(Fault::UnprocessedReferences) => "is lost" | "has been freed" | "is garbage";
+}
+
+#[test]
+fn the_copier_passes_with_no_fault() {
+    Check::new(copier(Fault::None)).cases(200).run().unwrap();
+}
+
+#[test]
+fn a_failure_replays_from_its_seed() {
+    let check = Check::new(copier(Fault::SkippedArrayTail)).seed(77);
+    let first = caught(check.clone());
+    let Err(CheckError::Failed(again)) = check.seed(first.seed).cases(1).run() else { panic!("it passed") };
+    assert_eq!((first.steps, first.fault), (again.steps, again.fault));
+}
+
+/// A check whose workers are this test, run again in other processes.
+fn in_processes(test: &str, fault: Fault) -> Check {
+    serve_if_worker(&Registry::default().with(copier(fault)));
+    Check::new(copier(fault)).in_processes([&format!("faults::{test}"), "--exact", "--nocapture"])
+}
+
+#[test]
+fn stack_overflow() {
+    let failure = caught(in_processes("stack_overflow", Fault::EndlessRecursion));
+    assert!(failure.fault.contains("crashed") && failure.stderr.contains("overflowed its stack"));
+}
+
+#[test]
+fn hang() {
+    let failure = caught(in_processes("hang", Fault::EndlessLoop).patience(Duration::from_secs(2)));
+    assert!(failure.fault.contains("hangs"));
+}
+
+#[test]
+fn stress_finds_a_fault() {
+    let result = Check::new(copier(Fault::SkippedArrayTail)).stress(3, Duration::from_secs(20));
+    assert!(matches!(&result, Err(CheckError::Failed(failure)) if failure.steps.is_none()), "{result:?}");
+}

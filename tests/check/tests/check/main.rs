@@ -1,0 +1,3 @@
+//! The checker against right and wrong collectors.
+
+mod faults;
