@@ -1,1 +1,26 @@
-//! The collectors, and the parts they are built from.
+//! The collectors of gclab, and the parts that they are built from.
+//!
+//! [`parts`] holds the algorithms: one evacuator, one marker and one compactor. A collector is a thin
+//! module that says which spaces they work on, and when. Start with [`epsilon`], then [`generational`].
+
+#![deny(unsafe_code)]
+
+pub mod epsilon;
+pub mod flags;
+pub mod generational;
+pub mod parts;
+mod sync;
+
+use gclab_core::Registry;
+
+use generational::Pairing;
+
+/// Every collector of this crate.
+pub fn registry() -> Registry {
+    Registry::default()
+        .with(Pairing::SERIAL.spec())
+        .with(Pairing::PARNEW.spec())
+        .with(Pairing::PARALLEL.spec())
+        .with(Pairing::SCAVENGE_SERIAL_OLD.spec())
+        .with(epsilon::spec())
+}

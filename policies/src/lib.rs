@@ -1,1 +1,11 @@
-//! Pure decisions that steer collectors.
+//! The decisions that steer collectors, as small pure types.
+//!
+//! A policy is told what happened and answers with what to do. It reads no clock and no heap, so a test
+//! can feed it a made-up history. Collectors hold each one as a trait object, which a user's crate can
+//! replace. Sizes are in bytes.
+
+#![forbid(unsafe_code)]
+
+pub mod average;
+pub mod generational;
+pub mod soft;

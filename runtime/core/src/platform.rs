@@ -14,6 +14,25 @@ pub fn prefetch<T>(pointer: *const T) {
     let _ = pointer;
 }
 
+/// Runs `work` with the instructions that count and scan bits, if this processor has them. Only code that
+/// is inlined into `work` gains, so mark the closure `#[inline(always)]`.
+#[inline(always)]
+pub fn with_bit_instructions<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    {
+        #[target_feature(enable = "popcnt,bmi1,bmi2,avx2")]
+        fn run<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        use std::arch::is_x86_feature_detected as has;
+        if has!("popcnt") && has!("bmi1") && has!("bmi2") && has!("avx2") {
+            // SAFETY: the processor has every feature that `run` is compiled for.
+            return unsafe { run(work) };
+        }
+    }
+    work()
+}
+
 fn clock(id: libc::clockid_t) -> Duration {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `time` is a valid place for the result.

@@ -1,0 +1,127 @@
+//! From flags to the [`Policies`] of a generational collector.
+
+use std::time::Duration;
+
+use gclab_core::options::flags::{MAX_NEW_SIZE, NEW_SIZE};
+use gclab_core::{Options, PAGE, Setup, SetupError};
+use gclab_policies::generational::{
+    AdaptiveSizing, BalanceCosts, BySize, FreeRatioSizing, Goals, Limits, NoOverheadLimit, OverheadLimit,
+    PaddedPromotion, Policies, ShareFreeSpace, Sizing, Tenuring, TimeAndSpaceLimit,
+};
+
+use crate::flags::{
+    self as shared, GC_TIME_RATIO, MAX_GC_PAUSE_MILLIS, MAX_TENURING_THRESHOLD, NEW_RATIO, SURVIVOR_RATIO,
+};
+
+gclab_core::declare_flags! {
+    pub ALL;
+    PRETENURE_SIZE_THRESHOLD: usize = size("PretenureSizeThreshold", 0; "Objects at least this large are born old, unless they fit their thread's buffer. 0: none.");
+    MARK_SWEEP_DEAD_RATIO: usize = number("MarkSweepDeadRatio", 5, 0, 100; "The percentage of the old generation that a full collection may leave dead, to avoid moving the rest.");
+    USE_ADAPTIVE_SIZE_POLICY: bool = switch("UseAdaptiveSizePolicy", true; "Parallel sizes its spaces by the pause, throughput and footprint goals.");
+    INITIAL_SURVIVOR_RATIO: usize = number("InitialSurvivorRatio", 8, 3, 1 << 20; "Parallel: the young generation's first size over a survivor space's.");
+    MIN_SURVIVOR_RATIO: usize = number("MinSurvivorRatio", 3, 3, 1 << 20; "Parallel: the largest young generation over the largest survivor space.");
+    INITIAL_TENURING_THRESHOLD: usize = number("InitialTenuringThreshold", 7, 0, 15; "Parallel: the first tenuring threshold.");
+    USE_GC_OVERHEAD_LIMIT: bool = switch("UseGCOverheadLimit", true; "An allocation fails once collections take nearly all the time and free nearly nothing.");
+    GC_TIME_LIMIT: usize = number("GCTimeLimit", 98, 0, 100; "The percentage of time in collections that counts as nearly all.");
+    GC_HEAP_FREE_LIMIT: usize = number("GCHeapFreeLimit", 2, 0, 100; "The percentage of the heap free that counts as nearly nothing.");
+}
+
+/// The bounds on the generations. Unless the user says otherwise, the young one is at most `young_cap`.
+pub fn limits(setup: &Setup<'_>, young_cap: usize) -> Result<Limits, SetupError> {
+    let (options, max_heap) = (setup.options, setup.span.len());
+    let (least, most) = (options.given(&NEW_SIZE), options.given(&MAX_NEW_SIZE));
+    if let Some(size) = least.into_iter().chain(most).find(|size| !(PAGE..max_heap).contains(size)) {
+        return Err(SetupError::conflict(format!(
+            "The young generation ({size} bytes) must be at least 4k, and smaller than the maximum heap ({max_heap} bytes)"
+        )));
+    }
+    if least.zip(most).is_some_and(|(least, most)| least > most) {
+        return Err(SetupError::conflict("NewSize is larger than MaxNewSize"));
+    }
+    let share = |heap: usize| (heap / (options.get(&NEW_RATIO) + 1)).min(young_cap).max(PAGE) / PAGE * PAGE;
+    let max_young = most.unwrap_or_else(|| share(max_heap).max(least.unwrap_or(0)));
+    let min_young = least.unwrap_or_else(|| share(setup.initial_bytes).min(max_young));
+    let min_old = setup.initial_bytes.saturating_sub(min_young).max(setup.initial_bytes / 8);
+    Ok(Limits { min_young, max_young, min_old, max_heap })
+}
+
+/// Serial's and ParNew's policies. `default_max_tenuring` holds unless the user gave a threshold.
+pub fn classic(
+    options: &Options,
+    limits: Limits,
+    default_max_tenuring: usize,
+) -> Result<Policies, SetupError> {
+    let tenuring = shared::tenuring(options, default_max_tenuring);
+    Ok(policies(options, limits, Box::new(free_ratio_sizing(options, limits)?), Box::new(tenuring)))
+}
+
+/// Parallel Scavenge's policies.
+pub fn throughput(options: &Options, limits: Limits) -> Result<Policies, SetupError> {
+    let policies = if options.get(&USE_ADAPTIVE_SIZE_POLICY) {
+        let (initial, max) = (options.get(&INITIAL_TENURING_THRESHOLD), options.get(&MAX_TENURING_THRESHOLD));
+        if initial > max && options.given(&INITIAL_TENURING_THRESHOLD).is_some() {
+            return Err(SetupError::conflict("InitialTenuringThreshold is larger than MaxTenuringThreshold"));
+        }
+        let tenuring = BalanceCosts::new(initial as u8, max as u8);
+        policies(options, limits, Box::new(adaptive_sizing(options, limits)?), Box::new(tenuring))
+    } else {
+        classic(options, limits, 15)?
+    };
+    let placement = Box::new(placement(options, true));
+    Ok(Policies { placement, overhead: overhead_limit(options), ..policies })
+}
+
+/// The limit on time spent collecting, unless it is switched off.
+pub fn overhead_limit(options: &Options) -> Box<dyn OverheadLimit> {
+    if !options.get(&USE_GC_OVERHEAD_LIMIT) {
+        return Box::new(NoOverheadLimit);
+    }
+    Box::new(TimeAndSpaceLimit::new(options.get(&GC_TIME_LIMIT), options.get(&GC_HEAP_FREE_LIMIT)))
+}
+
+fn policies(
+    options: &Options,
+    limits: Limits,
+    sizing: Box<dyn Sizing>,
+    tenuring: Box<dyn Tenuring>,
+) -> Policies {
+    let chosen = options.given(&NEW_SIZE).or(options.given(&MAX_NEW_SIZE)).is_some()
+        || options.given(&NEW_RATIO).is_some();
+    Policies {
+        sizing,
+        boundary: Box::new(ShareFreeSpace { max_young: limits.max_young, chosen }),
+        tenuring,
+        promotion: Box::new(PaddedPromotion::default()),
+        placement: Box::new(placement(options, false)),
+        soft: Box::new(shared::soft_references(options)),
+        overhead: Box::new(NoOverheadLimit),
+    }
+}
+
+fn placement(options: &Options, spill_half_eden: bool) -> BySize {
+    BySize {
+        pretenure_bytes: options.given(&PRETENURE_SIZE_THRESHOLD).filter(|&bytes| bytes != 0),
+        spill_half_eden,
+    }
+}
+
+fn free_ratio_sizing(options: &Options, limits: Limits) -> Result<FreeRatioSizing, SetupError> {
+    Ok(FreeRatioSizing {
+        limits,
+        free: shared::free_ratio(options, (40, 70))?,
+        new_ratio: if limits.min_young == limits.max_young { 1 } else { options.get(&NEW_RATIO) },
+        survivor_ratio: options.get(&SURVIVOR_RATIO),
+    })
+}
+
+fn adaptive_sizing(options: &Options, limits: Limits) -> Result<AdaptiveSizing, SetupError> {
+    let max_pause = options.given(&MAX_GC_PAUSE_MILLIS).map(|millis| Duration::from_millis(millis as u64));
+    let goals = Goals { max_pause, time_ratio: options.get(&GC_TIME_RATIO) };
+    // SurvivorRatio stands in for either of the other two ratios.
+    let ratio = |flag| {
+        let given = options.given(flag).or_else(|| options.given(&SURVIVOR_RATIO).map(|ratio| ratio + 2));
+        given.unwrap_or_else(|| options.get(flag))
+    };
+    let free = shared::free_ratio(options, (0, 100))?;
+    Ok(AdaptiveSizing::new(limits, goals, ratio(&INITIAL_SURVIVOR_RATIO), ratio(&MIN_SURVIVOR_RATIO), free))
+}

@@ -1,0 +1,61 @@
+//! The full collection.
+//!
+//! 1. Mark both generations.
+//! 2. Leave the dense start of the old generation in place, and slide all else down onto it.
+//! 3. Divide the free memory between the generations anew. No card is dirty, since nothing is young.
+
+use gclab_core::{Cards, Cause, Collected, Demand, PauseKind, Span, World};
+use gclab_policies::generational::{AgeTable, Outcome};
+
+use super::{Generational, OldGeneration};
+use crate::parts::{Compaction, Marked};
+
+impl<O: OldGeneration> Generational<O> {
+    /// Collects and compacts the whole heap.
+    pub fn compact(&self, world: &World<'_>, demand: Demand) -> Collected {
+        let (heap, before) = (world.heap(), self.begin(world));
+        let (old, young) = (self.old.occupied(), self.young.occupied());
+        let old_reserved = self.old.reserved();
+        let marked = self.compactor.mark(world, &self.full_gang, self.soft_rule(demand));
+        let promoted = young.iter().map(|&space| marked.marks().live_bytes(space)).sum();
+
+        let prefix = marked.dense_prefix(old, self.allowed_dead(&marked, demand, promoted));
+        let compaction = Compaction {
+            fixed: vec![prefix],
+            sources: [Span::new(prefix.end, old.end)].into_iter().chain(young).collect(),
+            destinations: vec![Span::new(prefix.end, heap.span().end)],
+            fixed_are_recorded: O::RECORDS_OUTLAST_COMPACTION,
+        };
+        self.old.before_compaction();
+        let top = marked.compact(
+            &compaction,
+            #[inline(always)]
+            |object| self.old.record(object),
+        )[0]
+        .end;
+        let free = Span::new(top, heap.span().end);
+        compaction.sources.iter().for_each(|&source| world.freed(source.intersect(free)));
+
+        let used = Span::new(old.start, top);
+        let outcome =
+            Outcome { full: true, promoted, old_used: used.len(), ..self.outcome(world, demand, &before) };
+        let sizes = self.learn(world, &outcome, &AgeTable::default());
+        let boundary = self.steering.lock().boundary(top, demand.pending_bytes);
+        self.old.reset(heap, Span::new(old.start, boundary), used);
+        self.young.reset(Span::new(boundary, heap.span().end), sizes);
+        self.cards.clear(Cards::range(old));
+        self.cards.clear(Cards::range(Span::new(old_reserved.end, boundary)));
+        self.end(world, &before, &outcome, Collected::new(PauseKind::Full))
+    }
+
+    /// Dead space saves time only for a collection that an allocation waits for, and is never worth more
+    /// than a small part of what is free.
+    fn allowed_dead(&self, marked: &Marked<'_>, demand: Demand, young_live: usize) -> usize {
+        if demand.cause != Cause::ALLOCATION_FAILURE || demand.last_resort {
+            return 0;
+        }
+        let live = marked.marks().live_bytes(self.old.occupied()) + young_live;
+        let heap = self.old.reserved().len() + self.young.reserved().len();
+        (self.old.used() * self.dead_percent / 100).min(heap.saturating_sub(live + demand.pending_bytes) / 8)
+    }
+}

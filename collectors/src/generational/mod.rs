@@ -1,0 +1,202 @@
+//! Two generations in one range of memory: a young one that is evacuated, and an old one that is compacted.
+//!
+//! ```text
+//! | old →                      | survivor | eden →            | survivor |
+//!                              ^ the boundary
+//! ```
+//!
+//! 1. Mutators allocate in eden. Each store of a reference dirties a card; there is no other barrier.
+//! 2. When eden is full, a **young collection** ([`Generational::scavenge`]) copies what the roots and the
+//!    dirty old cards reach into the empty survivor space, or into the old generation if it is old enough.
+//! 3. When the old generation is full, a **full collection** ([`Generational::compact`]) slides every live
+//!    object to the bottom of the heap. That empties the young generation, so the boundary can move.
+//!
+//! Serial, ParNew and Parallel are [`Pairing`]s of these. A collector with another kind of old generation
+//! implements [`OldGeneration`], and wraps a [`Generational`].
+
+pub mod flags;
+mod full;
+mod log;
+mod old;
+mod pairing;
+mod scavenge;
+mod steering;
+mod young;
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use gclab_core::{
+    Address, AfterWrite, Barriers, Cards, Cause, Collected, Collector, Demand, Goal, Heap, ObjRef, Purpose,
+    Request, Setup, SetupError, SpaceRole, SpaceUsage, Span, Usage, World,
+};
+use gclab_policies::generational::{Place, Placement, Policies};
+pub use log::{Names, ages as log_ages};
+pub use old::{OldGeneration, Tenured};
+pub use pairing::Pairing;
+use parking_lot::Mutex;
+pub use young::Young;
+
+use self::steering::Steering;
+use crate::parts::{Compactor, Gang};
+
+/// What a [`Generational`] is made from, besides its old generation.
+pub struct Config {
+    /// What the log and the memory pools call the spaces.
+    pub names: Names,
+    /// The workers of a young collection.
+    pub young_gang: Gang,
+    /// The workers of a full collection.
+    pub full_gang: Gang,
+    /// The percentage of the old generation that a full collection may leave dead, to avoid moving the rest.
+    pub dead_percent: usize,
+    /// The decisions.
+    pub policies: Policies,
+}
+
+/// A heap of two generations, and a whole collector that stops the world for both.
+pub struct Generational<O> {
+    young: Young,
+    old: O,
+    cards: Cards,
+    compactor: Compactor,
+    names: Names,
+    young_gang: Gang,
+    full_gang: Gang,
+    dead_percent: usize,
+    placement: Box<dyn Placement>,
+    /// How much the old generation should hold. It can hold more, up to the boundary.
+    old_target: AtomicUsize,
+    steering: Mutex<Steering>,
+}
+
+impl<O: OldGeneration> Generational<O> {
+    /// An empty heap. `old` builds the old generation, given the memory that is its own at first.
+    pub fn new(
+        setup: &Setup<'_>,
+        config: Config,
+        old: impl FnOnce(Span) -> Result<O, SetupError>,
+    ) -> Result<Self, SetupError> {
+        let Config { names, young_gang, full_gang, dead_percent, policies } = config;
+        let (steering, placement) = Steering::new(policies, setup.span);
+        let boundary = steering.boundary(setup.span.start, 0);
+        let chunk_bytes = (setup.span.len() / 64).next_power_of_two();
+        Ok(Self {
+            young: Young::new(Span::new(boundary, setup.span.end), steering.sizes),
+            old: old(Span::new(setup.span.start, boundary))?,
+            cards: Cards::covering(setup.span)?,
+            compactor: Compactor::new(setup.span, &full_gang, chunk_bytes)?,
+            names,
+            young_gang,
+            full_gang,
+            dead_percent,
+            placement,
+            old_target: AtomicUsize::new(steering.sizes.old),
+            steering: Mutex::new(steering),
+        })
+    }
+
+    /// The young generation.
+    pub fn young(&self) -> &Young {
+        &self.young
+    }
+
+    /// The old generation.
+    pub fn old(&self) -> &O {
+        &self.old
+    }
+
+    /// The card table. A dirty old card may hold a reference to a young object, and a clean one does not.
+    pub fn cards(&self) -> &Cards {
+        &self.cards
+    }
+
+    /// How much the old generation holds without growing.
+    pub fn old_capacity(&self) -> usize {
+        self.old_target.load(Relaxed).max(self.old.used()).min(self.old.reserved().len())
+    }
+
+    /// The bytes that a young collection would probably promote now.
+    pub fn expected_promotion(&self) -> usize {
+        self.steering.lock().promotion.expected(self.young.used())
+    }
+
+    /// The promotion guarantee: whether a young collection is likely to succeed.
+    pub fn can_scavenge(&self) -> bool {
+        self.young.can_be_evacuated() && self.expected_promotion() <= self.old.available()
+    }
+
+    /// Whether the old generation holds more than the sizing policy wants.
+    pub fn old_has_outgrown_target(&self) -> bool {
+        self.old.used() > self.old_target.load(Relaxed)
+    }
+
+    fn allocate_old(&self, heap: Heap<'_>, request: Request) -> Option<Span> {
+        let within_target = || self.old.used() + request.bytes <= self.old_target.load(Relaxed);
+        let allowed = request.purpose == Purpose::Object && (request.after_collection || within_target());
+        allowed.then(|| self.old.allocate(heap, request.bytes))?
+    }
+}
+
+impl<O: OldGeneration> Collector for Generational<O> {
+    fn allocate(&self, heap: Heap<'_>, request: Request) -> Option<Span> {
+        let eden = self.young.eden();
+        let in_eden = || eden.allocate(request.bytes, request.wanted);
+        let in_old = || self.allocate_old(heap, request);
+        match self.placement.place(request.bytes, eden.capacity()) {
+            Place::Old => in_old().or_else(|| request.after_collection.then(in_eden)?),
+            Place::Eden if request.bytes <= eden.capacity() => in_eden(),
+            Place::Eden | Place::EdenOrOld => in_eden().or_else(in_old),
+        }
+    }
+
+    fn collect(&self, world: &World<'_>, demand: Demand) -> Collected {
+        match demand.goal {
+            Goal::Young if self.can_scavenge() && !self.old_has_outgrown_target() => {
+                self.scavenge(world, demand)
+            }
+            Goal::Young if demand.cause == Cause::ALLOCATION_FAILURE => {
+                Collected { cause: Some(self.names.full_instead_of_young), ..self.compact(world, demand) }
+            }
+            Goal::Young | Goal::Cycle | Goal::Full => self.compact(world, demand),
+            Goal::Phase => Collected::NOTHING,
+        }
+    }
+
+    fn usage(&self) -> Usage {
+        let (eden, survivor) = (self.young.eden(), self.young.from());
+        let [eden_name, survivor_name, old_name] = self.names.pools;
+        let space = |name, role, used, capacity| SpaceUsage { name, role, used, capacity };
+        Usage {
+            spaces: vec![
+                space(eden_name, SpaceRole::Eden, eden.used(), eden.capacity()),
+                space(survivor_name, SpaceRole::Survivor, survivor.used(), survivor.capacity()),
+                space(old_name, SpaceRole::Old, self.old.used(), self.old_capacity()),
+            ],
+        }
+    }
+
+    fn barriers(&self) -> Barriers {
+        Barriers { after_write: AfterWrite::MarkCard(self.cards.clone()), ..Barriers::default() }
+    }
+
+    fn verify_object(&self, heap: Heap<'_>, object: ObjRef) -> Result<(), String> {
+        let span = Span::sized(object.address(), heap.size_of(object));
+        if span.start < self.young.reserved().start {
+            self.old.verify_object(heap, span)
+        } else if self.young.occupied().iter().any(|space| space.intersect(span) == span) {
+            Ok(())
+        } else {
+            Err(format!("it lies in no young space; they hold {:?}", self.young.occupied()))
+        }
+    }
+
+    fn verify_edge(&self, _: Heap<'_>, _: ObjRef, slot: Address, target: ObjRef) -> Result<(), String> {
+        let young = self.young.reserved();
+        if !young.contains(slot) && young.contains(target.address()) && self.cards.of(slot).load(Relaxed) == 0
+        {
+            return Err("it leads from the old generation to the young, but its card is clean".to_owned());
+        }
+        Ok(())
+    }
+}

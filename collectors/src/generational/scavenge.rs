@@ -1,0 +1,134 @@
+//! The young collection.
+//!
+//! 1. Clean the dirty cards of the old generation, noting the slots in them that refer to young objects.
+//! 2. Evacuate eden and from-space. Each old slot that still refers to a young object dirties its card.
+//! 3. Swap the survivor spaces.
+//!
+//! If the old generation cannot take a promotion, the object stays in place and a full collection follows.
+
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
+
+use gclab_core::{
+    Address, CARD, Cards, Collected, DIRTY, Demand, Goal, Heap, Level, ObjRef, PauseKind, Span, WORD, World,
+};
+use gclab_policies::generational::Outcome;
+
+use super::{Generational, OldGeneration};
+use crate::parts::{BumpSpace, Destination, Evacuation, Evacuator, dirty_runs, stripes};
+
+/// The young generation as a collection set.
+struct Scavenge<'a, O> {
+    heap: Heap<'a>,
+    collected: Span,
+    boundary: Address,
+    cards: &'a [AtomicU8],
+    to: &'a BumpSpace,
+    old: &'a O,
+    workers: usize,
+}
+
+impl<O: OldGeneration> Evacuation for Scavenge<'_, O> {
+    type Local = ();
+
+    #[inline(always)]
+    fn is_collected(&self, address: Address) -> bool {
+        self.collected.contains(address)
+    }
+
+    fn buffer_bytes(&self, destination: Destination) -> usize {
+        let space = match destination {
+            Destination::Survivor => self.to.capacity(),
+            Destination::Old => self.collected.len(),
+        };
+        (space / (32 * self.workers)).clamp(256, 64 << 10) / WORD * WORD
+    }
+
+    fn allocate(&self, destination: Destination, least: usize, wanted: usize) -> Option<Span> {
+        match destination {
+            Destination::Survivor => self.to.allocate(least, wanted),
+            Destination::Old => self.old.take_buffer(self.heap, least, wanted),
+        }
+    }
+
+    fn retire(&self, destination: Destination, used: Span, unused: Span) {
+        match destination {
+            Destination::Survivor if self.to.give_back(unused) => {}
+            Destination::Survivor => self.heap.fill(unused),
+            Destination::Old => self.old.retire_buffer(self.heap, used, unused),
+        }
+    }
+
+    #[inline(always)]
+    fn promoted(&self, copy: Span) {
+        self.old.record(copy);
+    }
+
+    #[inline(always)]
+    fn updated(&self, (): &mut (), slot: Address, target: ObjRef) {
+        if (slot < self.boundary) & (target.address() >= self.boundary) {
+            self.cards[Cards::index(slot)].store(DIRTY, Relaxed);
+        }
+    }
+}
+
+impl<O: OldGeneration> Generational<O> {
+    /// Collects the young generation. After a promotion failure, the result asks for the full collection
+    /// that must follow.
+    pub fn scavenge(&self, world: &World<'_>, demand: Demand) -> Collected {
+        assert!(self.young.to().used() == 0, "a full collection must follow a promotion failure");
+        let (heap, before) = (world.heap(), self.begin(world));
+        let plan = Scavenge {
+            heap,
+            collected: self.young.collection_set(),
+            boundary: self.young.reserved().start,
+            cards: &self.cards,
+            to: self.young.to(),
+            old: &self.old,
+            workers: self.young_gang.size(),
+        };
+        let threshold = self.steering.lock().tenuring.threshold();
+        let evacuator = Evacuator::new(heap, &self.young_gang, &plan, threshold);
+        self.scan_cards(world, &evacuator);
+        let evacuated = evacuator.run(world, self.soft_rule(demand));
+        world.count("survivor overflows", evacuated.overflowed.into());
+
+        let outcome = Outcome {
+            survived: self.young.to().used(),
+            promoted: evacuated.promoted_bytes,
+            overflowed: evacuated.overflowed,
+            ..self.outcome(world, demand, &before)
+        };
+        let sizes = self.learn(world, &outcome, &evacuated.ages);
+        let mut collected = Collected::new(PauseKind::Young);
+        if evacuated.left_behind.is_empty() {
+            world.freed(self.young.eden().occupied());
+            world.freed(self.young.from().occupied());
+            self.young.flip(sizes);
+        } else {
+            world.count("promotion failures", 1);
+            world.note("gc,promotion", Level::Info, || "Promotion failed".to_owned());
+            collected.follow_up = Some((Goal::Full, demand.cause));
+        }
+        self.end(world, &before, &outcome, collected)
+    }
+
+    fn scan_cards(&self, world: &World<'_>, evacuator: &Evacuator<'_, Scavenge<'_, O>>) {
+        let _phase = world.phase("Scan Cards");
+        let stripes = stripes(self.old.occupied(), self.young_gang.size());
+        evacuator.scan(stripes.len(), |stripe, edges| {
+            let mut units = stripes[stripe].len() / (256 * CARD);
+            for run in dirty_runs(&self.cards, stripes[stripe]) {
+                let span =
+                    Span::sized(Cards::span(run.start).start, run.len() * CARD).intersect(stripes[stripe]);
+                self.old.cleaning_cards(run.clone());
+                self.cards.clear(run);
+                self.old.for_each_object(world.heap(), span, |object| {
+                    edges.object_within(object, span);
+                    units += 1;
+                });
+            }
+            units
+        });
+    }
+}

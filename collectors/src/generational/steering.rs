@@ -1,0 +1,164 @@
+//! Telling the policies what happened, and carrying out what they decide.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use gclab_core::{Address, CARD, Cause, Collected, Demand, HUGE_PAGE, Heap, SoftRule, Span, WORD, World};
+use gclab_policies::generational::{
+    AgeTable, Boundary, Outcome, Overhead, OverheadLimit, Placement, Policies, PromotionForecast, Sizes,
+    Sizing, Tenuring,
+};
+use gclab_policies::soft::SoftReferences;
+
+use super::log::{self, Snapshot};
+use super::{Generational, OldGeneration};
+
+/// The policies that pauses consult, and their latest answers.
+pub(super) struct Steering {
+    sizing: Box<dyn Sizing>,
+    boundary: Box<dyn Boundary>,
+    pub(super) tenuring: Box<dyn Tenuring>,
+    pub(super) promotion: Box<dyn PromotionForecast>,
+    soft: Box<dyn SoftReferences>,
+    limit: Box<dyn OverheadLimit>,
+    heap: Span,
+    pub(super) sizes: Sizes,
+    overhead: Overhead,
+    /// What the latest collection left free of the largest heap, and when it ended.
+    free: usize,
+    ended: Duration,
+}
+
+impl Steering {
+    /// Mutators consult the placement without a lock, so it is kept apart.
+    pub(super) fn new(policies: Policies, heap: Span) -> (Self, Box<dyn Placement>) {
+        let Policies { sizing, boundary, tenuring, promotion, placement, soft, overhead: limit } = policies;
+        let (sizes, free, (overhead, ended)) = (sizing.initial(), heap.len(), Default::default());
+        (
+            Self { sizing, boundary, tenuring, promotion, soft, limit, heap, sizes, overhead, free, ended },
+            placement,
+        )
+    }
+
+    /// Where the young generation starts, if old objects reach up to `top`. An object of `pending_bytes`
+    /// then fits in eden or in the old generation, unless it is larger than all that is free.
+    pub(super) fn boundary(&self, top: Address, pending_bytes: usize) -> Address {
+        let room = |free: usize| self.boundary.young_room(free).min(free) / CARD * CARD;
+        let free = self.heap.end - top;
+        let fits_eden = pending_bytes <= self.sizes.within(room(free)).eden / WORD * WORD;
+        self.heap.end - room(if fits_eden || pending_bytes > free { free } else { free - pending_bytes })
+    }
+
+    fn resize(&mut self, world: &World<'_>, outcome: &Outcome) {
+        if let Some(resize) = self.sizing.resize(self.sizes, outcome) {
+            log::resize(world, self.sizes, resize);
+            self.sizes = resize.sizes;
+        }
+    }
+}
+
+/// How the heap was when a collection began.
+pub(super) struct Before {
+    at: Duration,
+    spaces: Snapshot,
+    old_top: Address,
+    old_capacity: usize,
+    young_spare: Span,
+}
+
+impl<O: OldGeneration> Generational<O> {
+    /// Which soft references a collection should clear now.
+    pub fn soft_rule(&self, demand: Demand) -> SoftRule {
+        let steering = self.steering.lock();
+        match steering.overhead {
+            Overhead::Near => SoftRule::Clear,
+            _ => demand.soft_rule(SoftRule::ClearIdle(steering.soft.max_idle(steering.free))),
+        }
+    }
+
+    /// Changes how much the old generation should hold, as after it has been swept. It may be called outside
+    /// a pause.
+    pub fn set_old_target(&self, bytes: usize) {
+        self.steering.lock().sizes.old = bytes;
+        self.old_target.store(bytes, Relaxed);
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        let (eden, from) = (self.young.eden(), self.young.from());
+        Snapshot {
+            eden: (eden.used(), eden.capacity()),
+            from: (from.used(), from.capacity()),
+            old: (self.old.used(), self.old_capacity()),
+        }
+    }
+
+    pub(super) fn begin(&self, world: &World<'_>) -> Before {
+        Before {
+            at: world.events().now(),
+            spaces: self.snapshot(),
+            old_top: self.old.occupied().end,
+            old_capacity: self.old_capacity(),
+            young_spare: self.young.spare(),
+        }
+    }
+
+    /// What any collection can say of itself.
+    pub(super) fn outcome(&self, world: &World<'_>, demand: Demand, before: &Before) -> Outcome {
+        Outcome {
+            requested: demand.cause != Cause::ALLOCATION_FAILURE,
+            pause: world.events().now() - before.at,
+            mutator: before.at.saturating_sub(self.steering.lock().ended),
+            old_used: self.old.used(),
+            ..Outcome::default()
+        }
+    }
+
+    /// Returns the sizes that are wanted from now on.
+    pub(super) fn learn(&self, world: &World<'_>, outcome: &Outcome, ages: &AgeTable) -> Sizes {
+        let steering = &mut *self.steering.lock();
+        steering.promotion.record(outcome, self.young.to().capacity());
+        steering.resize(world, outcome);
+        self.old_target.store(steering.sizes.old, Relaxed);
+        let survivor = steering.sizes.within(self.young.reserved().len()).survivor;
+        steering.tenuring.record(outcome, ages, survivor);
+        if !outcome.full {
+            log::ages(world, &*steering.tenuring, ages, survivor);
+        }
+        steering.sizes
+    }
+
+    pub(super) fn end(
+        &self,
+        world: &World<'_>,
+        before: &Before,
+        outcome: &Outcome,
+        collected: Collected,
+    ) -> Collected {
+        self.release_memory(world.heap(), before);
+        world.promoted(outcome.promoted);
+        log::heap(world, &self.names, &before.spaces, &self.snapshot());
+        let steering = &mut *self.steering.lock();
+        steering.free = steering.heap.len().saturating_sub(self.old.used() + self.young.used());
+        steering.overhead = steering.limit.judge(outcome, steering.free as f64 / steering.heap.len() as f64);
+        steering.ended = world.events().now();
+        Collected { overhead_limit_exceeded: steering.overhead == Overhead::Exceeded, ..collected }
+    }
+
+    /// Gives the operating system the huge pages that the spaces have shrunk away from.
+    fn release_memory(&self, heap: Heap<'_>, before: &Before) {
+        let (old, spare) = (self.old.reserved(), self.young.spare());
+        let old_end = (old.start + self.old_capacity()).max(self.old.occupied().end);
+        let was_old = Span::new(
+            old_end.align_up(HUGE_PAGE),
+            before.old_top.max(old.start + before.old_capacity).align_up(HUGE_PAGE),
+        );
+        let was_eden = Span::new(spare.start, before.young_spare.start.align_up(HUGE_PAGE));
+        let was_survivor = Span::new(before.young_spare.end.align_down(HUGE_PAGE), spare.end);
+        for span in [was_old.intersect(old), was_eden.intersect(spare), was_survivor.intersect(spare)] {
+            let pages = Span::new(span.start.align_up(HUGE_PAGE), span.end.align_down(HUGE_PAGE));
+            if !pages.is_empty() {
+                heap.discard(pages);
+            }
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Evacuation: copying the live objects out of a collection set.
+//!
+//! 1. [`Evacuator::scan`] notes the slots outside the collection set that may point into it. Nothing is
+//!    copied yet, so the spaces that receive copies can still be walked.
+//! 2. [`Evacuator::run`] copies what the roots refer to, and then all that is reachable from the copies
+//!    and the noted slots. It ends with reference processing.
+//!
+//! An object that finds no room is pinned where it is, and scanned there. The trace completes as usual, so
+//! after such a failure every reference is valid, but the collection set is not empty.
+
+mod copier;
+mod forwarding;
+
+use gclab_core::{Address, Heap, ObjRef, RefWidth, RootSet, SoftRule, Span, Tracer, World, with_width};
+use gclab_policies::generational::AgeTable;
+
+use self::copier::{Copier, State};
+use super::Gang;
+use super::workers::{Seat, WorkList};
+
+/// Where a copy goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Destination {
+    /// It stays young, and ages.
+    Survivor,
+    /// It is promoted, or was old already.
+    Old,
+}
+
+/// What a collector tells the evacuator. Many workers call these at once.
+pub trait Evacuation: Sync {
+    /// What each worker gathers for the collector, such as cards to remember.
+    type Local: Default + Send;
+
+    /// Whether the object at `address` is in the collection set. False for address 0, which stands for null.
+    fn is_collected(&self, address: Address) -> bool;
+
+    /// Whether an object of the collection set may go to [`Destination::Survivor`].
+    fn is_young(&self, _object: ObjRef) -> bool {
+        true
+    }
+
+    /// The size of a worker's buffer, in whole words.
+    fn buffer_bytes(&self, destination: Destination) -> usize;
+
+    /// Finds from `least` to `wanted` bytes for copies.
+    fn allocate(&self, destination: Destination, least: usize, wanted: usize) -> Option<Span>;
+
+    /// Takes back a span that `allocate` gave: `used` holds copies, and `unused` follows it.
+    fn retire(&self, destination: Destination, used: Span, unused: Span);
+
+    /// Tells of each copy in [`Destination::Old`], before its fields are updated.
+    fn promoted(&self, _copy: Span) {}
+
+    /// `slot` now holds `target`: an edge that may need remembering. It referred into the collection set,
+    /// or is a referent that stays.
+    fn updated(&self, local: &mut Self::Local, slot: Address, target: ObjRef);
+
+    /// `slot`, or a root if `None`, refers to `target` outside the collection set.
+    fn skipped(&self, _local: &mut Self::Local, _slot: Option<Address>, _target: ObjRef) {}
+}
+
+/// What an evacuation did.
+#[derive(Debug)]
+pub struct Evacuated<L> {
+    /// The bytes copied to [`Destination::Survivor`], by their new age.
+    pub ages: AgeTable,
+    /// The bytes copied to [`Destination::Old`].
+    pub promoted_bytes: usize,
+    /// Whether any object was promoted early, for lack of survivor space.
+    pub overflowed: bool,
+    /// The live objects that are still in the collection set, in no order. Their headers are as before.
+    pub left_behind: Vec<ObjRef>,
+    /// What each worker gathered.
+    pub locals: Vec<L>,
+}
+
+/// One evacuation.
+pub struct Evacuator<'a, P: Evacuation> {
+    heap: Heap<'a>,
+    gang: &'a Gang,
+    plan: &'a P,
+    work: WorkList<State<P::Local>>,
+}
+
+/// Takes the slots that [`Evacuator::scan`] finds. One may be given twice.
+pub struct Edges<'a, P: Evacuation>(Copier<'a, P, RefWidth, true>);
+
+impl<P: Evacuation> Edges<'_, P> {
+    /// Notes one slot.
+    #[inline]
+    pub fn slot(&mut self, slot: Address) {
+        self.0.note(slot);
+    }
+
+    /// Notes the slots of `object` that lie in `span`. A referent counts as a strong reference. A part of an
+    /// array takes constant time for each kilobyte.
+    #[inline]
+    pub fn object_within(&mut self, object: ObjRef, span: Span) {
+        let (heap, layout) = (self.0.heap, self.0.heap.layout_of(object));
+        if layout.is_reference_array() {
+            self.0.stack.push_slices(heap.elements(object).intersect(span));
+        } else {
+            heap.for_each_slot_within(object, layout, span, |slot| self.0.note(slot));
+        }
+    }
+
+    /// What this worker gathers for the collector.
+    pub fn local(&mut self) -> &mut P::Local {
+        &mut self.0.state.local
+    }
+}
+
+impl<'a, P: Evacuation> Evacuator<'a, P> {
+    /// Prepares an evacuation that promotes objects whose age is at least `tenuring_threshold`.
+    pub fn new(heap: Heap<'a>, gang: &'a Gang, plan: &'a P, tenuring_threshold: u8) -> Self {
+        let work =
+            WorkList::new(gang.size(), gang.queue_size(), || State::new(tenuring_threshold, gang.size()));
+        Self { heap, gang, plan, work }
+    }
+
+    fn copier<'s>(&'s self, seat: &'s mut Seat<State<P::Local>>) -> Copier<'s, P, RefWidth, true> {
+        Copier::new(self.heap, self.plan, seat)
+    }
+
+    /// Step 1. Runs `task` as [`Gang::for_each`] does.
+    pub fn scan(&self, tasks: usize, task: impl Fn(usize, &mut Edges<'_, P>) -> usize + Sync) {
+        self.gang.for_each(tasks, |worker, number| {
+            self.work.visit(worker.seat(), |seat| task(number, &mut Edges(self.copier(seat))))
+        });
+    }
+
+    /// Step 2.
+    pub fn run(mut self, world: &World<'_>, soft: SoftRule) -> Evacuated<P::Local> {
+        let phase = world.phase("Scan Roots");
+        let roots = world.roots(RootSet::Strong);
+        self.gang.for_each(roots.groups(), |worker, group| {
+            self.work.visit(worker.seat(), |seat| {
+                let (mut copier, mut units) = (self.copier(seat), 1);
+                roots.visit_group(group, |root| {
+                    root.update(|object| copier.root(object));
+                    units += 1;
+                });
+                units
+            })
+        });
+        drop(phase);
+
+        let phase = world.phase("Object Copy");
+        self.copy_reachable();
+        drop(phase);
+
+        let phase = world.phase("Reference Processing");
+        world.process_references(&mut self, soft);
+        drop(phase);
+        world.count("queue overflows", self.work.take_overflows());
+        self.finish()
+    }
+
+    fn copy_reachable(&self) {
+        let Self { heap, plan, .. } = *self;
+        self.work.drain(self.gang, |seat, alone, budget| {
+            with_width!(heap => if alone {
+                Copier::<P, _, false>::new(heap, plan, seat).drain(budget)
+            } else {
+                Copier::<P, _, true>::new(heap, plan, seat).drain(budget)
+            })
+        });
+    }
+
+    fn finish(self) -> Evacuated<P::Local> {
+        let mut total = Evacuated {
+            ages: AgeTable::default(),
+            promoted_bytes: 0,
+            overflowed: false,
+            left_behind: Vec::new(),
+            locals: Vec::new(),
+        };
+        self.work.seats().for_each(|mut seat| seat.state.finish(self.plan, &mut total));
+        for &object in &total.left_behind {
+            self.heap.set_header(object, self.heap.header(object).with_pinned(false));
+        }
+        total
+    }
+}
+
+impl<P: Evacuation> Tracer for Evacuator<'_, P> {
+    fn survivor(&mut self, object: ObjRef) -> Option<ObjRef> {
+        if self.plan.is_collected(object.address()) {
+            copier::new_place(object, self.heap.header(object))
+        } else {
+            Some(object)
+        }
+    }
+
+    fn trace(&mut self, object: ObjRef) -> ObjRef {
+        self.copier(&mut self.work.seat(0)).root(object)
+    }
+
+    fn drain(&mut self) -> Vec<ObjRef> {
+        self.copy_reachable();
+        self.work.seats().flat_map(|mut seat| std::mem::take(&mut seat.state.references)).collect()
+    }
+
+    fn kept(&mut self, slot: Address, target: ObjRef) {
+        self.plan.updated(&mut self.work.seat(0).state.local, slot, target);
+    }
+}

@@ -1,0 +1,186 @@
+//! The mark bitmap: a bit for each word of heap, set for **every** word of a marked object.
+//!
+//! So the live bytes of any span are a population count, and its free space is the runs of clear bits.
+
+use std::io;
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use gclab_core::{Address, ObjRef, SideTable, Span, WORD, platform};
+
+const BITS: usize = u64::BITS as usize;
+
+/// Owns the bits, which start clear. They order no other memory.
+#[derive(Debug)]
+pub struct MarkBitmap(SideTable<AtomicU64>);
+
+impl MarkBitmap {
+    /// A clear bitmap for a heap.
+    pub fn covering(heap: Span) -> io::Result<Self> {
+        SideTable::huge(heap.end.word() / BITS + 1).map(Self)
+    }
+
+    /// The view that does the work.
+    #[inline(always)]
+    pub fn marks(&self) -> Marks<'_> {
+        Marks(&self.0)
+    }
+}
+
+/// A view of a [`MarkBitmap`], small enough to stay in registers. Spans are whole words.
+#[derive(Clone, Copy)]
+pub struct Marks<'b>(&'b [AtomicU64]);
+
+/// The bits from `bit` up.
+#[inline(always)]
+fn from_bit(bit: usize) -> u64 {
+    u64::MAX << (bit % BITS)
+}
+
+impl<'b> Marks<'b> {
+    /// The bytes of heap that one cell of the bitmap covers.
+    pub const BLOCK: usize = BITS * WORD;
+
+    /// Whether the word at `address` is marked.
+    #[inline(always)]
+    pub fn contains(self, address: Address) -> bool {
+        self.0[address.word() / BITS].load(Relaxed) >> (address.word() % BITS) & 1 != 0
+    }
+
+    /// Whether `object` is marked.
+    #[inline(always)]
+    pub fn is_marked(self, object: ObjRef) -> bool {
+        self.contains(object.address())
+    }
+
+    /// Marks an object of `bytes` bytes, and returns whether this call was the first to. Without `SHARED`,
+    /// no other thread may be marking.
+    #[inline(always)]
+    pub fn claim<const SHARED: bool>(self, object: ObjRef, bytes: usize) -> bool {
+        let (index, bit, words) = (object.word() / BITS, object.word() % BITS, bytes / WORD);
+        let (cell, bits) = (&self.0[index], u64::MAX >> (BITS - words.clamp(1, BITS)) << bit);
+        let before = if SHARED { cell.fetch_or(bits, Relaxed) } else { cell.load(Relaxed) };
+        if before >> bit & 1 != 0 {
+            return false;
+        }
+        if !SHARED {
+            cell.store(before | bits, Relaxed);
+        }
+        if bit + words > BITS {
+            self.mark_span(Span::new(Address::new((index + 1) * Self::BLOCK), object.address() + bytes));
+        }
+        true
+    }
+
+    /// The cells that cover `span`, each with the bits that lie inside.
+    #[inline(always)]
+    fn cells(self, span: Span) -> impl Iterator<Item = (&'b AtomicU64, u64)> {
+        let Range { start, end } = span.start.word()..span.end.word();
+        let cells = if start < end { &self.0[start / BITS..end.div_ceil(BITS)] } else { &[] };
+        let (first, last) = (from_bit(start), u64::MAX >> (end.wrapping_neg() % BITS));
+        cells.iter().enumerate().map(move |(index, cell)| {
+            let low = if index == 0 { first } else { u64::MAX };
+            (cell, if index + 1 == cells.len() { low & last } else { low })
+        })
+    }
+
+    /// Marks every word of `span`. Other threads may be marking.
+    #[inline]
+    pub fn mark_span(self, span: Span) {
+        for (cell, bits) in self.cells(span) {
+            if bits == u64::MAX { cell.store(bits, Relaxed) } else { _ = cell.fetch_or(bits, Relaxed) }
+        }
+    }
+
+    /// Clears every word of `span`. Other threads may be marking outside it.
+    pub fn clear(self, span: Span) {
+        for (cell, bits) in self.cells(span) {
+            if bits == u64::MAX { cell.store(0, Relaxed) } else { _ = cell.fetch_and(!bits, Relaxed) }
+        }
+    }
+
+    /// The marked bytes of `span`.
+    pub fn live_bytes(self, span: Span) -> usize {
+        platform::with_bit_instructions(
+            #[inline(always)]
+            || {
+                let mut words = 0;
+                for (cell, bits) in self.cells(span) {
+                    words += (cell.load(Relaxed) & bits).count_ones() as usize;
+                }
+                words * WORD
+            },
+        )
+    }
+
+    /// The marked words below `address` in its [block](Self::BLOCK).
+    #[inline(always)]
+    pub(crate) fn live_words_before(self, address: Address) -> usize {
+        (self.0[address.word() / BITS].load(Relaxed) & !from_bit(address.word())).count_ones() as usize
+    }
+
+    /// The marked words of the block with this number.
+    #[inline(always)]
+    pub(crate) fn live_words_in_block(self, block: usize) -> usize {
+        self.0[block].load(Relaxed).count_ones() as usize
+    }
+
+    /// The first word of `span` whose bit is `marked`, or its end.
+    #[inline(always)]
+    pub fn find(self, span: Span, marked: bool) -> Address {
+        let (flip, mut word) = (if marked { 0 } else { u64::MAX }, span.start.word());
+        while word < span.end.word() {
+            let bits = (self.0[word / BITS].load(Relaxed) ^ flip) >> (word % BITS);
+            if bits != 0 {
+                return Address::new((word + bits.trailing_zeros() as usize) * WORD).min(span.end);
+            }
+            word = (word / BITS + 1) * BITS;
+        }
+        span.end
+    }
+
+    /// The runs of marked words in `span` if `marked`, or else the gaps between them. Unless `span` cuts
+    /// an object, a marked run is whole objects side by side.
+    #[inline(always)]
+    pub fn runs(self, span: Span, marked: bool) -> impl Iterator<Item = Span> {
+        let mut at = span.start;
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                let start = self.find(Span::new(at, span.end), marked);
+                at = self.find(Span::new(start, span.end), !marked);
+                (start < at).then_some(Span::new(start, at))
+            },
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(range: Range<usize>) -> Span {
+        Span::new(Address::new(range.start * WORD), Address::new(range.end * WORD))
+    }
+
+    #[test]
+    fn objects_of_any_size_and_alignment_are_claimed_once_and_counted() {
+        let all = words(64..1024);
+        let bitmap = MarkBitmap::covering(all).unwrap();
+        let marks = bitmap.marks();
+        for start in [64, 65, 100, 127] {
+            for length in [1, 2, 28, 63, 64, 65, 128, 300] {
+                let span = words(start..start + length);
+                let object = ObjRef::at(span.start);
+                assert!(marks.claim::<false>(object, span.len()) && !marks.claim::<true>(object, span.len()));
+                assert_eq!(marks.runs(all, true).collect::<Vec<_>>(), [span]);
+                assert_eq!(marks.runs(all, false).map(Span::len).sum::<usize>(), all.len() - span.len());
+                assert_eq!(marks.live_bytes(all), span.len());
+                assert_eq!(marks.live_bytes(words(start + 1..1000)), span.len() - WORD);
+                marks.clear(span);
+                assert_eq!(marks.find(all, true), all.end);
+            }
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! Marking: finding the live objects of a [`Scope`] without moving them.
+//!
+//! An object is *grey* while it is on the work list, and gets its mark when it is taken off and scanned. A
+//! marking is made of these calls, in pauses or beside the mutators:
+//!
+//! 1. [`Marker::roots`], [`Marker::scan`], [`Marker::greys`] and [`Marker::push`] make objects grey.
+//! 2. [`Marker::step`] scans some of them, and [`Marker::drain`] all.
+//! 3. [`Marker::finish`] completes the trace and processes references.
+
+mod bitmap;
+mod scanner;
+
+use std::io;
+
+pub use bitmap::{MarkBitmap, Marks};
+use gclab_core::{
+    Address, Heap, Layout, ObjRef, RefWidth, RootSet, SoftRule, Span, Tracer, World, with_width,
+};
+
+use self::scanner::Scanner;
+use super::Gang;
+use super::workers::{Entry, WorkList};
+
+/// Which objects a marking covers. Those outside count as live, and are not scanned.
+pub trait Scope: Sync {
+    /// Whether the object at `address` is covered. False for address 0, which stands for null.
+    fn contains(&self, address: Address) -> bool;
+
+    /// Tells of each object, once, when it is marked.
+    #[inline(always)]
+    fn marked(&self, _object: Span, _layout: Layout) {}
+
+    /// Tells of each scanned slot and of each referent that stays. `target` is address 0 for null.
+    #[inline(always)]
+    fn edge(&self, _slot: Address, _target: Address) {}
+}
+
+/// All the objects of a span.
+impl Scope for Span {
+    #[inline(always)]
+    fn contains(&self, address: Address) -> bool {
+        Span::contains(*self, address)
+    }
+}
+
+/// A bitmap and a work list. The collector clears the marks before it marks again.
+pub struct Marker {
+    bitmap: MarkBitmap,
+    /// Each worker's state is the reference objects that it has met.
+    work: WorkList<Vec<ObjRef>>,
+}
+
+/// Makes objects grey. See [`Marker::greys`].
+pub struct Greys<'a, S: Scope>(Scanner<'a, S, RefWidth, true>);
+
+impl<S: Scope> Greys<'_, S> {
+    /// Makes `object` grey, unless it is marked or out of scope.
+    #[inline]
+    pub fn object(&mut self, object: ObjRef) {
+        self.0.shade(object.address());
+    }
+
+    /// Makes grey what `object` refers to, whether it is marked, unmarked or out of scope.
+    #[inline]
+    pub fn fields_of(&mut self, object: ObjRef) {
+        self.0.scan(object, self.0.heap.layout_of(object));
+    }
+
+    /// Like [`fields_of`](Self::fields_of), but of an array only the elements in `span`.
+    #[inline]
+    pub fn fields_within(&mut self, object: ObjRef, span: Span) {
+        self.0.scan_within(object, self.0.heap.layout_of(object), span);
+    }
+}
+
+impl Marker {
+    /// A marker for `heap`, for at most `seats` workers or background threads at once.
+    pub fn new(heap: Span, seats: usize, queue_size: usize) -> io::Result<Self> {
+        Ok(Self { bitmap: MarkBitmap::covering(heap)?, work: WorkList::new(seats, queue_size, Vec::new) })
+    }
+
+    /// The marks.
+    #[inline(always)]
+    pub fn marks(&self) -> Marks<'_> {
+        self.bitmap.marks()
+    }
+
+    /// Makes grey some objects, which must be in scope. Any thread may call this at any time.
+    pub fn push(&self, objects: impl IntoIterator<Item = ObjRef>) {
+        self.work.inject(objects.into_iter().map(|object| Entry::single(object.address())).collect());
+    }
+
+    /// Lets `work` make objects grey, on a seat that nobody else is using.
+    pub fn greys<S: Scope, T>(
+        &self,
+        heap: Heap<'_>,
+        scope: &S,
+        seat: usize,
+        work: impl FnOnce(&mut Greys<'_, S>) -> T,
+    ) -> T {
+        self.work.visit(seat, |seat| work(&mut Greys(Scanner::new(heap, self.marks(), scope, seat))))
+    }
+
+    /// Runs `task` as [`Gang::for_each`] does, to make objects grey.
+    pub fn scan<S: Scope>(
+        &self,
+        heap: Heap<'_>,
+        gang: &Gang,
+        scope: &S,
+        tasks: usize,
+        task: impl Fn(usize, &mut Greys<'_, S>) -> usize + Sync,
+    ) {
+        gang.for_each(tasks, |worker, number| {
+            self.greys(heap, scope, worker.seat(), |greys| task(number, greys))
+        });
+    }
+
+    /// Makes the objects of [`RootSet::Marking`] grey.
+    pub fn roots(&self, world: &World<'_>, gang: &Gang, scope: &impl Scope) {
+        let roots = world.roots(RootSet::Marking);
+        self.scan(world.heap(), gang, scope, roots.groups(), |group, greys| {
+            let mut units = 1;
+            roots.visit_group(group, |root| {
+                root.get().into_iter().for_each(|object| greys.object(object));
+                units += 1;
+            });
+            units
+        });
+    }
+
+    /// Scans about `budget` objects on a seat that nobody else is using, while mutators and other seats
+    /// run. Returns the units of work done: 0 if it found nothing grey.
+    pub fn step<S: Scope>(&self, heap: Heap<'_>, scope: &S, seat: usize, budget: usize) -> usize {
+        self.work.step(seat, budget, |seat, budget| {
+            with_width!(heap => Scanner::<S, _, true>::new(heap, self.marks(), scope, seat).drain(budget))
+        })
+    }
+
+    /// Whether nothing is grey and no seat is in use. While other threads step, this is only a hint.
+    pub fn is_drained(&self) -> bool {
+        self.work.is_empty()
+    }
+
+    /// Scans until nothing is grey. The world must be stopped.
+    pub fn drain<S: Scope>(&self, heap: Heap<'_>, gang: &Gang, scope: &S) {
+        let marks = self.marks();
+        self.work.drain(gang, |seat, alone, budget| {
+            with_width!(heap => if alone {
+                Scanner::<S, _, false>::new(heap, marks, scope, seat).drain(budget)
+            } else {
+                Scanner::<S, _, true>::new(heap, marks, scope, seat).drain(budget)
+            })
+        });
+    }
+
+    /// Completes the marking, and settles references, weak handles and anchors.
+    pub fn finish(&self, world: &World<'_>, gang: &Gang, scope: &impl Scope, soft: SoftRule) {
+        self.drain(world.heap(), gang, scope);
+        let _phase = world.phase("Reference Processing");
+        world.process_references(&mut Trace { marker: self, heap: world.heap(), gang, scope }, soft);
+        world.count("queue overflows", self.work.take_overflows());
+    }
+
+    /// Forgets the grey objects, array slices and discovered references whose address fails `keep`, as when
+    /// their memory is freed in mid-mark. Nobody may be marking.
+    pub fn retain(&self, keep: impl Fn(Address) -> bool) {
+        self.work.retain(|entry| keep(entry.start()));
+        self.work.seats().for_each(|mut seat| seat.state.retain(|reference| keep(reference.address())));
+    }
+
+    /// Forgets a marking that is under way, but for its marks. Nobody may be marking.
+    pub fn abandon(&self) {
+        self.retain(|_| false);
+    }
+}
+
+/// A marking, as reference processing drives it.
+struct Trace<'a, S> {
+    marker: &'a Marker,
+    heap: Heap<'a>,
+    gang: &'a Gang,
+    scope: &'a S,
+}
+
+impl<S: Scope> Tracer for Trace<'_, S> {
+    fn survivor(&mut self, object: ObjRef) -> Option<ObjRef> {
+        (!self.scope.contains(object.address()) || self.marker.marks().is_marked(object)).then_some(object)
+    }
+
+    fn trace(&mut self, object: ObjRef) -> ObjRef {
+        let mut seat = self.marker.work.seat(0);
+        Scanner::<S, _, true>::new(self.heap, self.marker.marks(), self.scope, &mut seat)
+            .shade(object.address());
+        object
+    }
+
+    fn drain(&mut self) -> Vec<ObjRef> {
+        self.marker.drain(self.heap, self.gang, self.scope);
+        self.marker.work.seats().flat_map(|mut seat| std::mem::take(&mut seat.state)).collect()
+    }
+
+    fn kept(&mut self, slot: Address, target: ObjRef) {
+        self.scope.edge(slot, target.address());
+    }
+}

@@ -1,0 +1,25 @@
+//! What collectors are built from.
+//!
+//! | Part | Job | A collector supplies |
+//! |---|---|---|
+//! | [`Evacuator`] | copies the live objects out of some spaces | an [`Evacuation`] |
+//! | [`Marker`] | finds live objects, in a pause or in concurrent steps | a [`Scope`] |
+//! | [`Compactor`] | marks the whole heap and slides it together | a [`Compaction`] |
+//! | [`Gang`] | runs a phase on as many workers as it can use | |
+//! | [`BumpSpace`], [`ObjectStarts`], [`dirty_runs`] | allocation, and finding objects by card | |
+
+mod bump;
+mod cards;
+mod compact;
+mod evacuate;
+mod mark;
+mod starts;
+mod workers;
+
+pub use bump::BumpSpace;
+pub use cards::{dirty_runs, stripes};
+pub use compact::{Compaction, Compactor, Marked};
+pub use evacuate::{Destination, Edges, Evacuated, Evacuation, Evacuator};
+pub use mark::{Greys, MarkBitmap, Marker, Marks, Scope};
+pub use starts::ObjectStarts;
+pub use workers::{Gang, Worker};

@@ -1,0 +1,96 @@
+//! A worker's private stack of things to trace.
+
+use gclab_core::{Address, Span};
+
+/// The bytes of array elements in one entry. Longer arrays are cut up, so that workers can share them.
+const SLICE_BYTES: usize = 1024;
+
+/// One address, or a slice of a reference array.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Entry(u64);
+
+impl Entry {
+    const LENGTH_SHIFT: u32 = 48;
+
+    #[inline(always)]
+    pub(crate) fn single(address: Address) -> Self {
+        Self(address.offset() as u64)
+    }
+
+    /// The address of an entry that is not a slice.
+    #[inline(always)]
+    pub(crate) fn address(self) -> Address {
+        Address::new(self.0 as usize)
+    }
+
+    /// Where the entry points, whichever kind it is.
+    #[inline(always)]
+    pub(crate) fn start(self) -> Address {
+        Address::new((self.0 & ((1 << Self::LENGTH_SHIFT) - 1)) as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn as_slice(self) -> Option<Span> {
+        let bytes = (self.0 >> Self::LENGTH_SHIFT) as usize;
+        (bytes != 0).then(|| Span::sized(self.start(), bytes))
+    }
+}
+
+/// Last in, first out, so that tracing goes depth first and the stack stays short.
+#[derive(Debug, Default)]
+pub(crate) struct Stack {
+    entries: Vec<Entry>,
+    len: usize,
+}
+
+impl Stack {
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Pushes without a branch on `wanted`, which the processor could not predict.
+    #[inline(always)]
+    pub(crate) fn push_if(&mut self, wanted: bool, entry: Entry) {
+        match self.entries.get_mut(self.len) {
+            Some(place) => *place = entry,
+            None => self.grow(entry),
+        }
+        self.len += usize::from(wanted);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow(&mut self, entry: Entry) {
+        self.entries.resize((2 * self.len).max(256), entry);
+    }
+
+    /// Pushes the elements of a reference array, so that they are popped in ascending order.
+    #[inline]
+    pub(crate) fn push_slices(&mut self, elements: Span) {
+        for slice in (0..elements.len().div_ceil(SLICE_BYTES)).rev() {
+            let start = elements.start + slice * SLICE_BYTES;
+            let bytes = (elements.end - start).min(SLICE_BYTES);
+            self.push_if(true, Entry(start.offset() as u64 | (bytes as u64) << Entry::LENGTH_SHIFT));
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pop(&mut self) -> Option<Entry> {
+        let entry = *self.entries.get(self.len.wrapping_sub(1))?;
+        self.len -= 1;
+        Some(entry)
+    }
+
+    pub(crate) fn extend(&mut self, entries: &[Entry]) {
+        entries.iter().for_each(|&entry| self.push_if(true, entry));
+    }
+
+    /// Removes the `count` oldest entries, in pieces of at most `piece`. In a depth-first trace the oldest
+    /// lead to the most work.
+    pub(crate) fn take_oldest(&mut self, count: usize, piece: usize, take: impl FnMut(Vec<Entry>)) {
+        self.entries[..count].chunks(piece).map(<[Entry]>::to_vec).for_each(take);
+        self.entries.copy_within(count..self.len, 0);
+        self.len -= count;
+    }
+}

@@ -1,0 +1,187 @@
+//! Work stealing for a trace.
+//!
+//! A worker traces from its private [`Stack`], in batches. Between batches it keeps a packet of its oldest
+//! entries on a deque, where others can steal it. Sharing packets and not entries keeps fences out of the
+//! inner loop.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crossbeam::utils::{Backoff, CachePadded};
+use crossbeam_deque::{Injector, Steal, Stealer, Worker as Deque};
+use parking_lot::{Mutex, MutexGuard};
+
+use super::{Entry, Gang, Stack, Worker};
+
+/// The most units of work between two looks at the other workers.
+const BATCH: usize = 1024;
+/// A shorter stack is kept whole: it is probably following a list, which gains nothing from sharing.
+const LEAST_TO_SHARE: usize = 4;
+/// How often an idle worker looks for a packet before it leaves: for some tens of microseconds.
+const PATIENCE: usize = 128;
+
+type Packet = Vec<Entry>;
+
+/// What belongs to one worker at a time.
+pub(crate) struct Seat<S> {
+    pub(crate) stack: Stack,
+    pub(crate) state: S,
+    deque: Deque<Packet>,
+}
+
+/// The entries that a trace has yet to process, and a state of type `S` for each worker.
+pub(crate) struct WorkList<S> {
+    seats: Box<[CachePadded<Mutex<Seat<S>>>]>,
+    stealers: Box<[Stealer<Packet>]>,
+    /// Packets from threads that have no seat.
+    injected: Injector<Packet>,
+    queue_size: usize,
+    /// Workers that hold work, and so may yet share some.
+    busy: AtomicUsize,
+    overflows: AtomicUsize,
+}
+
+impl<S: Send> WorkList<S> {
+    pub(crate) fn new(seats: usize, queue_size: usize, state: impl Fn() -> S) -> Self {
+        let seat = |_| Seat { stack: Stack::default(), state: state(), deque: Deque::new_lifo() };
+        let seats: Box<[_]> = (0..seats).map(seat).map(Mutex::new).map(CachePadded::new).collect();
+        let stealers = seats.iter().map(|seat| seat.lock().deque.stealer()).collect();
+        let (busy, overflows) = Default::default();
+        Self { seats, stealers, injected: Injector::new(), queue_size, busy, overflows }
+    }
+
+    /// A seat's stack and state. Only seat 0 may be left with entries on its stack.
+    pub(crate) fn seat(&self, seat: usize) -> MutexGuard<'_, Seat<S>> {
+        self.seats[seat].lock()
+    }
+
+    pub(crate) fn seats(&self) -> impl Iterator<Item = MutexGuard<'_, Seat<S>>> {
+        self.seats.iter().map(|seat| seat.lock())
+    }
+
+    pub(crate) fn inject(&self, packet: Packet) {
+        if !packet.is_empty() {
+            self.injected.push(packet);
+        }
+    }
+
+    /// Lets `work` use a seat, and then offers all that is on its stack to any worker.
+    pub(crate) fn visit<T>(&self, seat: usize, work: impl FnOnce(&mut Seat<S>) -> T) -> T {
+        let mut seat = self.seat(seat);
+        let result = work(&mut seat);
+        let entries = seat.stack.len();
+        self.share(&mut seat, entries);
+        result
+    }
+
+    /// Whether no entry waits and no worker is busy.
+    pub(crate) fn is_empty(&self) -> bool {
+        let idle = |seat: &Mutex<Seat<S>>| {
+            seat.try_lock().is_some_and(|seat| seat.stack.len() == 0 && seat.deque.is_empty())
+        };
+        self.injected.is_empty() && self.seats.iter().all(|seat| idle(seat))
+    }
+
+    /// Drops the entries that fail `keep`. No worker may be running.
+    pub(crate) fn retain(&self, keep: impl Fn(Entry) -> bool) {
+        self.visit(0, |_| ());
+        for mut packet in std::iter::from_fn(|| self.steal(0)).collect::<Vec<_>>() {
+            packet.retain(|&entry| keep(entry));
+            self.inject(packet);
+        }
+    }
+
+    /// How often a stack has overflowed since the last call.
+    pub(crate) fn take_overflows(&self) -> u64 {
+        self.overflows.swap(0, Relaxed) as u64
+    }
+
+    /// Processes every entry. `batch` gets a seat, whether its worker [is alone](Worker::is_alone), and a
+    /// budget; it returns the units of work that it did.
+    pub(crate) fn drain(&self, gang: &Gang, batch: impl Fn(&mut Seat<S>, bool, usize) -> usize + Sync) {
+        if self.is_empty() {
+            return;
+        }
+        gang.run(|worker| {
+            let mut seat = self.seat(worker.seat());
+            loop {
+                self.busy.fetch_add(1, Relaxed);
+                while self.refill(worker.seat(), &mut seat) {
+                    let units = batch(&mut seat, worker.is_alone(), BATCH.min(self.queue_size));
+                    self.relieve(&mut seat);
+                    if gang.size() > 1 {
+                        self.offer(&mut seat);
+                        worker.worked(units, !seat.deque.is_empty() || !self.injected.is_empty());
+                    }
+                }
+                self.busy.fetch_sub(1, Relaxed);
+                if !self.await_packet(worker) {
+                    return;
+                }
+            }
+        });
+    }
+
+    /// Processes entries for about `budget` units of work. Returns the units done: 0 if it found no entry.
+    pub(crate) fn step(
+        &self,
+        number: usize,
+        budget: usize,
+        batch: impl Fn(&mut Seat<S>, usize) -> usize,
+    ) -> usize {
+        self.visit(number, |seat| {
+            let mut done = 0;
+            while done < budget && self.refill(number, seat) {
+                done += batch(seat, (budget - done).min(self.queue_size)).max(1);
+                self.relieve(seat);
+            }
+            done
+        })
+    }
+
+    fn share(&self, seat: &mut Seat<S>, entries: usize) {
+        seat.stack.take_oldest(entries, self.queue_size.div_ceil(2), |packet| seat.deque.push(packet));
+    }
+
+    /// Brings a stack that has overflowed back to half its size.
+    fn relieve(&self, seat: &mut Seat<S>) {
+        if seat.stack.len() > self.queue_size {
+            self.overflows.fetch_add(1, Relaxed);
+            self.share(seat, seat.stack.len() - self.queue_size / 2);
+        }
+    }
+
+    /// Makes sure that there is a packet to steal, if the stack can spare one.
+    fn offer(&self, seat: &mut Seat<S>) {
+        if seat.deque.is_empty() && seat.stack.len() >= LEAST_TO_SHARE {
+            self.share(seat, seat.stack.len() / 2);
+        }
+    }
+
+    /// Gives an empty stack a packet, its own or another's. Returns whether the stack has entries.
+    fn refill(&self, number: usize, seat: &mut Seat<S>) -> bool {
+        if seat.stack.len() == 0
+            && let Some(packet) = seat.deque.pop().or_else(|| self.steal(number))
+        {
+            seat.stack.extend(&packet);
+        }
+        seat.stack.len() != 0
+    }
+
+    fn steal(&self, thief: usize) -> Option<Packet> {
+        let (before, after) = self.stealers.split_at(thief);
+        let victims = || after.iter().chain(before).filter(|victim| !victim.is_empty());
+        let attempt = || self.injected.steal().or_else(|| victims().map(Stealer::steal).collect());
+        std::iter::repeat_with(attempt).find(|steal| !steal.is_retry()).and_then(Steal::success)
+    }
+
+    /// Waits a little for a packet to appear. Leaving early is always safe, since a worker empties its own
+    /// deque before it leaves.
+    fn await_packet(&self, worker: &Worker<'_>) -> bool {
+        let backoff = Backoff::new();
+        (0..PATIENCE).take_while(|_| !worker.is_alone() && self.busy.load(Relaxed) != 0).any(|_| {
+            backoff.snooze();
+            self.stealers.iter().any(|victim| !victim.is_empty())
+        })
+    }
+}

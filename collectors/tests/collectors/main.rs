@@ -1,0 +1,4 @@
+//! The collectors, driven through the Mutator API.
+
+mod churn;
+mod support;
