@@ -63,6 +63,7 @@ impl<'a> Stopper<'a> {
         shared.stopping.store(false, Ordering::Relaxed);
         let time_to_safepoint = shared.events.now() - start;
 
+        let swept = shared.locks.sweep(shared.storage.heap());
         let world = World { shared, threads, record: Mutex::default(), start };
         let mut stopped = Stopped { world, collections: Vec::new(), overhead_limit_exceeded: false };
         let result = catch_unwind(AssertUnwindSafe(|| work(&mut stopped)));
@@ -84,6 +85,7 @@ impl<'a> Stopper<'a> {
         let note_cpu = cpu_timer.stop(&pause);
         shared.events.emit(&Event::Pause(pause));
         note_cpu(&shared.events);
+        shared.locks.report(&shared.events, swept);
         shared.pending.notify();
         shared.waker.wake();
         result

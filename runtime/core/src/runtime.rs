@@ -7,6 +7,7 @@ use std::thread::JoinHandle;
 use parking_lot::Mutex;
 
 use crate::heap::Storage;
+use crate::lock::{Locker, Locks};
 use crate::log::{Log, note_setup};
 use crate::options::flags;
 use crate::references::Pending;
@@ -59,6 +60,7 @@ pub(crate) struct Shared {
     pub(crate) globals: Arc<RootTable>,
     pub(crate) weaks: Arc<RootTable>,
     pub(crate) pending: Pending,
+    pub(crate) locks: Locks,
     /// The time of the latest collection, in milliseconds.
     pub(crate) soft_clock: AtomicU64,
     pub(crate) collections: AtomicU64,
@@ -71,7 +73,9 @@ pub(crate) struct Shared {
 impl Shared {
     /// Adds a thread, which starts in a safe region.
     pub(crate) fn register(&self, is_mutator: bool) -> Arc<ThreadState> {
-        let state = Arc::new(ThreadState::new(self.collector.thread_barrier(), is_mutator));
+        let barrier = self.collector.thread_barrier();
+        let make = |locker| ThreadState::new(barrier, locker, is_mutator);
+        let state = if is_mutator { self.locks.enrol(make) } else { Arc::new(make(Locker::new(0, 0))) };
         let mut threads = self.threads.lock();
         state.marking.store(self.marking.load(Ordering::Relaxed), Ordering::Relaxed);
         self.mutators.fetch_add(usize::from(is_mutator), Ordering::Relaxed);
@@ -161,6 +165,7 @@ impl RuntimeBuilder<'_> {
             manual_steps,
             poison: options.get(&flags::POISON_FREED_MEMORY) || verifier.is_some(),
         };
+        let locks = Locks::new(options, manual_steps)?;
         let usage = collector.usage();
         events.emit(&Event::Start {
             collector: spec.name,
@@ -186,6 +191,7 @@ impl RuntimeBuilder<'_> {
             globals: Arc::default(),
             weaks: Arc::default(),
             pending: Pending::default(),
+            locks,
             soft_clock: AtomicU64::new(0),
             collections: AtomicU64::new(0),
             forced_collections: AtomicUsize::new(0),
@@ -235,7 +241,7 @@ impl Runtime {
 
     /// Registers a kind of object.
     pub fn define(&self, shape: &Shape) -> Result<ShapeId, ShapeError> {
-        self.shared.storage.shapes.define(shape)
+        self.shared.storage.shapes.define(shape).inspect(|&id| self.shared.locks.admit(self.heap(), id))
     }
 
     /// The heap, without barriers. Objects may move unless the caller is a running mutator.
@@ -280,7 +286,8 @@ impl Runtime {
 
     /// Pause distributions and counters so far.
     pub fn statistics(&self) -> Statistics {
-        self.shared.events.statistics.lock().clone()
+        let locks = self.shared.locks.statistics();
+        Statistics { locks, ..self.shared.events.statistics.lock().clone() }
     }
 
     /// The time of the latest collection in milliseconds, which soft references record when read.

@@ -3,7 +3,7 @@
 //! A protocol's file imports nothing else from this crate, so that a loom model can compile that same
 //! file beside a `sync` module of its own.
 
-pub(crate) use std::sync::atomic::{AtomicIsize, AtomicU32, Ordering};
+pub(crate) use std::sync::atomic::{AtomicIsize, AtomicPtr, AtomicU32, AtomicU64, Ordering};
 
 pub(crate) use parking_lot::{Condvar, Mutex};
 
@@ -16,4 +16,13 @@ pub(crate) fn spin_until(ready: impl Fn() -> bool) -> bool {
         std::hint::spin_loop();
     }
     false
+}
+
+/// Asks `ready` up to `rounds` times, each after twice as long a spin as the last, so that whoever is in the
+/// way keeps its cache lines meanwhile. Returns whether it came true.
+pub(crate) fn back_off_until(rounds: u32, mut ready: impl FnMut() -> bool) -> bool {
+    (0..rounds).any(|round| {
+        (0..4 << round).for_each(|_| std::hint::spin_loop());
+        ready()
+    })
 }

@@ -4,6 +4,7 @@ use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use crate::lock::Locker;
 use crate::log::BufferCounts;
 use crate::roots::RootTable;
 use crate::safepoint::Gate;
@@ -77,6 +78,7 @@ pub(crate) struct ThreadState {
     /// Whether the before-write and keep-alive barriers are on.
     pub(crate) marking: AtomicBool,
     pub(crate) tlab: Tlab,
+    pub(crate) locker: Locker,
     pub(crate) barrier: BarrierCell,
     pub(crate) locals: Arc<RootTable>,
     pub(crate) frames: OnceLock<Arc<dyn Frames>>,
@@ -85,11 +87,12 @@ pub(crate) struct ThreadState {
 }
 
 impl ThreadState {
-    pub(crate) fn new(barrier: Box<dyn ThreadBarrier>, is_mutator: bool) -> Self {
+    pub(crate) fn new(barrier: Box<dyn ThreadBarrier>, locker: Locker, is_mutator: bool) -> Self {
         Self {
             gate: Gate::safe(),
             marking: AtomicBool::new(false),
             tlab: Tlab::default(),
+            locker,
             barrier: BarrierCell(UnsafeCell::new(barrier)),
             locals: Arc::default(),
             frames: OnceLock::new(),
@@ -99,6 +102,8 @@ impl ThreadState {
 
     pub(crate) fn visit_roots(&self, slot: &mut dyn FnMut(&RootSlot), running: &mut dyn FnMut(ShapeId)) {
         self.locals.for_each(&mut *slot);
+        slot(&self.locker.subject);
+        self.locker.records.with(|records| records.iter().for_each(|record| slot(&record.object)));
         if let Some(frames) = self.frames.get() {
             frames.visit(slot, running);
         }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use hdrhistogram::Histogram;
 
 use super::{Event, PauseKind};
+use crate::LockStatistics;
 
 /// What has happened so far. Histograms hold nanoseconds, to three significant digits.
 #[derive(Clone, Debug)]
@@ -30,6 +31,8 @@ pub struct Statistics {
     pub promoted_bytes: u64,
     /// What collectors have counted.
     pub counters: BTreeMap<&'static str, u64>,
+    /// What locks have done.
+    pub locks: LockStatistics,
 }
 
 fn histogram() -> Histogram<u64> {
@@ -53,6 +56,7 @@ impl Default for Statistics {
             concurrent_cpu: Duration::ZERO,
             promoted_bytes: 0,
             counters: BTreeMap::new(),
+            locks: LockStatistics::default(),
         }
     }
 }

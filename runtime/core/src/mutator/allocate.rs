@@ -131,6 +131,7 @@ impl Mutator {
     fn allocate_slowly(&mut self, shape: ShapeId, bytes: usize, length: u32) -> Result<ObjRef, OutOfMemory> {
         self.poll();
         self.force_collection_if_due();
+        self.shared().locks.tend(self.shared());
         let mut request = Request {
             bytes,
             wanted: bytes,

@@ -35,7 +35,7 @@ impl Obj<'_> {
     }
 }
 
-/// One thread's access to a heap. Dropping it detaches the thread.
+/// One thread's access to a heap. Dropping it detaches the thread, and releases its locks.
 ///
 /// A pause waits for every mutator, so one that does not allocate for long must [`poll`](Self::poll), and
 /// one that blocks must do so within [`blocking`](Self::blocking).
@@ -223,6 +223,7 @@ impl Drop for Mutator {
         let mut threads = shared.threads.lock();
         // SAFETY: this is the owner, and the lock keeps any stopper away.
         unsafe { state.settle(self.heap) };
+        self.retire_locker();
         threads.retain(|thread| !Arc::ptr_eq(thread, state));
         shared.mutators.fetch_sub(usize::from(state.is_mutator), Ordering::Relaxed);
         shared.allocated_by_detached.fetch_add(state.tlab.allocated(), Ordering::Relaxed);

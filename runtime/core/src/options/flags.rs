@@ -19,6 +19,12 @@ crate::declare_flags! {
     VERIFY_AFTER_GC: bool = switch("VerifyAfterGC", false; "Verifies the heap after each collection, and poisons freed memory.");
     DISABLE_EXPLICIT_GC: bool = switch("DisableExplicitGC", false; "`System.gc()` does nothing.");
     EXPLICIT_GC_INVOKES_CONCURRENT: bool = switch("ExplicitGCInvokesConcurrent", false; "`System.gc()` runs a concurrent cycle.");
+    USE_BIASED_LOCKING: bool = switch("UseBiasedLocking", true; "An object's lock is reserved for the first thread that takes it.");
+    BIASED_LOCKING_STARTUP_DELAY: usize = number("BiasedLockingStartupDelay", 0, 0, u32::MAX; "Objects made in this many milliseconds from the start are never biased.");
+    BIASED_LOCKING_BULK_REBIAS_THRESHOLD: usize = number("BiasedLockingBulkRebiasThreshold", 20, 0, u32::MAX; "At this revocation in a class, its other biases expire.");
+    BIASED_LOCKING_BULK_REVOKE_THRESHOLD: usize = number("BiasedLockingBulkRevokeThreshold", 40, 0, u32::MAX; "At this revocation a class ceases to be biasable.");
+    BIASED_LOCKING_DECAY_TIME: usize = number("BiasedLockingDecayTime", 25_000, 1, u32::MAX; "A class's revocations count from 0 again this many milliseconds after a bulk rebias.");
+    ASYNC_DEFLATION_INTERVAL: usize = number("AsyncDeflationInterval", 250, 0, u32::MAX; "The milliseconds between an allocating program's sweeps of idle monitors. 0: none.");
     UNLOCK_EXPERIMENTAL_VM_OPTIONS: bool = switch("UnlockExperimentalVMOptions", true; "Every flag is always unlocked.");
     UNLOCK_DIAGNOSTIC_VM_OPTIONS: bool = switch("UnlockDiagnosticVMOptions", true; "Every flag is always unlocked.");
 }

@@ -70,7 +70,7 @@ pub struct Roots<'w> {
 }
 
 impl<'w> Roots<'w> {
-    /// Strong handles, weak handles, anchors, and pending references.
+    /// Strong handles and monitors, weak handles, anchors, and pending references.
     const SHARED_GROUPS: usize = 4;
 
     pub(crate) fn new(world: &'w World<'w>, set: RootSet) -> Self {
@@ -91,7 +91,10 @@ impl<'w> Roots<'w> {
             }
         };
         match group {
-            0 => shared.globals.for_each(visit),
+            0 => {
+                shared.globals.for_each(&mut visit);
+                shared.locks.for_each_root(visit);
+            }
             1 if self.set == RootSet::All => shared.weaks.for_each(visit),
             1 => {}
             2 => (shared.storage.shapes.defined().iter())

@@ -1,0 +1,84 @@
+//! What a compiler needs to inline the biased and lightweight paths.
+
+use std::mem::offset_of;
+
+use super::protocol::Host;
+use super::protocol::mark::{BIASED, BITS, LIGHTWEIGHT, STATE};
+use super::protocol::records::{Record, Records};
+use super::{Locker, Transition};
+use crate::heap::Entry;
+use crate::{Header, Mutator};
+
+/// The offsets and bits of the fast paths. Every value is a 64-bit word. Whatever is not shown falls back on
+/// [`Mutator::try_lock_fast`], [`Mutator::lock`] or [`Mutator::unlock`] before anything has changed.
+///
+/// ```text
+/// lock:    top = thread[TOP];  if top == thread[LAST]: fall back
+///          prototype = prototypes[(header >> Header::SHAPE_SHIFT) * PROTOTYPE_STRIDE]
+///          if (header ^ (prototype | thread[BIAS])) & MARK == 0:
+///              displaced = 0
+///          else if header & STATE == Header::UNLOCKED:
+///              displaced = header & MARK
+///              locked = header & !MARK | thread[BIAS] ^ BIAS_TO_LIGHTWEIGHT
+///              if displaced != Header::UNLOCKED: locked |= HASHED
+///              compare-and-swap header to locked, or fall back;  thread[LIGHTWEIGHT_COUNT] += 1
+///          else: fall back
+///          top += RECORD_BYTES;  top[OBJECT] = object;  top[DISPLACED] = displaced;  thread[TOP] = top
+///
+/// unlock:  top = thread[TOP];  if top[OBJECT] != object: fall back
+///          displaced = top[DISPLACED]
+///          if displaced != 0:
+///              if header & STATE != LIGHTWEIGHT: fall back
+///              compare-and-swap header to header & !MARK | displaced, or fall back
+///          thread[TOP] = top - RECORD_BYTES
+/// ```
+///
+/// An object is an encoded [`ObjRef`](crate::ObjRef). No safepoint may fall within either sequence.
+#[derive(Clone, Copy, Debug)]
+pub struct LockLayout {
+    /// The mutator's own data, which stays in place while it is attached.
+    pub thread: *const u8,
+    /// The prototype of shape 0, which stays in place while the runtime lives.
+    pub prototypes: *const u8,
+}
+
+impl LockLayout {
+    /// In a thread: the address of its newest record.
+    pub const TOP: usize = offset_of!(Locker, records) + Records::TOP_OFFSET;
+    /// In a thread: the address of the last record that there is room for.
+    pub const LAST: usize = offset_of!(Locker, records) + Records::LAST_OFFSET;
+    /// In a thread: its number, in place in a mark, and the bias bit.
+    pub const BIAS: usize = offset_of!(Locker, bias);
+    /// In a thread: its count of [`Transition::Lightweight`].
+    pub const LIGHTWEIGHT_COUNT: usize =
+        offset_of!(Locker, counts) + Transition::Lightweight as usize * size_of::<u64>();
+    /// The size of a record.
+    pub const RECORD_BYTES: usize = size_of::<Record>();
+    /// In a record: the locked object.
+    pub const OBJECT: usize = offset_of!(Record, object);
+    /// In a record: what its release must undo.
+    pub const DISPLACED: usize = offset_of!(Record, displaced);
+    /// The bytes from one shape's prototype to the next.
+    pub const PROTOTYPE_STRIDE: usize = size_of::<Entry>();
+    /// In a header: the bits that belong to locks.
+    pub const MARK: u64 = BITS;
+    /// In a header: the tag and the bias bit.
+    pub const STATE: u64 = STATE;
+    /// The state of a lightweight lock.
+    pub const LIGHTWEIGHT: u64 = LIGHTWEIGHT;
+    /// The bits in which a thread's [`BIAS`](Self::BIAS) differs from its lightweight mark.
+    pub const BIAS_TO_LIGHTWEIGHT: u64 = BIASED ^ LIGHTWEIGHT;
+    /// In a lightweight lock's header: set if it has displaced a hash.
+    pub const HASHED: u64 = 1 << Header::PAYLOAD_SHIFT;
+}
+
+impl Mutator {
+    /// The addresses that this thread's compiled code locks with.
+    pub fn lock_layout(&self) -> LockLayout {
+        let entries = self.shared().storage.shapes.defined().as_ptr().cast::<u8>();
+        LockLayout {
+            thread: std::ptr::from_ref(self.me()).cast(),
+            prototypes: entries.wrapping_add(offset_of!(Entry, prototype)),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! A runtime's monitors: inflation and deflation.
+//!
+//! Each changes two words, in this order, under one mutex that is never held over a safepoint:
+//!
+//! ```text
+//!  inflate:  header  lightweight -> heavyweight     then monitor  FREE -> owned, pinned
+//!  deflate:  monitor        idle -> FREE            then header   heavyweight -> unlocked
+//! ```
+//!
+//! A thread whose header leads to a free monitor is between the two, or behind the times. It passes through
+//! the mutex and reads the header again.
+
+use super::mark::Mark;
+use super::monitor::{DISPLACED, Monitor, Pin};
+use crate::sync::{AtomicU64, Mutex, Ordering};
+use crate::{ObjRef, RootSlot};
+
+/// No inflation calls for a sweep while fewer monitors than this are in use.
+const SWEEP_FLOOR: usize = 1024;
+
+#[derive(Default)]
+struct Pool {
+    used: Vec<u32>,
+    free: Vec<u32>,
+    /// How many the latest sweep left in use.
+    survivors: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Monitors {
+    all: boxcar::Vec<Monitor>,
+    pool: Mutex<Pool>,
+}
+
+impl Monitors {
+    #[inline]
+    pub(crate) fn get(&self, index: u32) -> &Monitor {
+        &self.all[index as usize]
+    }
+
+    /// Pins the monitor that `object`'s header named, or returns `None` if the header must be read again.
+    pub(crate) fn pin(&self, index: u32, object: ObjRef) -> Option<Pin<'_>> {
+        let pin = self.get(index).pin(index, object);
+        if pin.is_none() {
+            drop(self.pool.lock());
+        }
+        pin
+    }
+
+    /// The monitor of a lock that the caller holds, once its inflation is complete.
+    pub(super) fn held(&self, index: u32) -> &Monitor {
+        let monitor = self.get(index);
+        if monitor.is_free() {
+            drop(self.pool.lock());
+        }
+        monitor
+    }
+
+    /// Inflates a lightweight lock for its owner, unless `cell` no longer holds `header`.
+    pub(super) fn inflate(&self, object: ObjRef, cell: &AtomicU64, header: u64) -> Option<Pin<'_>> {
+        let Mark::Lightweight { thread, hashed } = Mark::of(header) else { return None };
+        let mut pool = self.pool.lock();
+        let index = pool.free.pop().unwrap_or_else(|| {
+            u32::try_from(self.all.push(Monitor::free()))
+                .expect("at most 2^32 monitors can be in use at once")
+        });
+        let inflated = Mark::Heavyweight { monitor: index }.onto(header);
+        if cell.compare_exchange(header, inflated, Ordering::AcqRel, Ordering::Relaxed).is_err() {
+            pool.free.push(index);
+            return None;
+        }
+        pool.used.push(index);
+        Some(self.get(index).tie(index, object, thread, if hashed { DISPLACED } else { 0 }))
+    }
+
+    /// Whether the monitors in use have doubled since the latest sweep, which then pays for the next.
+    pub(super) fn is_sweep_due(&self) -> bool {
+        let pool = self.pool.lock();
+        pool.used.len() >= SWEEP_FLOOR.max(2 * pool.survivors)
+    }
+
+    /// Deflates the idle monitors, while other threads may run. Returns how many that was.
+    pub(crate) fn sweep<'h>(&self, header_of: impl Fn(ObjRef) -> &'h AtomicU64) -> usize {
+        let Pool { used, free, survivors } = &mut *self.pool.lock();
+        let before = used.len();
+        free.extend(used.extract_if(.., |&mut index| {
+            let Some((object, hash)) = self.get(index).untie() else { return false };
+            let cell = header_of(object);
+            cell.store(Mark::Unlocked { hash }.onto(cell.load(Ordering::Relaxed)), Ordering::Release);
+            true
+        }));
+        *survivors = used.len();
+        before - used.len()
+    }
+
+    pub(crate) fn in_use(&self) -> usize {
+        self.pool.lock().used.len()
+    }
+
+    /// The most that have been in use at once.
+    pub(crate) fn peak(&self) -> usize {
+        self.all.count()
+    }
+
+    /// Every pause begins with a sweep. The monitors that it leaves are held or pinned by threads that have
+    /// their objects as roots too, so these slots keep nothing alive.
+    pub(crate) fn for_each_root(&self, mut visit: impl FnMut(&RootSlot)) {
+        self.pool.lock().used.iter().for_each(|&index| visit(&self.get(index).object));
+    }
+}
