@@ -1,0 +1,39 @@
+//! Fields.
+
+use gclab_classfile::bytecode::Element;
+use gclab_classfile::{Flags, Name};
+
+use super::Class;
+
+pub struct Field {
+    pub class: &'static Class,
+    pub name: &'static Name,
+    pub descriptor: &'static Name,
+    pub flags: Flags,
+    pub element: Element,
+    /// Where it lies in an instance or, if static, in the mirror.
+    pub offset: usize,
+    /// Its position in [`Class::fields`].
+    pub index: u16,
+    /// What the class file says. A field that the machine adds for itself has nothing, and is invisible to
+    /// Java.
+    pub file: Option<&'static gclab_classfile::Field<'static>>,
+}
+
+impl Class {
+    /// A field that this class itself declares.
+    pub fn declared_field(&'static self, name: &Name, descriptor: &Name) -> Option<&'static Field> {
+        self.fields
+            .iter()
+            .find(|field| field.name == name && field.descriptor == descriptor && field.file.is_some())
+    }
+
+    /// Field lookup (JVMS 5.4.3.2).
+    pub fn find_field(&'static self, name: &Name, descriptor: &Name) -> Option<&'static Field> {
+        self.lineage().find_map(|class| {
+            let added =
+                class.all_interfaces().skip(class.parent().map_or(0, |parent| parent.implemented.len()));
+            std::iter::once(class).chain(added).find_map(|holder| holder.declared_field(name, descriptor))
+        })
+    }
+}

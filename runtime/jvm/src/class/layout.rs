@@ -1,0 +1,90 @@
+//! Where fields go in an object.
+
+use gclab_classfile::bytecode::Element;
+use gclab_core::{Fields, Strength, WORD};
+
+use super::element_bytes;
+
+/// Fields that the machine adds to classes of the JDK: class, name and descriptor.
+pub(super) const INJECTED: &[(&str, &str, &str)] = &[
+    ("java/lang/Class", "vmClass", "J"),
+    ("java/lang/Class", "vmKept", "Ljava/lang/Object;"),
+    ("java/lang/Class", "vmProtectionDomain", "Ljava/lang/Object;"),
+    ("java/lang/Class", "vmSigners", "Ljava/lang/Object;"),
+    ("java/lang/ClassLoader", "vmLoader", "J"),
+    ("java/lang/ClassLoader", "vmKept", "Ljava/lang/Object;"),
+    ("java/lang/Module", "vmModule", "J"),
+    ("java/lang/ref/FinalReference", "vmState", "J"),
+    ("java/lang/invoke/MemberName", "vmindex", "J"),
+    ("java/lang/invoke/ResolvedMethodName", "vmtarget", "J"),
+    ("java/lang/invoke/ResolvedMethodName", "vmholder", "Ljava/lang/Object;"),
+];
+
+/// The fields placed so far in one kind of object. A subclass goes on from a copy.
+#[derive(Clone, Debug)]
+pub(super) struct FieldLayout {
+    pub(super) fields: Fields,
+    /// Unused ranges below `fields.bytes`, as offset and length.
+    gaps: Vec<(usize, usize)>,
+}
+
+impl Default for FieldLayout {
+    fn default() -> Self {
+        Self { fields: Fields { bytes: WORD, ..Fields::default() }, gaps: Vec::new() }
+    }
+}
+
+impl FieldLayout {
+    /// Places one field in the first gap that it fits, or at the end.
+    fn place(&mut self, element: Element) -> usize {
+        let bytes = element_bytes(element);
+        let fits =
+            |&(start, length): &(usize, usize)| start.next_multiple_of(bytes) + bytes <= start + length;
+        let (start, end) = match self.gaps.iter().position(fits).map(|gap| self.gaps.swap_remove(gap)) {
+            Some((start, length)) => (start, start + length),
+            None => {
+                let start = self.fields.bytes;
+                self.fields.bytes = start.next_multiple_of(bytes) + bytes;
+                (start, self.fields.bytes)
+            }
+        };
+        let offset = start.next_multiple_of(bytes);
+        let left = [(start, offset - start), (offset + bytes, end - offset - bytes)];
+        self.gaps.extend(left.into_iter().filter(|&(_, length)| length != 0));
+        if element == Element::Reference {
+            self.fields.references.push(offset);
+        }
+        offset
+    }
+
+    /// Places fields, and writes their offsets. References go first, in order, so that they lie together
+    /// and a referent follows the header; the rest go from large to small.
+    pub(super) fn place_all<'a>(&mut self, fields: impl Iterator<Item = (Element, &'a mut usize)>) {
+        let mut fields: Vec<_> = fields.collect();
+        fields.sort_by_key(|&(element, _)| {
+            (element != Element::Reference, std::cmp::Reverse(element_bytes(element)))
+        });
+        for (element, offset) in fields {
+            *offset = self.place(element);
+        }
+    }
+
+    /// Turns the field after the header into a referent. Its class's last field is the state word, if it
+    /// needs one.
+    pub(super) fn make_reference(&mut self, strength: Strength, last_field: Option<usize>) {
+        self.fields.references.retain(|&offset| offset != gclab_core::REFERENT_OFFSET);
+        self.fields.strength = Some(strength);
+        self.fields.state_offset = last_field.unwrap_or(0);
+    }
+}
+
+/// How a class of `java.lang.ref` holds its referent.
+pub(super) fn strength_of(name: &[u8]) -> Option<Strength> {
+    Some(match name.strip_prefix(b"java/lang/ref/")? {
+        b"SoftReference" => Strength::Soft,
+        b"WeakReference" => Strength::Weak,
+        b"FinalReference" => Strength::Final,
+        b"PhantomReference" => Strength::Phantom,
+        _ => return None,
+    })
+}

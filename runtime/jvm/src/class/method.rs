@@ -1,0 +1,199 @@
+//! Methods.
+
+use std::fmt;
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+
+use gclab_classfile::bytecode::Element;
+use gclab_classfile::descriptor::{FieldType, MethodDescriptor};
+use gclab_classfile::{Flags, Name};
+
+use super::{Class, dotted, element_of};
+use crate::code::{self, Code};
+use crate::invoke::Linker;
+use crate::natives::Builtin;
+use crate::vm::vm;
+
+/// What runs when a method is called. It is worked out at the first call.
+pub enum Body {
+    Bytecode(Box<Code>),
+    /// A function of the machine's own.
+    Builtin(Builtin),
+    /// A function of a native library.
+    Jni,
+    /// A jump to the method that a method handle names.
+    Linker(Linker),
+    Abstract,
+    /// Bytecode beyond the translator's limits, and which.
+    Refused(&'static str),
+}
+
+pub struct Method {
+    body: OnceLock<Body>,
+    pub class: &'static Class,
+    pub name: &'static Name,
+    pub descriptor: &'static Name,
+    pub flags: Flags,
+    /// The registers that the arguments take, the receiver included.
+    pub argument_slots: u16,
+    /// Its position in [`Class::methods`].
+    pub index: u16,
+    /// Its position in [`Class::vtable`], unless it is static, private, a constructor or an interface's.
+    pub virtual_index: Option<u32>,
+    /// What it returns, or `None` for `void`.
+    pub returns: Option<Element>,
+    /// A hash of the name and descriptor.
+    pub(super) key: u32,
+    /// What the class file says. A linker has nothing.
+    pub file: Option<&'static gclab_classfile::Method<'static>>,
+    /// The address of its native function, or 0 until one is bound.
+    pub native_address: AtomicUsize,
+}
+
+pub(super) fn key(name: &Name, descriptor: &Name) -> u32 {
+    rustc_hash::FxBuildHasher.hash_one((name, descriptor)) as u32
+}
+
+impl PartialEq for Method {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+/// A type as Java source spells it.
+fn source_name(field_type: FieldType<'_>) -> String {
+    let (dimensions, innermost) = field_type.innermost();
+    let name = innermost
+        .class_name()
+        .map_or_else(|| super::array::keyword(Some(element_of(innermost))).to_owned(), dotted);
+    name + &"[]".repeat(dimensions)
+}
+
+/// The form of linkage errors: `void java.lang.Object.wait(long)`.
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&Self::describe(&self.class.to_string(), self.name, self.descriptor))
+    }
+}
+
+impl Method {
+    pub(super) fn new(
+        class: &'static Class,
+        name: &'static Name,
+        descriptor: &'static Name,
+        flags: Flags,
+    ) -> Self {
+        let parsed =
+            MethodDescriptor::parse(descriptor).expect("descriptors are checked when a class is read");
+        Self {
+            body: OnceLock::new(),
+            class,
+            name,
+            descriptor,
+            flags,
+            argument_slots: (parsed.parameter_slots() + usize::from(!flags.is_static())) as u16,
+            index: 0,
+            virtual_index: None,
+            returns: parsed.return_type().map(element_of),
+            key: key(name, descriptor),
+            file: None,
+            native_address: AtomicUsize::new(0),
+        }
+    }
+
+    /// The instance of a signature-polymorphic `declaration` that takes `descriptor`, and runs `linker`.
+    pub fn linker(declaration: &'static Method, descriptor: &'static Name, linker: Linker) -> Self {
+        let method = Self::new(declaration.class, declaration.name, descriptor, declaration.flags);
+        Self { body: Body::Linker(linker).into(), index: declaration.index, ..method }
+    }
+
+    /// A method in the form of linkage errors.
+    pub fn describe(class: &str, name: &Name, descriptor: &Name) -> String {
+        let Some(parsed) = MethodDescriptor::parse(descriptor) else {
+            return format!("{class}.{name}{descriptor}");
+        };
+        let parameters: Vec<_> = parsed.parameters().map(source_name).collect();
+        let result = parsed.return_type().map_or("void".to_owned(), source_name);
+        format!("{result} {class}.{name}({})", parameters.join(", "))
+    }
+
+    /// The address, for heap fields and instructions that name a method.
+    pub fn address(&'static self) -> usize {
+        std::ptr::from_ref(self).expose_provenance()
+    }
+
+    /// # Safety
+    /// `address` came from [`address`](Self::address), and the method's class has not been unloaded.
+    #[inline(always)]
+    pub unsafe fn from_address(address: usize) -> &'static Self {
+        // SAFETY: by the caller's promise.
+        unsafe { &*std::ptr::with_exposed_provenance(address) }
+    }
+
+    pub fn signature(&self) -> MethodDescriptor<'static> {
+        MethodDescriptor::parse(self.descriptor).expect("it was parsed when the method was made")
+    }
+
+    /// How each argument is stored, the receiver first.
+    pub fn arguments(&self) -> impl Iterator<Item = Element> + use<> {
+        let receiver = (!self.flags.is_static()).then_some(Element::Reference);
+        receiver.into_iter().chain(self.signature().parameters().map(element_of))
+    }
+
+    pub fn bytecode(&self) -> Option<&'static gclab_classfile::Code<'static>> {
+        self.file?.code.as_ref()
+    }
+
+    pub fn is_constructor(&self) -> bool {
+        self.name == Name::INIT
+    }
+
+    /// Whether calls to it need no dispatch.
+    pub fn cannot_be_overridden(&self) -> bool {
+        let flags = self.flags;
+        flags.is_private()
+            || flags.is_final()
+            || flags.is_static()
+            || self.class.flags.is_final()
+            || self.is_constructor()
+    }
+
+    /// Whether it takes any descriptor (JVMS 2.9.3).
+    pub fn is_signature_polymorphic(&self) -> bool {
+        let class = self.class;
+        self.flags.is_native()
+            && self.flags.is_varargs()
+            && (class.is_boot("java/lang/invoke/MethodHandle") || class.is_boot("java/lang/invoke/VarHandle"))
+    }
+
+    /// Whether it bears one of the JDK's annotations for the machine, which only privileged classes may.
+    pub fn is_annotated(&self, descriptor: &str) -> bool {
+        let (Some(method), Some(class)) = (self.file, self.class.file()) else { return false };
+        self.class.loader.is_privileged() && method.annotations.contains(&class.pool, descriptor)
+    }
+
+    /// Whether stack traces leave it out.
+    pub fn is_hidden(&self) -> bool {
+        self.class.hidden || self.is_annotated("Ljdk/internal/vm/annotation/Hidden;")
+    }
+
+    /// The translated code, if the method has been called and has bytecode.
+    #[inline(always)]
+    pub fn code(&self) -> Option<&Code> {
+        if let Some(Body::Bytecode(code)) = self.body.get() { Some(code) } else { None }
+    }
+
+    /// What runs when this is called. The class must be linked. This never reaches a safepoint.
+    #[inline]
+    pub fn body(&'static self) -> &'static Body {
+        self.body.get_or_init(|| match (vm().builtins.find(self), self.bytecode()) {
+            (Some(builtin), _) => Body::Builtin(builtin),
+            (None, Some(bytecode)) => {
+                code::translate(self, bytecode).map_or_else(Body::Refused, Body::Bytecode)
+            }
+            (None, None) if self.flags.is_native() => Body::Jni,
+            (None, None) => Body::Abstract,
+        })
+    }
+}

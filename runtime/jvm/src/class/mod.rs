@@ -1,0 +1,280 @@
+//! Classes as the machine runs them.
+//!
+//! Metadata is referred to as `&'static`. That is exact for the built-in loaders. Any other class lives
+//! as long as its mirror, which its instances, its running methods, its loader and every class that has
+//! resolved it keep alive; so whoever holds such a reference across a safepoint must hold one of those.
+
+mod access;
+mod array;
+mod define;
+mod dispatch;
+mod field;
+mod init;
+mod layout;
+mod method;
+mod mirror;
+mod resolve;
+mod verify;
+
+use std::any::Any;
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+
+pub use array::Primitives;
+pub use define::{Definition, Hidden};
+pub use field::Field;
+use gclab_classfile::bytecode::Element;
+use gclab_classfile::descriptor::FieldType;
+use gclab_classfile::{ClassFile, Flags, Name};
+use gclab_core::ShapeId;
+pub use method::{Body, Method};
+use parking_lot::Mutex;
+pub use resolve::Resolved;
+
+use crate::late::Late;
+use crate::loader::{Loader, Module};
+
+/// What sort of class something is.
+pub enum Sort {
+    /// A class or interface, from a class file.
+    Defined(Box<ClassFile<'static>>),
+    /// An array class.
+    Array { component: &'static Class, element: Element },
+    /// A primitive type, or `void`.
+    Primitive(Option<Element>),
+}
+
+pub struct Class {
+    /// The superclasses, from `Object` down.
+    pub ancestors: Box<[&'static Class]>,
+    /// The methods that `invokevirtual` selects, by [`Method::virtual_index`].
+    pub vtable: Late<Box<[&'static Method]>>,
+    /// Every interface that this class or a supertype names, once each.
+    implemented: Box<[dispatch::Implemented]>,
+    /// The shape of instances. Its anchor is the mirror.
+    pub shape: ShapeId,
+    pub flags: Flags,
+    pub sort: Sort,
+    /// The internal name, such as `java/lang/String`, `[I` or `int`. A hidden class's ends in `+0x…`.
+    pub name: Box<Name>,
+    /// The interfaces that this class itself names.
+    pub interfaces: Box<[&'static Class]>,
+    pub loader: &'static Loader,
+    pub module: &'static Module,
+    pub hidden: bool,
+    pub unloadable: bool,
+    /// Whether the class file comes from the JDK's image or from the JDK's own generators.
+    pub trusted: bool,
+    /// Whether instances need their `finalize` method run.
+    pub has_finalizer: bool,
+    pub methods: Late<Box<[Method]>>,
+    pub fields: Late<Box<[Field]>>,
+    instance_layout: layout::FieldLayout,
+    /// The layout of the mirror, which holds the static fields after those of `Class`.
+    mirror_layout: layout::FieldLayout,
+    initialization: init::Initialization,
+    constants: resolve::Constants,
+    nest_host: OnceLock<&'static Class>,
+    array_class: OnceLock<&'static Class>,
+    /// How many objects [`Class::keep`] has been asked to hold.
+    kept: AtomicUsize,
+    owned: Mutex<Vec<Box<dyn Any + Send + Sync>>>,
+    /// What `sort`, `methods` and `fields` borrow from. It comes last, so that it is dropped last.
+    _bytes: Vec<u8>,
+}
+
+impl PartialEq for Class {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Class {}
+
+/// The name as Java shows it: `java.lang.String`, `[Ljava.lang.String;`.
+impl fmt::Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.java_name())
+    }
+}
+
+impl fmt::Debug for Class {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// How a value of this type is stored.
+pub fn element_of(field_type: FieldType<'_>) -> Element {
+    match field_type {
+        FieldType::Boolean => Element::Boolean,
+        FieldType::Byte => Element::Byte,
+        FieldType::Char => Element::Char,
+        FieldType::Short => Element::Short,
+        FieldType::Int => Element::Int,
+        FieldType::Long => Element::Long,
+        FieldType::Float => Element::Float,
+        FieldType::Double => Element::Double,
+        FieldType::Object(_) | FieldType::Array(_) => Element::Reference,
+    }
+}
+
+/// The bytes that a value takes in an object.
+pub fn element_bytes(element: Element) -> usize {
+    match element {
+        Element::Boolean | Element::Byte => 1,
+        Element::Char | Element::Short => 2,
+        Element::Int | Element::Float => 4,
+        Element::Long | Element::Double => 8,
+        Element::Reference => crate::vm::vm().heap().width() as usize,
+    }
+}
+
+/// An internal name with dots for slashes.
+pub fn dotted(name: &Name) -> String {
+    name.to_string().replace('/', ".")
+}
+
+impl Class {
+    /// The address, for heap fields and instructions that name a class.
+    pub fn address(&'static self) -> usize {
+        std::ptr::from_ref(self).expose_provenance()
+    }
+
+    /// # Safety
+    /// `address` came from [`address`](Self::address), and the class has not been unloaded.
+    #[inline(always)]
+    pub unsafe fn from_address(address: usize) -> &'static Self {
+        // SAFETY: by the caller's promise.
+        unsafe { &*std::ptr::with_exposed_provenance(address) }
+    }
+
+    /// What `Class.getName` returns.
+    pub fn java_name(&self) -> Box<Name> {
+        let mut bytes: Vec<u8> =
+            self.name.as_bytes().iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
+        if self.innermost().hidden
+            && let Some(plus) = bytes.iter().rposition(|&byte| byte == b'+')
+        {
+            bytes[plus] = b'/';
+        }
+        Name::from_bytes(&bytes).into()
+    }
+
+    /// The field descriptor of this type, or `V`.
+    pub fn descriptor(&self) -> Cow<'_, [u8]> {
+        match self.sort {
+            Sort::Defined(_) => [b"L", self.name.as_bytes(), b";"].concat().into(),
+            Sort::Array { .. } => self.name.as_bytes().into(),
+            Sort::Primitive(element) => vec![array::letter(element)].into(),
+        }
+    }
+
+    /// The class file, unless this is an array or primitive type.
+    #[inline]
+    pub fn file(&self) -> Option<&ClassFile<'static>> {
+        if let Sort::Defined(file) = &self.sort { Some(file) } else { None }
+    }
+
+    #[inline(always)]
+    pub fn component(&self) -> Option<&'static Class> {
+        if let Sort::Array { component, .. } = self.sort { Some(component) } else { None }
+    }
+
+    /// How an array's elements are stored.
+    #[inline(always)]
+    pub fn array_element(&self) -> Option<Element> {
+        if let Sort::Array { element, .. } = self.sort { Some(element) } else { None }
+    }
+
+    /// How values of this type are stored, unless it is `void`.
+    pub fn element(&self) -> Option<Element> {
+        if let Sort::Primitive(element) = self.sort { element } else { Some(Element::Reference) }
+    }
+
+    /// This type without its array dimensions.
+    pub fn innermost(&self) -> &Class {
+        self.component().map_or(self, Class::innermost)
+    }
+
+    pub fn is_array(&self) -> bool {
+        self.component().is_some()
+    }
+
+    pub fn is_primitive(&self) -> bool {
+        matches!(self.sort, Sort::Primitive(_))
+    }
+
+    #[inline(always)]
+    pub fn is_interface(&self) -> bool {
+        self.flags.is_interface()
+    }
+
+    /// The superclass, which is `Object` for an interface.
+    pub fn parent(&self) -> Option<&'static Class> {
+        self.ancestors.last().copied()
+    }
+
+    /// This class and then its superclasses, up to `Object`.
+    pub fn lineage(&'static self) -> impl Iterator<Item = &'static Class> {
+        std::iter::once(self).chain(self.ancestors.iter().rev().copied())
+    }
+
+    /// Every interface that this class or a supertype names.
+    pub fn all_interfaces(&self) -> impl Iterator<Item = &'static Class> + Clone {
+        self.implemented.iter().map(|implemented| implemented.interface)
+    }
+
+    /// Whether an instance of this class is also one of `other`.
+    #[inline(always)]
+    pub fn is_subtype_of(&self, other: &Class) -> bool {
+        self == other
+            || self.ancestors.get(other.ancestors.len()).is_some_and(|&ancestor| ancestor == other)
+            || self.is_subtype_by_interface_or_array(other)
+    }
+
+    #[inline]
+    fn is_subtype_by_interface_or_array(&self, other: &Class) -> bool {
+        if other.is_interface() {
+            return self.all_interfaces().any(|interface| interface == other);
+        }
+        match (self.component(), other.component()) {
+            (Some(mine), Some(theirs)) => mine.is_component_subtype_of(theirs),
+            _ => false,
+        }
+    }
+
+    #[inline(never)]
+    fn is_component_subtype_of(&self, other: &Class) -> bool {
+        self.is_subtype_of(other)
+    }
+
+    /// Whether this is a class of reference arrays that can hold an instance of `value`.
+    #[inline(always)]
+    pub fn can_hold(&self, value: &Class) -> bool {
+        self.component().is_some_and(|component| value.is_subtype_of(component))
+    }
+
+    /// Whether both are in the same run-time package.
+    pub fn shares_package_with(&self, other: &Class) -> bool {
+        let (mine, theirs) = (self.innermost(), other.innermost());
+        mine.loader == theirs.loader && mine.name.package() == theirs.name.package()
+    }
+
+    /// Whether this is the boot loader's class of that name.
+    pub fn is_boot(&self, name: &str) -> bool {
+        self.loader.is_boot() && *self.name == *name
+    }
+
+    /// Keeps `value` for as long as this class lives.
+    pub fn own<T: Any + Send + Sync>(&'static self, value: T) -> &'static T {
+        let mut owned = self.owned.lock();
+        owned.push(Box::new(value));
+        let kept: *const T = owned.last().and_then(|last| last.downcast_ref()).expect("it was just pushed");
+        // SAFETY: the box is dropped only with the class, and its content never moves.
+        unsafe { &*kept }
+    }
+}

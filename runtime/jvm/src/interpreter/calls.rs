@@ -1,0 +1,106 @@
+//! Entering a method, whatever its body.
+
+use crate::class::{Body, Class, Method};
+use crate::code::{Code, InterfaceSite};
+use crate::jni;
+use crate::natives::Arguments;
+use crate::thread::{Frame, Ref, Registers, Result, Thread};
+
+pub(super) enum Entered {
+    /// The method has bytecode, and this is its new frame.
+    Running(*mut Frame),
+    /// The method has run, with this result.
+    Returned(u64),
+}
+
+/// Calls `method`, as far as that needs no interpreter.
+///
+/// # Safety
+/// As for [`Stack::push`](crate::thread::Stack::push).
+#[inline(always)]
+pub(super) unsafe fn enter(t: &mut Thread, method: &'static Method, registers: Registers) -> Result<Entered> {
+    // SAFETY: by the caller's promise.
+    unsafe {
+        match method.code() {
+            Some(code) => enter_code(t, method, code, registers),
+            None => enter_other(t, method, registers),
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn enter_code(
+    t: &mut Thread,
+    method: &'static Method,
+    code: &Code,
+    registers: Registers,
+) -> Result<Entered> {
+    // SAFETY: by `enter`'s caller's promise, and the frame starts at the method's first instruction.
+    let frame =
+        unsafe { t.stack.push(Frame { method, pc: code.ops.as_ptr(), registers }, code.registers.into()) };
+    let frame = frame.ok_or_else(|| t.throw_stack_overflow())?;
+    t.poll();
+    Ok(Entered::Running(frame))
+}
+
+#[inline(never)]
+unsafe fn enter_other(t: &mut Thread, mut method: &'static Method, registers: Registers) -> Result<Entered> {
+    loop {
+        // SAFETY: by `enter`'s caller's promise. A linker's target takes the same arguments, or all but the last.
+        unsafe {
+            return match method.body() {
+                Body::Bytecode(code) => enter_code(t, method, code, registers),
+                Body::Builtin(builtin) => {
+                    in_frame(t, method, registers, |t| builtin(t, Arguments::new(registers)))
+                }
+                Body::Jni => in_frame(t, method, registers, |t| jni::call(t, method, registers)),
+                Body::Linker(linker) => {
+                    method = linker.target(t, method, registers)?;
+                    continue;
+                }
+                Body::Abstract => Err(t.throw(
+                    "java/lang/AbstractMethodError",
+                    &format!("Missing implementation of '{method}'"),
+                )),
+                Body::Refused(why) => {
+                    Err(t.throw("java/lang/VerifyError", &format!("gclab cannot run '{method}': {why}")))
+                }
+            };
+        }
+    }
+}
+
+/// Runs a method that has no bytecode, with a frame, a handle scope and any monitor.
+#[inline(always)]
+unsafe fn in_frame(
+    t: &mut Thread,
+    method: &'static Method,
+    registers: Registers,
+    body: impl FnOnce(&mut Thread) -> Result<u64>,
+) -> Result<Entered> {
+    // SAFETY: by `enter`'s caller's promise; the method has no instructions.
+    let frame = unsafe {
+        t.stack.push(Frame { method, pc: std::ptr::null(), registers }, method.argument_slots.into())
+    };
+    let frame = frame.ok_or_else(|| t.throw_stack_overflow())?;
+    let result = t.scope(|t| {
+        if !method.flags.is_synchronized() {
+            return body(t);
+        }
+        // SAFETY: an instance method's first register holds its receiver, and is a root.
+        let receiver = (!method.flags.is_static()).then(|| unsafe { Ref::in_slot(registers.slot(0u8)) });
+        t.with_monitor(receiver.flatten().unwrap_or_else(|| method.class.mirror(t)), body)
+    });
+    // SAFETY: whatever the body called has been popped.
+    unsafe { t.stack.pop(frame) };
+    result.map(Entered::Returned)
+}
+
+/// The method that an interface call runs on an instance of `class`, when that is not yet known.
+#[cold]
+pub(super) fn select(t: &mut Thread, class: &'static Class, site: &InterfaceSite) -> Result<&'static Method> {
+    match site.named {
+        Some(named) if !class.is_subtype_of(named) => Err(class.does_not_implement(t, named)),
+        _ => class.select(t, site.method),
+    }
+}

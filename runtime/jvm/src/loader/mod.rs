@@ -1,0 +1,276 @@
+//! Class loaders: which class a name means to whom (JVMS 5.3).
+
+mod image;
+mod module;
+
+use std::sync::OnceLock;
+
+use gclab_classfile::Name;
+use gclab_classfile::descriptor::FieldType;
+use gclab_core::{Global, Weak};
+pub use image::BootPath;
+pub use module::{Audience, Declaration, Module};
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
+
+use crate::class::{Class, Definition, dotted, element_of};
+use crate::thread::{Known, Ref, Result, Thread};
+use crate::vm::vm;
+
+const CLASS_LOADER: &str = "java/lang/ClassLoader";
+static VM_LOADER: Known<i64> = Known::new(CLASS_LOADER, "vmLoader");
+static KEPT: Known<Option<Ref>> = Known::new(CLASS_LOADER, "vmKept");
+static UNNAMED_MODULE: Known<Option<Ref>> = Known::new(CLASS_LOADER, "unnamedModule");
+static PARALLEL_LOCKS: Known<Option<Ref>> = Known::new(CLASS_LOADER, "parallelLockMap");
+static PARENT: Known<Option<Ref>> = Known::new(CLASS_LOADER, "parent");
+
+pub struct Loader {
+    /// The `ClassLoader` object. The boot loader has none.
+    object: Option<Weak>,
+    /// Whether it is one of the JDK's three, which are never unloaded.
+    pub permanent: bool,
+    is_platform: bool,
+    /// Whether it holds an accessor that reflection generated.
+    pub reflective: bool,
+    /// The classes that it has defined, or that others have defined at its request.
+    classes: RwLock<FxHashMap<&'static Name, &'static Class>>,
+    packages: RwLock<FxHashMap<Box<Name>, &'static Module>>,
+    pub unnamed: Module,
+    /// The boot loader's `java.base`, which has classes before Java defines it.
+    base: OnceLock<Module>,
+    /// What a permanent loader keeps alive.
+    roots: Mutex<Vec<Global>>,
+}
+
+impl PartialEq for Loader {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Loader {
+    fn new(object: Option<Weak>, permanent: bool) -> Self {
+        Self {
+            object,
+            permanent,
+            is_platform: false,
+            reflective: false,
+            classes: RwLock::default(),
+            packages: RwLock::default(),
+            unnamed: Module::new(None),
+            base: OnceLock::new(),
+            roots: Mutex::default(),
+        }
+    }
+
+    pub fn boot() -> Self {
+        Self::new(None, true)
+    }
+
+    /// The loader that a `ClassLoader` object, or null, stands for.
+    pub fn of(t: &Thread, object: Option<Ref>) -> &'static Self {
+        static CREATING: Mutex<()> = Mutex::new(());
+        let Some(object) = object else { return &vm().boot };
+        let _creating = CREATING.lock();
+        let known = std::ptr::with_exposed_provenance::<Self>(t.field(object, &VM_LOADER) as usize);
+        // SAFETY: only the code below writes the field, which Java cannot name, and the object keeps its loader.
+        if let Some(known) = unsafe { known.as_ref() } {
+            return known;
+        }
+        let class = t.class_of(object);
+        let is_platform = class.is_boot("jdk/internal/loader/ClassLoaders$PlatformClassLoader");
+        let permanent = is_platform || class.is_boot("jdk/internal/loader/ClassLoaders$AppClassLoader");
+        let reflective = class.is_boot("jdk/internal/reflect/DelegatingClassLoader");
+        let loader = Self::new(Some(t.weak(t.get(&object))), permanent || !vm().config.unload_classes);
+        let loader: &'static Self = Box::leak(Box::new(Self { is_platform, reflective, ..loader }));
+        if loader.permanent {
+            loader.roots.lock().push(t.global(t.get(&object)));
+        }
+        t.field(object, &UNNAMED_MODULE).inspect(|&module| loader.unnamed.bind(t, module));
+        t.set_field(object, &VM_LOADER, std::ptr::from_ref(loader).expose_provenance() as i64);
+        loader
+    }
+
+    pub fn is_boot(&self) -> bool {
+        self.object.is_none()
+    }
+
+    /// Whether it is the boot or the platform loader.
+    pub fn is_privileged(&self) -> bool {
+        self.is_boot() || self.is_platform
+    }
+
+    /// The `ClassLoader` object, or null.
+    pub fn object(&self, t: &Thread) -> Option<Ref> {
+        t.upgrade(self.object.as_ref()?).map(|object| t.handle(object))
+    }
+
+    /// Keeps an object alive for as long as this loader.
+    pub fn keep(&self, t: &mut Thread, object: Ref) -> Result<()> {
+        let Some(loader) = self.object(t).filter(|_| !self.permanent) else {
+            self.roots.lock().push(t.global(t.get(&object)));
+            return Ok(());
+        };
+        let link = t.new_array(vm().basics.object_array, 2)?;
+        t.set_element(link, 0, Some(object));
+        let _writer = self.roots.lock();
+        t.set_element(link, 1, t.field(loader, &KEPT));
+        t.set_field(loader, &KEPT, Some(link));
+        Ok(())
+    }
+
+    /// `java.base`, of the boot loader.
+    pub fn base_module(&self) -> &Module {
+        let declaration = || Declaration {
+            name: c"java.base".into(),
+            version: None,
+            location: Some("jrt:/java.base".into()),
+            open: false,
+        };
+        self.base.get_or_init(|| Module::new(Some(declaration())))
+    }
+
+    /// Makes `packages` belong to `module`, unless one already belongs to another: then returns that one.
+    pub fn add_packages(
+        &self,
+        module: &'static Module,
+        packages: Vec<Box<Name>>,
+    ) -> Option<(Box<Name>, &'static Module)> {
+        let mut known = self.packages.write();
+        if let Some((package, owner)) = packages.iter().find_map(|package| known.get_key_value(package)) {
+            return Some((package.clone(), owner));
+        }
+        known.extend(packages.into_iter().map(|package| (package, module)));
+        None
+    }
+
+    /// The module that this loader's classes in `package` belong to.
+    pub fn module_of(&'static self, package: &Name) -> &'static Module {
+        let packages = self.packages.read();
+        match packages.get(package) {
+            Some(module) => module,
+            None if self.is_boot() && packages.is_empty() => self.base_module(),
+            None => &self.unnamed,
+        }
+    }
+
+    /// The class that `name` has already come to mean.
+    pub fn loaded(&self, name: &Name) -> Option<&'static Class> {
+        self.classes.read().get(name).copied()
+    }
+
+    /// The classes that have a name here, whoever defined them.
+    pub fn classes(&self) -> Vec<&'static Class> {
+        self.classes.read().values().copied().collect()
+    }
+
+    /// Makes the name of `class` mean it, unless it has a meaning. Returns the meaning.
+    fn record(&self, t: &mut Thread, class: &'static Class) -> Result<&'static Class> {
+        if let Some(known) = self.loaded(&class.name) {
+            return Ok(known);
+        }
+        if class.unloadable {
+            t.scope(|t| self.keep(t, class.mirror(t)))?;
+        }
+        Ok(self.classes.write().entry(&class.name).or_insert(class))
+    }
+
+    /// Records a class that this loader has just defined. Threads may race to load a boot class, and get
+    /// the winner's.
+    pub fn record_definition(&self, t: &mut Thread, class: &'static Class) -> Result<&'static Class> {
+        let recorded = self.record(t, class)?;
+        if recorded != class && !(self.is_boot() && class.trusted) {
+            let message =
+                format!("loader {} attempted duplicate class definition for {class}.", self.describe(t));
+            return Err(t.throw("java/lang/LinkageError", &message));
+        }
+        Ok(recorded)
+    }
+
+    /// How error messages name this loader.
+    pub fn describe(&self, t: &Thread) -> String {
+        static NAME_AND_ID: Known<Option<Ref>> = Known::new(CLASS_LOADER, "nameAndId");
+        let name = self.object(t).and_then(|object| t.field(object, &NAME_AND_ID));
+        name.map_or_else(|| "'bootstrap'".to_owned(), |name| t.text(name))
+    }
+
+    /// Loads the class or array class with an internal name. A `ClassLoader` that lacks it usually throws
+    /// `ClassNotFoundException`; the boot loader gives `None`.
+    pub fn load(&'static self, t: &mut Thread, name: &Name) -> Result<Option<&'static Class>> {
+        if name.is_array() {
+            let Some(array) = FieldType::parse(name) else { return Ok(None) };
+            let (dimensions, innermost) = array.innermost();
+            let class = match innermost.class_name() {
+                Some(name) => self.load(t, name)?,
+                None => Some(vm().primitives.class(Some(element_of(innermost)))),
+            };
+            return class.map(|class| (0..dimensions).try_fold(class, |class, _| class.array(t))).transpose();
+        }
+        if let Some(class) = self.loaded(name) {
+            return Ok(Some(class));
+        }
+        t.check_native_stack()?;
+        t.scope(|t| match self.object(t) {
+            None => self.load_from_image(t, name),
+            // What an accessor names is looked up in the reflected class's loader, and recorded there.
+            Some(object) if self.reflective => Self::of(t, t.field(object, &PARENT)).load(t, name),
+            Some(object) if t.field(object, &PARALLEL_LOCKS).is_some() => self.ask(t, object, name),
+            Some(object) => t.with_monitor(object, |t| self.ask(t, object, name)),
+        })
+    }
+
+    fn load_from_image(&'static self, t: &mut Thread, name: &Name) -> Result<Option<&'static Class>> {
+        let Some(module) = self.module_of(name.package()).name() else { return Ok(None) };
+        let Some(bytes) = vm().boot_path.class_file(module, name) else { return Ok(None) };
+        let source = &format!("jrt:/{}", module.to_string_lossy());
+        let definition = Definition {
+            loader: self,
+            name: Some(name),
+            bytes,
+            trusted: true,
+            protection_domain: None,
+            hidden: None,
+            source,
+        };
+        Class::define(t, definition).map(|(class, _)| Some(class))
+    }
+
+    fn ask(&self, t: &mut Thread, object: Ref, name: &Name) -> Result<Option<&'static Class>> {
+        let dots: Vec<u16> =
+            name.units().map(|unit| if unit == u16::from(b'/') { u16::from(b'.') } else { unit }).collect();
+        let argument = t.new_string_utf16(&dots)?;
+        let mirror = t
+            .call_virtual(object, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;", &[argument.into()])?
+            .object();
+        let class = mirror
+            .map(|mirror| Class::of_mirror(t, mirror))
+            .filter(|class| *class.name == *name && !class.is_primitive());
+        class.map(|class| self.record(t, class)).transpose()
+    }
+
+    /// Like [`load`](Self::load), as resolution does it: a missing class is a `NoClassDefFoundError`.
+    pub fn resolve(&'static self, t: &mut Thread, name: &Name) -> Result<&'static Class> {
+        match self.load(t, name) {
+            Ok(Some(class)) => return Ok(class),
+            Err(thrown) if !t.pending_is("java/lang/ClassNotFoundException") => return Err(thrown),
+            Err(_) => {}
+            Ok(None) => {
+                assert!(vm().preallocated.get().is_some(), "the JDK lacks {}", dotted(name));
+                return Err(t.throw("java/lang/NoClassDefFoundError", &name.to_string()));
+            }
+        }
+        Err(t.throw_with_pending_cause("java/lang/NoClassDefFoundError", &name.to_string()))
+    }
+
+    /// The class of a type in a descriptor, or of `void`.
+    pub fn resolve_type(
+        &'static self,
+        t: &mut Thread,
+        field_type: Option<FieldType<'_>>,
+    ) -> Result<&'static Class> {
+        match field_type.and_then(FieldType::class_name) {
+            Some(name) => self.resolve(t, name),
+            None => Ok(vm().primitives.class(field_type.map(element_of))),
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! `Unsafe`'s access to numbers and raw memory, in an object or at an address.
+//!
+//! An access to an object is checked against the heap's bounds. One to an address is as safe as the Java
+//! code that asks for it, which is `Unsafe`'s contract and the reason for every `unsafe` block here.
+
+use std::sync::atomic::Ordering;
+
+use gclab_core::Scalar;
+
+use super::Builtins;
+use crate::thread::{Ref, Result, Thread, ordered_store};
+use crate::vm::vm;
+
+/// Where `bytes` bytes lie. It is good until the next safepoint.
+#[inline(always)]
+fn locate(t: &Thread, object: Option<Ref>, offset: i64, bytes: usize) -> *mut u8 {
+    match object {
+        Some(object) => t.heap().memory().pointer(t.get(&object).raw().address() + offset as usize, bytes),
+        None => std::ptr::with_exposed_provenance_mut(offset as usize),
+    }
+}
+
+#[inline(always)]
+fn get<T: Scalar>(t: &Thread, object: Option<Ref>, offset: i64) -> T {
+    let pointer = locate(t, object, offset, size_of::<T>()).cast::<T>();
+    // SAFETY: see the module's comment. An aligned number can be viewed as its atomic.
+    unsafe {
+        if pointer.is_aligned() {
+            T::load(&*pointer.cast(), Ordering::Acquire)
+        } else {
+            pointer.read_unaligned()
+        }
+    }
+}
+
+#[inline(always)]
+fn put<T: Scalar>(t: &Thread, object: Option<Ref>, offset: i64, value: T, volatile: bool) {
+    let pointer = locate(t, object, offset, size_of::<T>()).cast::<T>();
+    ordered_store(volatile, || {
+        // SAFETY: as for `get`.
+        unsafe {
+            if pointer.is_aligned() {
+                value.store(&*pointer.cast(), Ordering::Relaxed)
+            } else {
+                pointer.write_unaligned(value)
+            }
+        }
+    });
+}
+
+#[inline(always)]
+fn exchange<T: Scalar>(
+    t: &mut Thread,
+    _: Ref,
+    object: Option<Ref>,
+    offset: i64,
+    expected: T,
+    value: T,
+) -> Result<T> {
+    let pointer = locate(t, object, offset, size_of::<T>()).cast::<T>();
+    if !pointer.is_aligned() {
+        return Err(t.throw("java/lang/InternalError", "misaligned atomic access"));
+    }
+    // SAFETY: as for `get`.
+    Ok(value.compare_exchange(unsafe { &*pointer.cast() }, expected))
+}
+
+fn compare_and_set<T: Scalar + PartialEq>(
+    t: &mut Thread,
+    this: Ref,
+    object: Option<Ref>,
+    offset: i64,
+    expected: T,
+    value: T,
+) -> Result<bool> {
+    exchange(t, this, object, offset, expected, value).map(|held| held == expected)
+}
+
+fn copy(
+    t: &mut Thread,
+    _: Ref,
+    from: Option<Ref>,
+    from_offset: i64,
+    to: Option<Ref>,
+    to_offset: i64,
+    bytes: i64,
+) {
+    let bytes = bytes as usize;
+    // SAFETY: see the module's comment.
+    unsafe { locate(t, from, from_offset, bytes).copy_to(locate(t, to, to_offset, bytes), bytes) }
+}
+
+#[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
+fn copy_swapping(
+    t: &mut Thread,
+    this: Ref,
+    from: Option<Ref>,
+    from_offset: i64,
+    to: Option<Ref>,
+    to_offset: i64,
+    bytes: i64,
+    step: i64,
+) {
+    copy(t, this, from, from_offset, to, to_offset, bytes);
+    // SAFETY: those bytes were just written.
+    let copied =
+        unsafe { std::slice::from_raw_parts_mut(locate(t, to, to_offset, bytes as usize), bytes as usize) };
+    copied.chunks_exact_mut(step as usize).for_each(<[u8]>::reverse);
+}
+
+fn fill(t: &mut Thread, _: Ref, object: Option<Ref>, offset: i64, bytes: i64, value: i32) {
+    // SAFETY: see the module's comment.
+    unsafe { locate(t, object, offset, bytes as usize).write_bytes(value as u8, bytes as usize) }
+}
+
+fn reallocate(t: &mut Thread, _: Ref, address: i64, bytes: i64) -> i64 {
+    // SAFETY: see the module's comment.
+    unsafe { libc::realloc(locate(t, None, address, 0).cast(), bytes as usize) }.expose_provenance() as i64
+}
+
+fn free(t: &mut Thread, _: Ref, address: i64) {
+    // SAFETY: see the module's comment.
+    unsafe { libc::free(locate(t, None, address, 0).cast()) }
+}
+
+fn load_average(t: &mut Thread, _: Ref, into: Ref, count: i32) -> i32 {
+    let mut loads = [0f64; 3];
+    // SAFETY: there is room for the three averages that there are.
+    let count = unsafe { libc::getloadavg(loads.as_mut_ptr(), count.min(3)) };
+    (0..count.max(0) as usize).for_each(|index| t.write(t.get(&into), index, loads[index].to_bits()));
+    count
+}
+
+/// Closes a scope of the foreign memory API, unless some thread may be in the middle of an access.
+fn close_scope(t: &mut Thread) -> bool {
+    let is_scoped = |frame: crate::thread::Activation| {
+        frame.method.is_annotated("Ljdk/internal/misc/ScopedMemoryAccess$Scoped;")
+    };
+    let accessing = || vm().threads.all().iter().any(|peer| peer.stack.activations().any(is_scoped));
+    while t.stop_the_world("CloseScopedMemory", |_| accessing()) {
+        t.blocking(std::thread::yield_now);
+    }
+    true
+}
+
+/// `ArraysSupport.vectorizedMismatch`: the index of the first element that differs, or the complement of the
+/// number of elements left for the caller to compare, which here is none.
+fn mismatch(
+    t: &mut Thread,
+    a: Option<Ref>,
+    a_offset: i64,
+    b: Option<Ref>,
+    b_offset: i64,
+    length: i32,
+    scale: i32,
+) -> i32 {
+    let bytes = (length as usize) << scale;
+    let differs = |at: usize| get::<u8>(t, a, a_offset + at as i64) != get::<u8>(t, b, b_offset + at as i64);
+    let (left, right) =
+        (locate(t, a, a_offset, bytes).cast::<u64>(), locate(t, b, b_offset, bytes).cast::<u64>());
+    // SAFETY: `locate` has checked, or the caller vouches for, all the bytes.
+    let equal_words = (0..bytes / 8)
+        .take_while(|&word| unsafe { left.add(word).read_unaligned() == right.add(word).read_unaligned() });
+    (equal_words.count() * 8..bytes).find(|&at| differs(at)).map_or(!0, |at| (at >> scale) as i32)
+}
+
+pub(super) fn register(table: &mut Builtins) {
+    let class = table.class("jdk/internal/misc/Unsafe");
+    macro_rules! accessors {
+        ($($name:literal: $java:ty as $stored:ty, $load:expr, $store:expr;)*) => {$(
+            let getter = |t: &mut Thread, _: Ref, object: Option<Ref>, offset: i64| ($load)(get::<$stored>(t, object, offset));
+            let putter = |volatile: bool| {
+                move |t: &mut Thread, _: Ref, object: Option<Ref>, offset: i64, value: $java| put::<$stored>(t, object, offset, ($store)(value), volatile)
+            };
+            class.add(concat!("get", $name, "(L"), getter).add(concat!("get", $name, "Volatile"), getter);
+            class.add(concat!("put", $name, "(L"), putter(false)).add(concat!("put", $name, "Volatile"), putter(true));
+            class.add(concat!("put", $name, "Release"), putter(false));
+            class.add(concat!("get", $name, "Unaligned(Ljava/lang/Object;J)"), getter);
+        )*};
+    }
+    accessors! {
+        "Boolean": bool as u8, |bits| bits != 0, u8::from;
+        "Byte": i32 as i8, i32::from, |value| value as i8;
+        "Char": i32 as u16, i32::from, |value| value as u16;
+        "Short": i32 as i16, i32::from, |value| value as i16;
+        "Int": i32 as i32, i32::from, i32::from;
+        "Long": i64 as i64, i64::from, i64::from;
+        "Float": f32 as u32, f32::from_bits, f32::to_bits;
+        "Double": f64 as u64, f64::from_bits, f64::to_bits;
+    }
+    class
+        .add("compareAndExchangeInt", exchange::<i32>)
+        .add("compareAndExchangeLong", exchange::<i64>)
+        .add("compareAndSetInt", compare_and_set::<i32>)
+        .add("compareAndSetLong", compare_and_set::<i64>)
+        .add("allocateMemory0", |t: &mut Thread, this: Ref, bytes: i64| reallocate(t, this, 0, bytes))
+        .add("reallocateMemory0", reallocate)
+        .add("freeMemory0", free)
+        .add("setMemory0", fill)
+        .add("copyMemory0", copy)
+        .add("copySwapMemory0", copy_swapping)
+        .add("getLoadAverage0", load_average);
+    table
+        .class("jdk/internal/misc/ScopedMemoryAccess")
+        .ignore(&["registerNatives"])
+        .add("closeScope0", close_scope);
+    table.class("jdk/internal/util/ArraysSupport").add("vectorizedMismatch", mismatch);
+}

@@ -1,0 +1,27 @@
+//! The methods of the JDK's class library that belong to the machine.
+
+mod lang;
+mod memory;
+mod references;
+mod system;
+mod table;
+mod threads;
+mod unsafe_access;
+
+pub use table::{Arguments, Builtin, Builtins};
+
+impl Builtins {
+    pub fn all() -> Self {
+        let mut table = Self::default();
+        lang::register(&mut table);
+        memory::register(&mut table);
+        references::register(&mut table);
+        system::register(&mut table);
+        threads::register(&mut table);
+        unsafe_access::register(&mut table);
+        crate::invoke::register(&mut table);
+        crate::jni::register(&mut table);
+        crate::reflect::register(&mut table);
+        table
+    }
+}

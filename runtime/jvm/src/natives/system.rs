@@ -1,0 +1,184 @@
+//! `System`, `Runtime`, `Shutdown`, and the JDK's internal questions about its machine.
+
+use std::sync::LazyLock;
+use std::time::{Instant, SystemTime, UNIX_EPOCH};
+
+use gclab_classfile::bytecode::Element;
+
+use super::Builtins;
+use crate::class::Class;
+use crate::thread::{INDEX_OUT_OF_BOUNDS, Known, Ref, Result, Thread};
+use crate::vm::vm;
+
+const ARRAY_STORE: &str = "java/lang/ArrayStoreException";
+
+fn nanoseconds_since_epoch() -> i128 {
+    match SystemTime::now().duration_since(UNIX_EPOCH) {
+        Ok(since) => since.as_nanos() as i128,
+        Err(before) => -(before.duration().as_nanos() as i128),
+    }
+}
+
+pub(super) fn current_time_millis() -> i64 {
+    (nanoseconds_since_epoch() / 1_000_000) as i64
+}
+
+fn nano_time(_: &mut Thread) -> i64 {
+    static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
+    ORIGIN.elapsed().as_nanos() as i64
+}
+
+/// The nanoseconds from a second of the epoch to now, or -1 if that is 2³² seconds or more away.
+fn nano_time_adjustment(_: &mut Thread, second: i64) -> i64 {
+    let adjustment = nanoseconds_since_epoch() - i128::from(second) * 1_000_000_000;
+    if (adjustment / 1_000_000_000).abs() >> 32 == 0 { adjustment as i64 } else { -1 }
+}
+
+/// An array's type in `arraycopy`'s messages.
+fn array_name(class: &Class) -> String {
+    class
+        .component()
+        .filter(|component| component.is_primitive())
+        .map_or("object array".to_owned(), Class::to_string)
+}
+
+#[cold]
+fn copy_out_of_bounds(t: &mut Thread, sides: [(&str, Ref, i32); 2], count: i32) -> crate::thread::Thrown {
+    let array = |array| format!("{}[{}]", array_name(t.class_of(array)), t.length_of(array));
+    let negative = sides.iter().find(|&&(.., index)| index < 0);
+    let last = |index| i64::from(index) + i64::from(count);
+    let beyond = sides.iter().find(|&&(_, array, index)| last(index) > t.length_of(array) as i64);
+    let message = match (negative, beyond) {
+        (Some(&(side, of, index)), _) => format!("{side} index {index} out of bounds for {}", array(of)),
+        (None, Some(&(side, of, index))) if count >= 0 => {
+            format!("last {side} index {} out of bounds for {}", last(index), array(of))
+        }
+        _ => format!("length {count} is negative"),
+    };
+    t.throw(INDEX_OUT_OF_BOUNDS, &format!("arraycopy: {message}"))
+}
+
+fn arraycopy(t: &mut Thread, from: Ref, from_index: i32, to: Ref, to_index: i32, count: i32) -> Result<()> {
+    let (source, target) = (t.class_of(from), t.class_of(to));
+    let element = match (source.array_element(), target.array_element()) {
+        (Some(element), Some(other)) if element == other => element,
+        (None, _) => {
+            return Err(t.throw(ARRAY_STORE, &format!("arraycopy: source type {source} is not an array")));
+        }
+        (_, None) => {
+            return Err(t.throw(ARRAY_STORE, &format!("arraycopy: destination type {target} is not an array")));
+        }
+        _ => {
+            let message = format!(
+                "arraycopy: type mismatch: can not copy {}[] into {}[]",
+                array_name(source),
+                array_name(target)
+            );
+            return Err(t.throw(ARRAY_STORE, &message));
+        }
+    };
+    let fits = |array, index: i32| index as usize + count as usize <= t.length_of(array);
+    if (from_index | to_index | count) < 0 || !fits(from, from_index) || !fits(to, to_index) {
+        return Err(copy_out_of_bounds(
+            t,
+            [("source", from, from_index), ("destination", to, to_index)],
+            count,
+        ));
+    }
+    let (from, to, from_index, to_index) = (t.get(&from), t.get(&to), from_index as usize, to_index as usize);
+    if element != Element::Reference || source.is_subtype_of(target) {
+        t.copy(from, from_index, to, to_index, count as usize);
+        return Ok(());
+    }
+    for offset in 0..count as usize {
+        let value = t.load(from, from_index + offset);
+        if value.is_some_and(|value| !target.can_hold(t.class_of_object(value))) {
+            let (source, target) = source.component().zip(target.component()).expect("both are arrays");
+            let message = if target.is_subtype_of(source) {
+                format!(
+                    "element type mismatch: can not cast one of the elements of {source}[] to the type of the destination array, {target}"
+                )
+            } else {
+                format!("type mismatch: can not copy {source}[] into {target}[]")
+            };
+            return Err(t.throw(ARRAY_STORE, &format!("arraycopy: {message}")));
+        }
+        t.store(to, to_index + offset, value);
+    }
+    Ok(())
+}
+
+fn set_stream(t: &mut Thread, name: &'static str, stream: Option<Ref>) -> Result<()> {
+    let system = t.boot_class("java/lang/System")?.mirror(t);
+    t.set_field(system, &Known::new("java/lang/System", name), stream);
+    Ok(())
+}
+
+/// The loader of the innermost frame that is not the JDK's.
+fn latest_user_defined_loader(t: &mut Thread) -> Option<Ref> {
+    let mut loaders = t.stack.activations().map(|frame| frame.method.class.loader);
+    loaders.find(|loader| !loader.is_privileged() && !loader.reflective)?.object(t)
+}
+
+/// The memory behind one of the JDK's own performance counters, which nothing reads from outside.
+fn counter_buffer(t: &mut Thread, bytes: i32) -> Result<Option<Ref>> {
+    Ok(t.call_static("java/nio/ByteBuffer", "allocate", "(I)Ljava/nio/ByteBuffer;", &[bytes.into()])?
+        .object())
+}
+
+pub(super) fn register(table: &mut Builtins) {
+    table
+        .class("java/lang/System")
+        .ignore(&["registerNatives"])
+        .add("currentTimeMillis", |_: &mut Thread| current_time_millis())
+        .add("nanoTime", nano_time)
+        .add("arraycopy", arraycopy)
+        .add("identityHashCode", |t: &mut Thread, object: Option<Ref>| {
+            object.map_or(0, |object| super::lang::identity_hash(t, object))
+        })
+        .add("setIn0", |t: &mut Thread, stream: Option<Ref>| set_stream(t, "in", stream))
+        .add("setOut0", |t: &mut Thread, stream: Option<Ref>| set_stream(t, "out", stream))
+        .add("setErr0", |t: &mut Thread, stream: Option<Ref>| set_stream(t, "err", stream));
+    table
+        .class("java/lang/Runtime")
+        .add("availableProcessors", |_: &mut Thread| gclab_core::platform::processors() as i32)
+        .add("freeMemory", |t: &mut Thread| {
+            let usage = t.runtime().usage();
+            usage.capacity().saturating_sub(usage.used()) as i64
+        })
+        .add("totalMemory", |t: &mut Thread| t.runtime().usage().capacity() as i64)
+        .add("maxMemory", |t: &mut Thread| t.heap().span().len() as i64)
+        .add("gc", |t: &mut Thread| t.explicit_collection());
+    table
+        .class("java/lang/Shutdown")
+        .ignore(&["beforeHalt"])
+        .add("halt0", |t: &mut Thread, status: i32| -> Result<()> { crate::boot::exit(t, status) });
+    table
+        .class("jdk/internal/misc/VM")
+        .ignore(&["initialize"])
+        .add("getNanoTimeAdjustment", nano_time_adjustment)
+        .add("latestUserDefinedLoader0", latest_user_defined_loader)
+        .add("getRuntimeArguments", |t: &mut Thread| {
+            t.new_array_from(vm().basics.string, &vm().config.arguments, |t, argument| {
+                t.new_string(argument).map(Some)
+            })
+        });
+    // There is no class data archive.
+    let archive = [
+        "isDumpingClassList0",
+        "isDumpingArchive0",
+        "isSharingEnabled0",
+        "initializeFromArchive",
+        "getRandomSeedForDumping",
+    ];
+    table.class("jdk/internal/misc/CDS").ignore(&archive);
+    table
+        .class("jdk/internal/perf/Perf")
+        .ignore(&["registerNatives"])
+        .add("createLong", |t: &mut Thread| counter_buffer(t, 8))
+        .add("createByteArray", |t: &mut Thread, _: Ref, _: Ref, _: i32, _: i32, _: Ref, bytes: i32| {
+            counter_buffer(t, bytes)
+        })
+        .add("highResCounter", nano_time)
+        .add("highResFrequency", |_: &mut Thread| 1_000_000_000i64);
+}

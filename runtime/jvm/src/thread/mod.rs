@@ -1,0 +1,161 @@
+//! A Java thread, and all that the machine's Rust code does through one.
+
+mod calls;
+mod exceptions;
+mod objects;
+mod registry;
+mod stack;
+mod value;
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+pub use exceptions::*;
+use gclab_classfile::Name;
+use gclab_core::{Handle, Mutator, Obj, ShapeId};
+pub use objects::{Known, element_offset, load_bits, ordered_store, store_bits};
+pub use registry::{Peer, Status, Threads};
+pub use stack::{Activation, Frame, Ref, Registers, Stack};
+pub use value::Value;
+
+use crate::class::Class;
+use crate::jni;
+use crate::loader::Loader;
+use crate::vm::vm;
+
+/// Native stack kept free for collections, class loading and native libraries.
+pub const NATIVE_STACK_RESERVE: usize = 512 << 10;
+
+/// The calling thread. A pointer to it is also JNI's `JNIEnv *`.
+#[repr(C)]
+pub struct Thread {
+    pub jni: jni::Environment,
+    mutator: Mutator,
+    pub stack: Arc<Stack>,
+    classes: &'static [AtomicUsize; ShapeId::COUNT],
+    /// The lowest address that the native stack may reach before a call is refused.
+    native_stack_limit: usize,
+    /// The classes whose supertypes this thread is loading.
+    pub defining: Vec<(&'static Loader, Box<Name>)>,
+}
+
+impl Deref for Thread {
+    type Target = Mutator;
+
+    #[inline(always)]
+    fn deref(&self) -> &Mutator {
+        &self.mutator
+    }
+}
+
+impl DerefMut for Thread {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Mutator {
+        &mut self.mutator
+    }
+}
+
+#[inline(always)]
+fn native_stack_pointer() -> usize {
+    let marker = 0u8;
+    std::ptr::from_ref(std::hint::black_box(&marker)).addr()
+}
+
+impl Thread {
+    /// The size of native stack to give a thread for `-Xss` of `stack_bytes`.
+    pub fn native_stack_bytes(stack_bytes: usize) -> usize {
+        2 * stack_bytes + 2 * NATIVE_STACK_RESERVE
+    }
+
+    /// Attaches the calling thread, which has `native_room` bytes of native stack left, to the heap.
+    pub fn attach(stack_bytes: usize, native_room: usize) -> std::io::Result<Box<Self>> {
+        // Interpreted frames are larger than HotSpot's compiled ones, which programs' `-Xss` assumes.
+        let stack = Arc::new(Stack::new(2 * stack_bytes)?);
+        let mutator = vm().runtime.attach();
+        mutator.set_frames(stack.clone());
+        Ok(Box::new(Self {
+            jni: jni::Environment::new(),
+            mutator,
+            stack,
+            classes: vm().shape_classes(),
+            native_stack_limit: native_stack_pointer() - native_room
+                + NATIVE_STACK_RESERVE.min(native_room / 2),
+            defining: Vec::new(),
+        }))
+    }
+
+    /// Throws `StackOverflowError` if Rust code has recursed too deeply.
+    #[inline]
+    pub fn check_native_stack(&mut self) -> Result<()> {
+        if native_stack_pointer() < self.native_stack_limit {
+            Err(self.throw_stack_overflow())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// A handle that lasts until the current scope ends.
+    #[inline(always)]
+    pub fn handle(&self, object: Obj<'_>) -> Ref {
+        self.stack.new_handle(object.raw())
+    }
+
+    /// Runs `work`, and then frees the handles that it made. Loops that make handles need it.
+    #[inline(always)]
+    pub fn scope<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let mark = self.stack.handle_mark();
+        let result = work(self);
+        self.stack.release_handles(mark);
+        result
+    }
+
+    /// Like [`scope`](Self::scope), but the handle that `work` returns lives on.
+    pub fn scope_returning(&mut self, work: impl FnOnce(&mut Self) -> Result<Ref>) -> Result<Ref> {
+        let object = self.scope(|t| work(t).map(|handle| t.get(&handle).raw()))?;
+        Ok(self.stack.new_handle(object))
+    }
+
+    /// The class of an object.
+    #[inline(always)]
+    pub fn class_of_object(&self, object: Obj<'_>) -> &'static Class {
+        let address = self.classes[self.shape(object).index()].load(Ordering::Relaxed);
+        debug_assert!(address != 0, "{object:?} is not a Java object");
+        // SAFETY: every object of this heap has a shape that was bound before it was allocated, and keeps
+        // its class alive.
+        unsafe { Class::from_address(address) }
+    }
+
+    /// The class of an object.
+    #[inline(always)]
+    pub fn class_of(&self, object: Ref) -> &'static Class {
+        self.class_of_object(self.get(&object))
+    }
+
+    /// Whether two handles, or nulls, name the same object.
+    pub fn same(&self, a: Option<Ref>, b: Option<Ref>) -> bool {
+        a.and_then(|a| a.slot().get()) == b.and_then(|b| b.slot().get())
+    }
+
+    /// Loads a class of the JDK's boot loader.
+    pub fn boot_class(&mut self, name: &str) -> Result<&'static Class> {
+        vm().boot.resolve(self, Name::from_bytes(name.as_bytes()))
+    }
+
+    /// Whether an object is an instance of a class of the boot loader. It loads nothing.
+    pub fn is_instance_of_boot(&self, object: Ref, name: &str) -> bool {
+        vm().boot
+            .loaded(Name::from_bytes(name.as_bytes()))
+            .is_some_and(|class| self.class_of(object).is_subtype_of(class))
+    }
+
+    /// Runs `work` holding an object's monitor.
+    pub fn with_monitor<T>(&mut self, object: Ref, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.enter_monitor(object);
+        let result = work(self);
+        match self.unlock(self.get(&object)) {
+            Ok(()) => result,
+            Err(_) => Err(self.throw_not_owner()),
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! The live Java threads, and how one starts and ends.
+
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Arc, mpsc};
+
+use gclab_core::{Global, Handle, ThreadHandle};
+use parking_lot::{Condvar, Mutex, RwLock};
+use rustc_hash::FxHashMap;
+
+use super::{Known, OUT_OF_MEMORY, Ref, Result, Stack, Thread};
+use crate::late::Late;
+use crate::vm::vm;
+
+const THREAD: &str = "java/lang/Thread";
+/// Zero unless the thread is alive, and then its key in [`Threads`].
+static KEY: Known<i64> = Known::new(THREAD, "eetop");
+static STATUS: Known<i32> = Known::new(THREAD, "threadStatus");
+static DAEMON: Known<bool> = Known::new(THREAD, "daemon");
+static STACK_SIZE: Known<i64> = Known::new(THREAD, "stackSize");
+static PRIORITY: Known<i32> = Known::new(THREAD, "priority");
+static NAME: Known<Option<Ref>> = Known::new(THREAD, "name");
+
+/// The least and greatest stack that a `Thread` constructor's hint gets.
+const STACK_HINT_RANGE: (usize, usize) = (128 << 10, 1 << 30);
+
+/// The values of `Thread.threadStatus`, which are JVMTI's thread states.
+#[derive(Clone, Copy)]
+pub enum Status {
+    Terminated = 0x2,
+    Runnable = 0x5,
+    Sleeping = 0xe1,
+    Waiting = 0x191,
+    TimedWaiting = 0x1a1,
+    Parked = 0x291,
+    TimedParked = 0x2a1,
+    Blocked = 0x401,
+}
+
+/// A live Java thread, as others see it.
+pub struct Peer {
+    pub handle: ThreadHandle,
+    /// To be read only while the thread is stopped, but for [`Stack::object`].
+    pub stack: Arc<Stack>,
+    pub daemon: bool,
+}
+
+#[derive(Default)]
+pub struct Threads {
+    live: RwLock<FxHashMap<i64, Arc<Peer>>>,
+    started: AtomicI64,
+    pub main_group: Late<Global>,
+    non_daemons: Mutex<usize>,
+    non_daemon_ended: Condvar,
+}
+
+impl Threads {
+    /// Every live thread, oldest first.
+    pub fn all(&self) -> Vec<Arc<Peer>> {
+        let mut all: Vec<_> = self.live.read().iter().map(|(&key, peer)| (key, peer.clone())).collect();
+        all.sort_unstable_by_key(|&(key, _)| key);
+        all.into_iter().map(|(_, peer)| peer).collect()
+    }
+
+    /// The thread of a `Thread` object, if it is alive.
+    pub fn find(&self, t: &Thread, object: Ref) -> Option<Arc<Peer>> {
+        self.live.read().get(&t.field(object, &KEY)).cloned()
+    }
+
+    /// Blocks until only daemon threads are left.
+    pub fn wait_for_non_daemons(&self) {
+        self.non_daemon_ended.wait_while(&mut self.non_daemons.lock(), |count| *count != 0);
+    }
+}
+
+impl Thread {
+    /// This thread's `Thread` object.
+    #[inline]
+    pub fn object(&self) -> Ref {
+        // SAFETY: the slot is a root for as long as the thread lives.
+        unsafe { Ref::in_slot(&self.stack.object) }.expect("the thread has its object")
+    }
+
+    /// This thread's name.
+    pub fn name(&self) -> String {
+        let name = self.stack.object.get().and_then(|_| self.field(self.object(), &NAME));
+        name.map_or_else(String::new, |name| self.text(name))
+    }
+
+    /// Runs `work` with `Thread.getState` telling of `status`.
+    pub fn with_status<T>(&mut self, status: Status, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.set_field(self.object(), &STATUS, status as i32);
+        let result = work(self);
+        self.set_field(self.object(), &STATUS, Status::Runnable as i32);
+        result
+    }
+
+    /// Takes a monitor, waiting if need be.
+    pub fn enter_monitor(&mut self, object: Ref) {
+        if !self.try_lock(&object) {
+            self.with_status(Status::Blocked, |t| t.lock(&object));
+        }
+    }
+
+    /// Makes this the live thread of `object`.
+    fn become_alive(&self, object: &impl Handle, daemon: bool) {
+        let threads = &vm().threads;
+        self.stack.object.set(Some(self.get(object).raw()));
+        let key = threads.started.fetch_add(1, Ordering::Relaxed) + 1;
+        *threads.non_daemons.lock() += usize::from(!daemon);
+        threads
+            .live
+            .write()
+            .insert(key, Arc::new(Peer { handle: self.thread(), stack: self.stack.clone(), daemon }));
+        self.set_field(self.object(), &STATUS, Status::Runnable as i32);
+        self.set_field(self.object(), &KEY, key);
+    }
+
+    /// The group of the main thread, where threads that Java did not start go by default.
+    pub fn main_thread_group(&self) -> Ref {
+        self.handle(self.get(&*vm().threads.main_group))
+    }
+
+    /// Gives a thread that Java did not start its `Thread` object, in `group`.
+    pub fn adopt_as_java_thread(&mut self, group: Ref, name: Option<&str>, daemon: bool) -> Result<()> {
+        let class = self.boot_class(THREAD)?;
+        let object = self.new_object(class)?;
+        // The constructor takes these from the current thread, which is this very object.
+        self.set_field(object, &PRIORITY, 5);
+        self.set_field(object, &DAEMON, daemon);
+        self.become_alive(&object, daemon);
+        let (descriptor, second) = match name {
+            Some(name) => ("(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", Some(self.new_string(name)?)),
+            None => ("(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V", None),
+        };
+        self.call_virtual(object, "<init>", descriptor, &[group.into(), second.into()])?;
+        self.call_virtual(group, "add", "(Ljava/lang/Thread;)V", &[object.into()]).map(drop)
+    }
+
+    /// Starts a thread for a `Thread` object, and returns once it is alive.
+    pub fn start(&mut self, object: Ref) -> Result<()> {
+        let stack_bytes = match self.field(object, &STACK_SIZE) {
+            hint @ 1.. => (hint as usize).clamp(STACK_HINT_RANGE.0, STACK_HINT_RANGE.1),
+            _ => vm().config.stack_bytes,
+        };
+        let (global, daemon) = (self.global(self.get(&object)), self.field(object, &DAEMON));
+        let name =
+            self.field(object, &NAME).map_or_else(String::new, |name| self.text(name).replace('\0', " "));
+        let (alive, is_alive) = mpsc::sync_channel(1);
+        let native_bytes = Self::native_stack_bytes(stack_bytes);
+        let run = move || {
+            let Ok(mut t) = Self::attach(stack_bytes, native_bytes) else { return };
+            t.become_alive(&global, daemon);
+            drop(global);
+            alive.send(()).expect("the starter is waiting");
+            let object = t.object();
+            let outcome = t.call_virtual(object, "run", "()V", &[]).map(drop);
+            t.end(outcome);
+        };
+        let builder = std::thread::Builder::new().name(name).stack_size(native_bytes);
+        if self.blocking(|| builder.spawn(run).is_ok() && is_alive.recv().is_ok()) {
+            return Ok(());
+        }
+        let message =
+            "unable to create native thread: possibly out of memory or process/resource limits reached";
+        Err(self.throw(OUT_OF_MEMORY, message))
+    }
+
+    /// Ends this thread's life as a Java thread, after reporting any exception that it died of.
+    pub fn end(&mut self, outcome: Result<()>) {
+        let object = self.object();
+        if outcome.is_err() {
+            let exception = self.catch();
+            if self
+                .call_virtual(
+                    object,
+                    "dispatchUncaughtException",
+                    "(Ljava/lang/Throwable;)V",
+                    &[exception.into()],
+                )
+                .is_err()
+            {
+                let class = self.class_of(self.catch());
+                eprintln!(
+                    "\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{}\"",
+                    self.name()
+                );
+            }
+        }
+        let exit = self.boot_class(THREAD).and_then(|class| {
+            class.link_method(
+                self,
+                None,
+                gclab_classfile::Name::new("exit"),
+                gclab_classfile::Name::new("()V"),
+            )
+        });
+        if exit.and_then(|exit| self.call(exit, &[object.into()])).is_err() {
+            self.catch();
+        }
+        let threads = &vm().threads;
+        let peer = threads.live.write().remove(&self.field(object, &KEY));
+        self.lock(&object);
+        self.set_field(object, &STATUS, Status::Terminated as i32);
+        self.set_field(object, &KEY, 0);
+        self.notify_all(&object)
+            .and_then(|()| self.unlock(self.get(&object)))
+            .expect("the monitor was just taken");
+        if peer.is_some_and(|peer| !peer.daemon) {
+            *threads.non_daemons.lock() -= 1;
+            threads.non_daemon_ended.notify_all();
+        }
+    }
+}

@@ -1,0 +1,274 @@
+//! A thread's Java stack and local handles, which are its roots.
+//!
+//! ```text
+//! | handles → …        | registers → …          … ← frames |
+//! ```
+//!
+//! A callee's registers start at its caller's arguments, so a call copies nothing. Registers and frames
+//! grow towards each other, so one comparison detects overflow.
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+use std::sync::atomic::AtomicU64;
+
+use gclab_classfile::bytecode::Element;
+use gclab_core::{Frames, Handle, Mutator, ObjRef, RootSlot, ShapeId, SideTable};
+
+use crate::class::Method;
+use crate::code::Op;
+
+/// The most local handles that a thread may hold at once.
+pub const MAX_HANDLES: usize = 1 << 22;
+/// Registers beyond a frame's own that are always usable: for an appendix argument, or a result.
+const SPARE_REGISTERS: usize = 2;
+
+/// A local handle to an object, and JNI's `jobject`. It is good until the [scope](super::Thread::scope)
+/// or native call that made it ends. One that is used later names some other object, or panics.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct Ref(NonNull<RootSlot>);
+
+impl Ref {
+    /// A handle to what `slot` holds, unless that is null.
+    ///
+    /// # Safety
+    /// `slot` must stay a root for as long as the handle is used.
+    #[inline(always)]
+    pub unsafe fn in_slot(slot: &RootSlot) -> Option<Self> {
+        slot.get().map(|_| Self(slot.into()))
+    }
+}
+
+impl Handle for Ref {
+    #[inline(always)]
+    fn slot(&self) -> &RootSlot {
+        // SAFETY: the slot is in this thread's stack, which outlives its handles, or `in_slot` vouched for it.
+        unsafe { self.0.as_ref() }
+    }
+
+    #[inline(always)]
+    fn belongs_to(&self, _: &Mutator) -> bool {
+        true
+    }
+}
+
+/// The first of a frame's registers. Each has 64 bits; a `long` or `double` leaves the next one unused.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[repr(transparent)]
+pub struct Registers(*mut u64);
+
+impl Registers {
+    /// # Safety
+    /// The register must lie in the frame, or be one of its spare ones.
+    #[inline(always)]
+    pub unsafe fn get(self, index: impl Into<usize>) -> u64 {
+        // SAFETY: by the caller's promise.
+        unsafe { self.0.add(index.into()).read() }
+    }
+
+    /// # Safety
+    /// As for [`get`](Self::get).
+    #[inline(always)]
+    pub unsafe fn set(self, index: impl Into<usize>, bits: u64) {
+        // SAFETY: by the caller's promise.
+        unsafe { self.0.add(index.into()).write(bits) }
+    }
+
+    /// # Safety
+    /// As for [`get`](Self::get), for as long as the result is used.
+    #[inline(always)]
+    pub unsafe fn slot<'a>(self, index: impl Into<usize>) -> &'a RootSlot {
+        // SAFETY: by the caller's promise; a root slot is a transparent 64-bit atomic.
+        unsafe { &*self.0.add(index.into()).cast() }
+    }
+
+    /// The registers from `index` on.
+    #[inline(always)]
+    pub fn from(self, index: impl Into<usize>) -> Self {
+        Self(self.0.wrapping_add(index.into()))
+    }
+}
+
+/// One call that is under way.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Frame {
+    pub method: &'static Method,
+    /// The instruction that is running, as of the last time that anyone could look. Null for a method
+    /// without bytecode, whose registers are its arguments.
+    pub pc: *const Op,
+    pub registers: Registers,
+}
+
+/// A call as Java code sees it.
+#[derive(Clone, Copy)]
+pub struct Activation {
+    pub method: &'static Method,
+    /// The position in the bytecode, unless the method has none.
+    pub bci: Option<u16>,
+}
+
+impl Frame {
+    fn register_count(&self) -> usize {
+        usize::from(self.method.code().map_or(self.method.argument_slots, |code| code.registers))
+    }
+
+    fn for_each_reference(&self, mut visit: impl FnMut(usize)) {
+        match self.method.code() {
+            Some(code) => code.for_each_reference(code.index_of(self.pc), visit),
+            None => {
+                _ = self.method.arguments().fold(0, |register, element| {
+                    if element == Element::Reference {
+                        visit(register);
+                    }
+                    register + element.kind().slots()
+                })
+            }
+        }
+    }
+}
+
+/// The owner uses this while it runs, and others only while the owner is stopped.
+pub struct Stack {
+    /// The innermost frame, or `bottom`.
+    top: Cell<*mut Frame>,
+    bottom: *mut Frame,
+    registers: Registers,
+    handles: NonNull<RootSlot>,
+    handles_used: Cell<usize>,
+    /// The exception that is being thrown.
+    pub exception: RootSlot,
+    /// The thread's `Thread` object.
+    pub object: RootSlot,
+    _memory: SideTable<AtomicU64>,
+}
+
+// SAFETY: the pointers lead into `_memory`, and the safepoint protocol makes the users take turns.
+unsafe impl Send for Stack {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Stack {}
+
+impl Stack {
+    pub fn new(bytes: usize) -> std::io::Result<Self> {
+        let memory = SideTable::<AtomicU64>::new(MAX_HANDLES + bytes / size_of::<u64>())?;
+        let all = memory.as_ptr_range();
+        let bottom = all.end.cast_mut().cast();
+        Ok(Self {
+            top: Cell::new(bottom),
+            bottom,
+            registers: Registers(all.start.cast_mut().cast()).from(MAX_HANDLES),
+            handles: NonNull::from(&memory[..]).cast(),
+            handles_used: Cell::new(0),
+            exception: RootSlot::default(),
+            object: RootSlot::default(),
+            _memory: memory,
+        })
+    }
+
+    #[inline(always)]
+    pub fn new_handle(&self, object: ObjRef) -> Ref {
+        let used = self.handles_used.get();
+        assert!(used < MAX_HANDLES, "a thread holds more than {MAX_HANDLES} local references");
+        self.handles_used.set(used + 1);
+        // SAFETY: the index is within the handles' part of the memory.
+        let handle = Ref(unsafe { self.handles.add(used) });
+        handle.slot().set(Some(object));
+        handle
+    }
+
+    /// How many handles there are, to go back to with [`release_handles`](Self::release_handles).
+    #[inline(always)]
+    pub fn handle_mark(&self) -> usize {
+        self.handles_used.get()
+    }
+
+    #[inline(always)]
+    pub fn release_handles(&self, mark: usize) {
+        self.handles_used.set(mark.min(self.handles_used.get()));
+    }
+
+    fn handles(&self) -> &[RootSlot] {
+        // SAFETY: that many handles lie at the start of the memory.
+        unsafe { std::slice::from_raw_parts(self.handles.as_ptr(), self.handles_used.get()) }
+    }
+
+    /// The innermost frame. It may be read only if there is one.
+    #[inline(always)]
+    pub fn top(&self) -> *mut Frame {
+        self.top.get()
+    }
+
+    /// The frames, innermost first. The slice is good until one is pushed or popped.
+    fn frames(&self) -> &[Frame] {
+        // SAFETY: `push` has written every frame from `top` to `bottom`.
+        unsafe {
+            std::slice::from_raw_parts(self.top.get(), self.bottom.offset_from_unsigned(self.top.get()))
+        }
+    }
+
+    /// The calls that are under way, innermost first.
+    pub fn activations(&self) -> impl Iterator<Item = Activation> {
+        self.frames().iter().map(|frame| Activation {
+            method: frame.method,
+            bci: frame.method.code().map(|code| code.bci(code.index_of(frame.pc))),
+        })
+    }
+
+    /// Room for `count` arguments, above every register that is in use.
+    pub fn free_registers(&self, count: usize) -> Option<Registers> {
+        let free =
+            self.frames().first().map_or(self.registers, |top| top.registers.from(top.register_count()));
+        self.has_room(free, count).then_some(free)
+    }
+
+    #[inline(always)]
+    fn has_room(&self, registers: Registers, count: usize) -> bool {
+        registers.from(count + SPARE_REGISTERS).0.addr() <= self.top.get().wrapping_sub(1).addr()
+    }
+
+    /// Adds a frame of `count` registers, unless the stack is full.
+    ///
+    /// # Safety
+    /// `frame.registers` must be the caller's arguments or come from [`free_registers`](Self::free_registers),
+    /// and hold the method's arguments. `frame.pc` must be as [`Frame::pc`] says.
+    #[inline(always)]
+    pub unsafe fn push(&self, frame: Frame, count: usize) -> Option<*mut Frame> {
+        self.has_room(frame.registers, count).then(|| {
+            let top = self.top.get().wrapping_sub(1);
+            // SAFETY: the place lies above the registers and below the frames.
+            unsafe { top.write(frame) };
+            self.top.set(top);
+            top
+        })
+    }
+
+    /// Removes `frame`, and returns its caller's.
+    ///
+    /// # Safety
+    /// `frame` must be the innermost.
+    #[inline(always)]
+    pub unsafe fn pop(&self, frame: *mut Frame) -> *mut Frame {
+        self.top.set(frame.wrapping_add(1));
+        frame.wrapping_add(1)
+    }
+}
+
+impl Frames for Stack {
+    fn visit(&self, slot: &mut dyn FnMut(&RootSlot), running: &mut dyn FnMut(ShapeId)) {
+        self.handles().iter().chain([&self.exception, &self.object]).for_each(&mut *slot);
+        let mut callee = Registers(self.bottom.cast());
+        for frame in self.frames() {
+            frame.for_each_reference(|register| {
+                // Arguments belong to the callee, which may have stored something else in them.
+                if frame.registers.from(register) < callee {
+                    // SAFETY: a map names only registers of its frame.
+                    slot(unsafe { frame.registers.slot(register) });
+                }
+            });
+            callee = frame.registers;
+            if frame.method.class.unloadable {
+                running(frame.method.class.shape);
+            }
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The one virtual machine of this process.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use gclab_core::{Heap, Runtime, ShapeId, SideTable};
+
+use crate::class::{Class, Primitives};
+use crate::late::Late;
+use crate::loader::{BootPath, Loader};
+use crate::natives::Builtins;
+use crate::strings::StringPool;
+use crate::thread::{Preallocated, Threads};
+
+/// What the command line says about the machine, beyond its heap.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// The JDK's top folder.
+    pub java_home: PathBuf,
+    /// System properties, the machine's own and then the user's.
+    pub properties: Vec<(String, String)>,
+    /// The options as given, which `RuntimeMXBean` reports.
+    pub arguments: Vec<String>,
+    /// `-Xss`.
+    pub stack_bytes: usize,
+    /// `-ea` and `-da`, in order: a class name, or a package name that ends in `...`, and whether it is on.
+    pub assertions: Vec<(String, bool)>,
+    /// Whether assertions are on in classes that no rule names, outside the boot loader.
+    pub user_assertions: bool,
+    /// The same for the boot loader's classes.
+    pub system_assertions: bool,
+    /// Whether to verify classes from outside the JDK.
+    pub verify_user_classes: bool,
+    /// Whether to verify the JDK's own classes.
+    pub verify_jdk_classes: bool,
+    /// Whether classes may be unloaded.
+    pub unload_classes: bool,
+    /// Whether a full heap ends the process instead of throwing.
+    pub exit_on_out_of_memory: bool,
+}
+
+/// Classes that the machine itself uses.
+pub struct Basics {
+    pub object: &'static Class,
+    pub class: &'static Class,
+    pub string: &'static Class,
+    pub object_array: &'static Class,
+    pub cloneable: &'static Class,
+}
+
+pub struct Vm {
+    pub config: Config,
+    pub runtime: Runtime,
+    pub boot_path: BootPath,
+    pub boot: Loader,
+    pub builtins: Builtins,
+    pub strings: StringPool,
+    pub threads: Threads,
+    pub basics: Late<Basics>,
+    pub primitives: Late<Primitives>,
+    pub preallocated: Late<Preallocated>,
+    /// The class of each shape's instances, as an address.
+    classes: SideTable<AtomicUsize>,
+}
+
+static VM: Late<Vm> = Late::new();
+
+/// The machine, once [`Vm::install`] has made it.
+#[inline(always)]
+pub fn vm() -> &'static Vm {
+    &VM
+}
+
+impl Vm {
+    /// Makes the machine. There is one for each process, because the JDK's native libraries are.
+    pub fn install(config: Config, runtime: Runtime, boot_path: BootPath) -> std::io::Result<&'static Self> {
+        VM.set(Self {
+            config,
+            runtime,
+            boot_path,
+            boot: Loader::boot(),
+            builtins: Builtins::all(),
+            strings: StringPool::default(),
+            threads: Threads::default(),
+            basics: Late::new(),
+            primitives: Late::new(),
+            preallocated: Late::new(),
+            classes: SideTable::new(ShapeId::COUNT)?,
+        });
+        Ok(vm())
+    }
+
+    pub fn heap(&self) -> Heap<'_> {
+        self.runtime.heap()
+    }
+
+    /// Records the class of a shape's instances.
+    pub fn bind_shape(&self, shape: ShapeId, class: &'static Class) {
+        self.classes[shape.index()].store(class.address(), Ordering::Release);
+    }
+
+    /// The table that [`class_of_shape`](Self::class_of_shape) reads, for a thread to keep at hand.
+    pub fn shape_classes(&self) -> &[AtomicUsize; ShapeId::COUNT] {
+        (*self.classes).try_into().expect("there is an entry for every shape")
+    }
+
+    /// The class of a shape's instances, unless the shape is not Java's.
+    pub fn class_of_shape(&self, shape: ShapeId) -> Option<&'static Class> {
+        let address = self.classes[shape.index()].load(Ordering::Acquire);
+        // SAFETY: `bind_shape` stored the address of a class, which lives as long as any instance.
+        (address != 0).then(|| unsafe { Class::from_address(address) })
+    }
+}
