@@ -24,6 +24,24 @@ gclab_core::declare_flags! {
     SOFT_REF_LRU_POLICY_MS_PER_MB: usize = number("SoftRefLRUPolicyMSPerMB", 1000, 0, u32::MAX; "How many milliseconds an unused soft reference lasts, for each free megabyte.");
 }
 
+/// What the checker varies in every collector that has workers, ages and soft references.
+pub const CHECK_SETTINGS: &[&[&str]] = &[
+    &[
+        "-XX:ParallelGCThreads=1",
+        "-XX:ParallelGCThreads=2 -XX:+WakeAllGCWorkers",
+        "-XX:ParallelGCThreads=3 -XX:+WakeAllGCWorkers",
+    ],
+    &["-XX:GCQueueSize=2", "-XX:GCQueueSize=8", "-XX:GCQueueSize=64"],
+    &[
+        "-XX:MaxTenuringThreshold=0",
+        "-XX:MaxTenuringThreshold=1",
+        "-XX:MaxTenuringThreshold=3",
+        "-XX:MaxTenuringThreshold=16",
+    ],
+    &["-XX:SurvivorRatio=1", "-XX:SurvivorRatio=30"],
+    &["-XX:SoftRefLRUPolicyMSPerMB=0"],
+];
+
 /// The number of workers that a parallel phase may use.
 pub fn parallel_threads(options: &Options) -> usize {
     match (options.get(&PARALLEL_GC_THREADS), platform::processors()) {

@@ -26,6 +26,13 @@ gclab_core::declare_flags! {
     GC_HEAP_FREE_LIMIT: usize = number("GCHeapFreeLimit", 2, 0, 100; "The percentage of the heap free that counts as nearly nothing.");
 }
 
+/// What the checker varies in every generational collector.
+pub const CHECK_SETTINGS: &[&[&str]] = &[
+    &["-XX:NewRatio=1", "-XX:NewRatio=6", "-Xmn16k", "-Xmn40k"],
+    &["-XX:PretenureSizeThreshold=200", "-XX:PretenureSizeThreshold=2k"],
+    &["-XX:MarkSweepDeadRatio=0"],
+];
+
 /// The bounds on the generations. Unless the user says otherwise, the young one is at most `young_cap`.
 pub fn limits(setup: &Setup<'_>, young_cap: usize) -> Result<Limits, SetupError> {
     let (options, max_heap) = (setup.options, setup.span.len());
