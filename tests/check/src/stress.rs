@@ -2,9 +2,10 @@
 //!
 //! Each thread runs generated programs on a machine of its own, so every rule about the graph and its
 //! references is checked as in a single case. Between steps the threads swap lists through one shared array,
-//! which makes them race for the same fields and cards.
+//! which makes them race for the same fields and cards, and for the lock of one shared counter.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
@@ -24,15 +25,45 @@ const LONGEST_LIST: u64 = 6;
 struct Exchange {
     array: Global,
     node: ShapeId,
+    /// An object whose word is changed only under its lock.
+    counter: Global,
+    /// What that word should be.
+    increments: AtomicU64,
 }
 
 impl Exchange {
     fn new(bench: &Bench) -> Result<Self, String> {
         let define = |shape| bench.runtime.define(&shape).expect("the shape is well made");
         let mut mutator = bench.runtime.attach();
-        let array = mutator.allocate_array(define(Shape::reference_array("Exchange")), SLOTS);
-        let array = array.map_err(|error| format!("the first allocation failed with \"{error}\""))?;
-        Ok(Self { array: mutator.global(mutator.get(&array)), node: define(Shape::record("Shared", 1, 1)) })
+        let node = define(Shape::record("Shared", 1, 1));
+        let first = [
+            mutator.allocate_array(define(Shape::reference_array("Exchange")), SLOTS),
+            mutator.allocate(node),
+        ];
+        let [array, counter] = first.map(|object| match object {
+            Ok(object) => Ok(mutator.global(mutator.get(&object))),
+            Err(error) => Err(format!("one of the first allocations failed with \"{error}\"")),
+        });
+        Ok(Self { array: array?, node, counter: counter?, increments: AtomicU64::new(0) })
+    }
+
+    /// Publishes a list, at times in the middle of incrementing the counter.
+    fn visit(&self, mutator: &mut Mutator, rng: &mut Rng) -> Result<(), String> {
+        self.check(mutator)?;
+        // Publishing may fail, since other threads may have filled the heap.
+        if rng.u8(..8) != 0 {
+            let _ = self.publish(mutator, rng);
+            return Ok(());
+        }
+        mutator.synchronized(&self.counter, |mutator| {
+            let count = mutator.read(mutator.get(&self.counter), 0);
+            let _ = self.publish(mutator, rng);
+            mutator.write(mutator.get(&self.counter), 0, count + 1);
+            match self.increments.fetch_add(1, Ordering::Relaxed) {
+                right if right == count => Ok(()),
+                right => Err(format!("the shared counter is {count} under its lock, not {right}")),
+            }
+        })
     }
 
     /// Extends the list in one slot by a node, or starts a new one, and swaps that into another slot.
@@ -85,9 +116,7 @@ impl Round<'_> {
             let mut machine = Machine::new(&self.bench, None);
             for step in generator.draft(rng.u64(..)).case().steps {
                 machine.run(&step)?;
-                self.exchange.check(machine.mutator())?;
-                // Other threads may have filled the heap.
-                let _ = self.exchange.publish(machine.mutator(), &mut rng);
+                self.exchange.visit(machine.mutator(), &mut rng)?;
             }
             machine.compare()?;
             machine.reached.add("programs", 1);

@@ -54,7 +54,8 @@ impl<'a> Trace<'a> {
             });
             holder += 1;
         }
-        let fault = self.fault.take().or_else(|| self.find_overlap());
+        // An overlap comes first, since it explains whatever else was found.
+        let fault = self.find_overlap().or(self.fault.take());
         self.reached.iter().for_each(|(object, _)| self.starts[object.word() / 64].store(0, Relaxed));
         fault.map_or(Ok(self.reached.len()), Err)
     }

@@ -66,7 +66,9 @@ fn arraycopy(t: &mut Thread, from: Ref, from_index: i32, to: Ref, to_index: i32,
             return Err(t.throw(ARRAY_STORE, &format!("arraycopy: source type {source} is not an array")));
         }
         (_, None) => {
-            return Err(t.throw(ARRAY_STORE, &format!("arraycopy: destination type {target} is not an array")));
+            return Err(
+                t.throw(ARRAY_STORE, &format!("arraycopy: destination type {target} is not an array"))
+            );
         }
         _ => {
             let message = format!(

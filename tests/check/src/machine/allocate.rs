@@ -6,8 +6,8 @@ use super::{Machine, Operand, Outcome, Stop};
 use crate::model::{Form, Id, Object};
 use crate::program::{Bulk, Kind, Length, Outline, Place, Share};
 
-/// A bulk step makes about this many objects at most, and larger ones to fill more.
-const MOST_NODES: usize = 128;
+/// A bulk step makes about this many objects for each 256 KB of heap, and larger ones to fill more.
+const NODES: usize = 128;
 /// How many allocations of a bulk step come between two concurrent steps.
 const PACE_INTERVAL: usize = 8;
 
@@ -49,8 +49,19 @@ impl Machine<'_> {
         let shape = class.map_or_else(|| self.bench.shape(form), |class| self.model.classes[class].shape);
         let (local, plan) = (self.allocate_in_heap(form, shape, length)?, form.plan(length, self.width));
         let (fields, data) = (vec![None; plan.references], vec![0; plan.data_bytes]);
-        let object =
-            Object { form, shape, plan, length, fields, data, referent: None, enqueued: false, class };
+        let object = Object {
+            form,
+            shape,
+            plan,
+            length,
+            fields,
+            data,
+            referent: None,
+            enqueued: false,
+            class,
+            hash: None,
+            marked: false,
+        };
         let operand = self.add(local, object);
         self.fill(operand, self.id(operand).0.into());
         Ok(operand)
@@ -102,13 +113,13 @@ impl Machine<'_> {
         self.say(|| format!("{} = clone {}", self.next_id(), self.id(original)));
         let result = self.threads.duplicate(&self.operands[original.0]);
         let copy = self.allocated(result, self.object(original).plan.bytes)?;
-        Ok(self.add(copy, self.object(original).clone()))
+        Ok(self.add(copy, Object { hash: None, marked: false, ..self.object(original).clone() }))
     }
 
     /// The forms of a bulk step's objects, which come in several sizes so that free space fragments.
     fn nodes(&self, bulk: Bulk) -> Vec<Form> {
         let (bytes, mut forms, mut filled) = (self.bytes(bulk.share), Vec::new(), 0);
-        let words = bytes / MOST_NODES / WORD;
+        let words = bytes / (NODES * self.bench.portion().div_ceil(256 << 10)) / WORD;
         while filled < bytes {
             let form = Form::record(2, [words, words / 2, 1, 2 * words][forms.len() % 4]);
             filled += form.plan(0, self.width).bytes;

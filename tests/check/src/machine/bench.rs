@@ -100,6 +100,10 @@ impl Bench {
         }
         reached.add("concurrent cycles", self.runtime.cycles().finished);
         statistics.counters.iter().for_each(|(name, &count)| reached.add(name, count));
+        statistics
+            .locks
+            .iter()
+            .for_each(|(transition, count, _)| reached.add(&format!("locks: {}", transition.name()), count));
         reached
     }
 }

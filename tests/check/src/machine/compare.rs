@@ -69,6 +69,9 @@ impl<'m> Walk<'m> {
                 return Err(model
                     .blame(id, &format!("is damaged: byte {at} of its data is {found:#x}, not {right:#x}")));
             }
+            if expected.marked {
+                machine.compare_mark(id, object)?;
+            }
             for (index, &field) in expected.fields.iter().enumerate() {
                 let found = mutator.load_at(object, expected.plan.references_at + index * machine.width);
                 if field.is_some() || found.is_some() {

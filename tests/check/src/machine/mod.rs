@@ -9,6 +9,7 @@ mod assign;
 mod bench;
 mod collect;
 mod compare;
+mod locks;
 mod space;
 mod threads;
 
@@ -52,6 +53,8 @@ pub(crate) struct Machine<'a> {
     registers: [Option<Register>; REGISTERS],
     operands: Vec<Local>,
     weak_handles: [Option<Weak>; WEAK_HANDLES],
+    /// The object of each of the model's locks.
+    locked: Vec<Weak>,
     threads: Threads,
     width: usize,
     collections_seen: u64,
@@ -68,6 +71,7 @@ impl<'a> Machine<'a> {
             registers: Default::default(),
             operands: Vec::new(),
             weak_handles: Default::default(),
+            locked: Vec::new(),
             threads: Threads::new(&bench.runtime),
             width: bench.runtime.heap().width().bytes(),
             collections_seen: 0,
@@ -91,6 +95,7 @@ impl<'a> Machine<'a> {
             Step::Copy { from, to, count } => self.copy(from, to, count),
             Step::Thin(array, stride) => self.thin(array, stride),
             Step::ClearReferent(reference) => self.clear_referent(reference),
+            Step::Locking(action, place) => self.locking(action, place),
             Step::Churn(bulk) => self.churn(bulk),
             Step::DropAll => self.drop_all(),
             Step::Switch(thread) => self.switch(thread),

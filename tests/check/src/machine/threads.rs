@@ -31,14 +31,21 @@ pub(super) struct Threads {
     /// `None` only while turns change.
     running: Option<Mutator>,
     pub(super) turn: usize,
+    /// What the runtime calls each.
+    pub(super) numbers: [u32; THREADS],
     suspended: [Option<Suspended>; THREADS],
     stacks: [Arc<Stack>; THREADS],
 }
 
 impl Threads {
     pub(super) fn new(runtime: &Runtime) -> Self {
-        let mut threads =
-            Self { running: None, turn: 0, suspended: Default::default(), stacks: Default::default() };
+        let mut threads = Self {
+            running: None,
+            turn: 0,
+            numbers: [0; THREADS],
+            suspended: Default::default(),
+            stacks: Default::default(),
+        };
         threads.resume(runtime, 0);
         threads
     }
@@ -50,7 +57,7 @@ impl Threads {
             mutator
         };
         self.running = Some(self.suspended[thread].take().map_or_else(attach, Suspended::resume));
-        self.turn = thread;
+        (self.turn, self.numbers[thread]) = (thread, self.thread().number());
     }
 }
 
@@ -78,6 +85,7 @@ impl Machine<'_> {
                 Register::Frame { thread } => self.threads.stacks[*thread].0[register].get(),
             },
             Root::Operand(index) => self.operands[index].slot().get(),
+            Root::Lock(index) => self.locked[index].peek(),
             Root::Pending(index) => return self.pending().get(index).copied(),
             Root::WeakHandle(index) => self.weak_handles[index].as_ref()?.peek(),
             Root::Class(class) => self.threads.heap().anchor(self.model.classes[class].shape),
@@ -107,6 +115,9 @@ impl Machine<'_> {
         while self.bench.take_pending(&self.threads, self.number).is_some() {
             self.model.pending.remove(0);
         }
+        while let Some(index) = self.model.locks.iter().rposition(|lock| lock.thread == self.threads.turn) {
+            self.unlock(index)?;
+        }
         Ok(())
     }
 
@@ -132,6 +143,9 @@ impl Machine<'_> {
             {
                 self.set_register(register, None, Rooting::Local);
             }
+        }
+        while let Some(index) = self.model.locks.iter().position(|lock| lock.thread == leaving) {
+            self.forget_lock(index);
         }
         self.threads.running = None;
         self.threads.resume(&self.bench.runtime, next);

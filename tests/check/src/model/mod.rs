@@ -43,6 +43,9 @@ pub(crate) struct Object {
     pub(crate) enqueued: bool,
     /// The index of its class, if that can be unloaded.
     pub(crate) class: Option<usize>,
+    pub(crate) hash: Option<u32>,
+    /// Whether it has ever been locked or hashed.
+    pub(crate) marked: bool,
 }
 
 impl Object {
@@ -64,6 +67,12 @@ pub(crate) struct Class {
     pub(crate) anchor: Option<Id>,
 }
 
+/// One acquisition of a lock.
+pub(crate) struct Lock {
+    pub(crate) thread: usize,
+    pub(crate) object: Id,
+}
+
 /// The way to an object: a register, then the index of each field to follow.
 pub(crate) struct Route {
     pub(crate) register: usize,
@@ -76,6 +85,7 @@ pub(crate) struct Model {
     pub(crate) registers: [Option<Id>; REGISTERS],
     /// What the present step is working on.
     pub(crate) operands: Vec<Id>,
+    pub(crate) locks: Vec<Lock>,
     pub(crate) pending: Vec<Id>,
     pub(crate) weak_handles: [Option<Id>; WEAK_HANDLES],
     pub(crate) classes: Vec<Class>,

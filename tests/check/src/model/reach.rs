@@ -11,6 +11,7 @@ use super::{Id, Model};
 pub(crate) enum Root {
     Register(usize),
     Operand(usize),
+    Lock(usize),
     Pending(usize),
     WeakHandle(usize),
     Class(usize),
@@ -31,6 +32,7 @@ impl fmt::Display for Link {
         match self {
             Self::Root(Root::Register(register)) => write!(f, "r{register}"),
             Self::Root(Root::Operand(_)) => write!(f, "a local handle"),
+            Self::Root(Root::Lock(_)) => write!(f, "a held lock"),
             Self::Root(Root::Pending(_)) => write!(f, "the pending queue"),
             Self::Root(Root::WeakHandle(handle)) => write!(f, "weak{handle}"),
             Self::Root(Root::Class(class)) => write!(f, "class{class}"),
@@ -93,6 +95,7 @@ impl Model {
         }
         numbered(Root::Register, self.registers.into_iter())
             .chain(numbered(Root::Operand, self.operands.iter().copied().map(Some)))
+            .chain(numbered(Root::Lock, self.locks.iter().map(|lock| Some(lock.object))))
             .chain(numbered(Root::Pending, self.pending.iter().copied().map(Some)))
             .chain(numbered(Root::WeakHandle, self.weak_handles.into_iter()))
             .chain(numbered(Root::Class, self.classes.iter().map(|class| class.anchor)))

@@ -25,6 +25,11 @@ const RUNTIME_SETTINGS: &[&[&str]] = &[
     // Some cases go unverified, since poison hides what reads stale memory and gets away with it.
     &[VERIFY, VERIFY, VERIFY, POISON],
     &["-Xms64k"],
+    &[
+        "-XX:-UseBiasedLocking",
+        "-XX:BiasedLockingBulkRebiasThreshold=1 -XX:BiasedLockingBulkRevokeThreshold=3",
+        "-XX:BiasedLockingBulkRebiasThreshold=1 -XX:BiasedLockingBulkRevokeThreshold=2",
+    ],
 ];
 
 /// A case whose steps can still be simplified.
@@ -68,6 +73,7 @@ impl Generator {
             (2, churn()),
             (5, weaken()),
             (5, read_weakly()),
+            (8, lock()),
             (3, threads()),
             (4, young()),
             (1, full()),
@@ -76,7 +82,7 @@ impl Generator {
         ];
         let racing = prop_oneof![
             6 => advance(), 8 => rewire(), 3 => read_weakly(), 2 => allocate(), 1 => copy(), 1 => drop(),
-            1 => duplicate(), 1 => threads(), 1 => young(),
+            1 => duplicate(), 2 => lock(), 1 => threads(), 1 => young(),
         ];
         let pressure =
             prop_oneof![3 => build(60..200), 1 => thin(), 1 => young(), 1 => churn(), 1 => advance()];
@@ -101,6 +107,18 @@ impl Generator {
                 (finish, 1, 1),
                 (prop_oneof![young(), rewire()].boxed(), 3, 8),
             ],
+            // The old generation is nearly full, and then more survives than it has been led to expect.
+            vec![
+                (build(300..600), 1, 1),
+                (full(), 1, 1),
+                (young(), 1, 3),
+                (lock(), 0, 3),
+                (weaken(), 0, 2),
+                (build(80..300), 1, 2),
+                (young(), 1, 2),
+            ],
+            // Threads take turns with the same locks.
+            vec![(prop_oneof![6 => lock(), 3 => threads(), 1 => young()].boxed(), 4, 20)],
             // All that has died must go.
             vec![
                 (prop_oneof![weaken(), drop(), Just(Step::DropAll)].boxed(), 1, 3),
@@ -110,14 +128,16 @@ impl Generator {
         let singles = singles.into_iter().map(|(weight, steps)| (weight, vec![(steps, 1, 1)]));
         Self {
             choices: RUNTIME_SETTINGS.iter().chain(&spec.check_settings).copied().collect(),
-            episodes: singles.chain([2, 1, 1, 1].into_iter().zip(episodes)).collect(),
+            episodes: singles.chain([2, 1, 1, 1, 1, 1].into_iter().zip(episodes)).collect(),
             opening: vec![(root(), 1, 4), (build(1..16), 0, 2)],
         }
     }
 
     pub(crate) fn draft(&self, seed: u64) -> Draft {
         let mut rng = Rng::with_seed(seed);
-        let heap_bytes = [64, 64, 96, 128, 128, 192, 256, 512][rng.usize(..8)] << 10;
+        // A few heaps are large enough for collectors to split their work.
+        let heap_kb =
+            if rng.usize(..32) == 0 { 2048 } else { [64, 64, 96, 128, 128, 192, 256, 512][rng.usize(..8)] };
         let choose = |choice: &&[&str]| Some(choice.get(rng.usize(..=choice.len()))?.to_string());
         let settings = self.choices.iter().filter_map(choose).collect();
 
@@ -137,6 +157,6 @@ impl Generator {
             }
             episode = deck[rng.usize(..deck.len())];
         }
-        Draft { heap_bytes, settings, steps }
+        Draft { heap_bytes: heap_kb << 10, settings, steps }
     }
 }

@@ -141,6 +141,23 @@ pub(crate) enum Collect {
     TwoCycles,
 }
 
+/// Something to do with a lock.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) enum Locking {
+    Hash,
+    /// Locks, unless another thread holds the object.
+    Lock,
+    /// Locks and unlocks.
+    Visit,
+    /// Like the next two, this takes a lock that the thread holds, chosen by the place's depth.
+    Unlock,
+    Wait,
+    Notify,
+    /// Has a real thread block and wait on the object.
+    Contend,
+    Deflate,
+}
+
 /// One step of a program.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Step {
@@ -156,9 +173,10 @@ pub(crate) enum Step {
     /// Sets to null all but one in this many of an array's elements.
     Thin(Place, usize),
     ClearReferent(Place),
+    Locking(Locking, Place),
     /// Allocates objects that die at once.
     Churn(Bulk),
-    /// Empties every register and the pending queue.
+    /// Empties every register and the pending queue, and releases the thread's locks.
     DropAll,
     /// Goes on as this mutator, which is attached if need be.
     Switch(usize),

@@ -140,6 +140,18 @@ pub(super) fn read_weakly() -> Steps {
     prop_oneof![10 => assign(source, target()), 1 => place().prop_map(Step::ClearReferent)].boxed()
 }
 
+pub(super) fn lock() -> Steps {
+    use Locking::*;
+    let common = select(
+        &[Hash, Hash, Lock, Lock, Lock, Visit, Visit, Visit, Unlock, Unlock, Wait, Notify, Deflate][..],
+    );
+    // A few objects must take most of the traffic, for threads to meet on them.
+    let hot = (0..2usize).prop_map(|register| Place { register, depth: 0, route: 0 });
+    (prop_oneof![40 => common, 1 => Just(Contend)], prop_oneof![hot, place()])
+        .prop_map(|(action, place)| Step::Locking(action, place))
+        .boxed()
+}
+
 pub(super) fn threads() -> Steps {
     prop_oneof![3 => (0..THREADS).prop_map(Step::Switch), 1 => Just(Step::Detach)].boxed()
 }

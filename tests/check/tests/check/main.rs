@@ -1,3 +1,6 @@
 //! The checker against right and wrong collectors.
 
+mod collectors;
 mod faults;
+mod log;
+mod verifier;

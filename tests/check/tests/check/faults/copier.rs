@@ -12,6 +12,8 @@ pub enum Fault {
     SkippedFarFields,
     StaleForwardingPointer,
     ForgottenForwardingPointer,
+    LostHash,
+    LostLock,
     TruncatedCopy,
     DroppedOverflow,
     Leak,
@@ -145,6 +147,13 @@ impl Tracer for Trace<'_> {
         let (copy, layout, bytes) = (ObjRef::at(self.top), heap.layout_of(object), heap.size_of(object));
         let short = fault == Fault::TruncatedCopy && layout.element_bytes() == 1 && bytes > 2 * WORD;
         heap.memory().copy(object.address(), self.top, if short { bytes - WORD } else { bytes });
+        let is_unlocked = header.0 & Header::TAG == Header::UNLOCKED;
+        let is_biased = header.0 & 0b100 != 0;
+        if (fault == Fault::LostHash && is_unlocked && !is_biased)
+            || (fault == Fault::LostLock && !is_unlocked)
+        {
+            heap.set_header(copy, Header::new(header.shape()));
+        }
         self.top += bytes;
         if !(fault == Fault::ForgottenForwardingPointer && layout.is_leaf()) {
             heap.set_header(object, header.forwarded_to(copy));

@@ -1,12 +1,14 @@
 //! Planted faults. Each must be found, and shrunk to a few steps.
 
-mod copier;
+mod barriers;
+pub mod copier;
 
 use std::time::Duration;
 
+use barriers::{Call, Context};
 use copier::Fault;
 use gclab_check::{Check, CheckError, Failure, serve_if_worker};
-use gclab_core::{CollectorSpec, Registry};
+use gclab_core::{Cards, CollectorSpec, Registry};
 
 const MOST_STEPS: usize = 12;
 /// At the checker's speed these take well under ten seconds.
@@ -46,6 +48,8 @@ faults! {
     skipped_far_fields: copier(Fault::SkippedFarFields) => "is lost" | "has been freed";
     stale_forwarding_pointer: copier(Fault::StaleForwardingPointer) => "is lost" | "has been freed";
     forgotten_forwarding_pointer: copier(Fault::ForgottenForwardingPointer) => "is in two places";
+    lost_hash: copier(Fault::LostHash) => "has lost its hash";
+    lost_lock: copier(Fault::LostLock) => "has lost its lock";
     truncated_copy: copier(Fault::TruncatedCopy) => "of its data is";
     dropped_overflow: copier(Fault::DroppedOverflow) => "is lost" | "has been freed";
     leak: copier(Fault::Leak) => "memory leaks";
@@ -53,8 +57,24 @@ faults! {
     early_out_of_memory: copier(Fault::EarlyOutOfMemory) => "failed with \"Java heap space\"";
     weak_references_are_strong: copier(Fault::WeakReferencesAreStrong) => "is garbage";
     soft_references_never_clear: copier(Fault::SoftReferencesNeverClear) => "is garbage";
-    live_referents_are_cleared: copier(Fault::LiveReferentsAreCleared) => "was taken for dead";
+    live_referents_are_cleared: copier(Fault::LiveReferentsAreCleared) => "was taken for dead" | "a held lock is null";
     unprocessed_references: copier(Fault::UnprocessedReferences) => "is lost" | "has been freed" | "is garbage";
+}
+
+fn is_into_array(at: &Context<'_>) -> bool {
+    at.field.is_some_and(|(holder, _)| at.heap.layout_of(holder).is_array())
+}
+
+/// Whether the field is on another card than the start of its object.
+fn is_past_first_card(at: &Context<'_>) -> bool {
+    at.field.is_some_and(|(holder, slot)| Cards::index(holder.address()) != Cards::index(slot))
+}
+
+faults! {
+    dropped_card_mark: barriers::spec("serial", |at| at.call == Call::AfterWrite && is_into_array(at))
+        => "is lost" | "is not remembered";
+    card_mark_only_near_the_header: barriers::spec("parallel", is_past_first_card)
+        => "is lost" | "is not remembered";
 }
 
 #[test]

@@ -1,0 +1,36 @@
+//! A quick, seeded share of the checker for every built-in collector.
+
+use std::time::Duration;
+
+use gclab_check::Check;
+use gclab_core::Transition;
+
+const CASES: u64 = 400;
+
+/// What the cases must reach under each collector, so that passing them means something.
+fn rare_paths(collector: &str) -> &'static [&'static str] {
+    match collector {
+        "epsilon" => &[],
+        _ => &["promotion failures", "queue overflows", "classes unloaded"],
+    }
+}
+
+#[test]
+fn every_collector_passes_and_reaches_its_rare_paths() {
+    for spec in gclab_collectors::registry().specs() {
+        let report = Check::new(spec.clone()).cases(CASES).run().unwrap();
+        let locks = Transition::ALL.map(|transition| format!("locks: {}", transition.name()));
+        let common = locks.iter().map(String::as_str).chain(["out-of-memory errors"]);
+        for path in common.chain(rare_paths(spec.name).iter().copied()) {
+            assert!(report.reached.count(path) > 0, "no {path}\n{report}");
+        }
+    }
+}
+
+#[test]
+fn every_collector_passes_a_moment_of_stress() {
+    for spec in gclab_collectors::registry().specs() {
+        let report = Check::new(spec.clone()).stress(4, Duration::from_millis(500)).unwrap();
+        assert!(report.reached.count("programs") >= 1, "{report}");
+    }
+}
