@@ -1,0 +1,71 @@
+//! Times single pauses over four heap shapes.
+//!
+//! `cargo bench -p gclab-collectors --bench pauses -- [WORKERS,…] [GRAPH,…] [OBJECTS]`
+//!
+//! One worker means Serial, and more mean Parallel. Each figure is a median, in milliseconds:
+//!
+//! - **young:** a young collection that an eighth as many objects survive.
+//! - **moving:** a full collection in which every object moves.
+//! - **settled:** another one straight after.
+
+mod graphs;
+
+use std::time::Instant;
+
+use gclab_core::{Goal, Mutator, Runtime};
+use graphs::{Build, GRAPHS, Shapes};
+
+const ROUNDS: usize = 3;
+
+fn time(mutator: &mut Mutator, goal: Goal) -> f64 {
+    let start = Instant::now();
+    mutator.collect(goal);
+    start.elapsed().as_secs_f64() * 1e3
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
+}
+
+fn runtime(workers: usize, objects: usize) -> Runtime {
+    let heap = objects * 256;
+    let mut arguments = vec![format!("-Xms{heap}"), format!("-Xmx{heap}")];
+    if workers > 1 {
+        arguments.extend([format!("-XX:ParallelGCThreads={workers}"), "-XX:-UseAdaptiveSizePolicy".to_owned()]);
+    }
+    let registry = gclab_collectors::registry();
+    let spec = registry.find(if workers > 1 { "parallel" } else { "serial" }).unwrap();
+    Runtime::new(spec, &arguments.iter().map(String::as_str).collect::<Vec<_>>()).unwrap()
+}
+
+fn measure(workers: usize, build: Build, objects: usize) -> [f64; 3] {
+    let runtime = runtime(workers, objects);
+    let (shapes, mutator) = (Shapes::define(&runtime), &mut runtime.attach());
+    let (mut young, mut moving, mut settled) = (Vec::new(), Vec::new(), Vec::new());
+    for _ in 0..3 * ROUNDS {
+        let _live = build(&shapes, mutator, objects / 8);
+        young.push(time(mutator, Goal::Young));
+    }
+    for _ in 0..ROUNDS {
+        let _live = build(&shapes, mutator, objects);
+        moving.push(time(mutator, Goal::Full));
+        settled.push(time(mutator, Goal::Full));
+    }
+    [young, moving, settled].map(median)
+}
+
+fn main() {
+    let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let argument = |index: usize, default| arguments.get(index).map_or(default, String::as_str);
+    let objects = argument(2, "4000000").parse().expect("the third argument is a number of objects");
+    println!("{:8} {:>7} {:>8} {:>8} {:>8}", "graph", "workers", "young", "moving", "settled");
+    for name in argument(1, "trees,map,random,list").split(',') {
+        let graph = GRAPHS.iter().find(|graph| graph.0 == name).expect("the graphs are trees, map, random and list");
+        for workers in argument(0, "1,2,16").split(',') {
+            let workers = workers.parse().expect("the first argument is numbers of workers");
+            let [young, moving, settled] = measure(workers, graph.1, objects);
+            println!("{name:8} {workers:7} {young:8.2} {moving:8.1} {settled:8.1}");
+        }
+    }
+}
