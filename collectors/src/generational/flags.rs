@@ -33,6 +33,19 @@ pub const CHECK_SETTINGS: &[&[&str]] = &[
     &["-XX:MarkSweepDeadRatio=0"],
 ];
 
+/// Geometries and thresholds for the checker to draw from.
+pub static CHECK_SETTINGS: &[&[&str]] = &[
+    &["-XX:NewRatio=1", "-XX:NewRatio=6", "-Xmn8k", "-Xmn48k"],
+    &["-XX:SurvivorRatio=1", "-XX:SurvivorRatio=30"],
+    &["-XX:MaxTenuringThreshold=0", "-XX:MaxTenuringThreshold=1", "-XX:MaxTenuringThreshold=16"],
+    &["-XX:PretenureSizeThreshold=64", "-XX:PretenureSizeThreshold=1k"],
+    &["-XX:MarkSweepDeadRatio=0", "-XX:MarkSweepDeadRatio=50"],
+    &["-XX:GCQueueSize=2", "-XX:GCQueueSize=16"],
+];
+
+pub(super) static THROUGHPUT_CHECK_SETTINGS: &[&[&str]] =
+    &[&["-XX:-UseAdaptiveSizePolicy", "-XX:GCTimeRatio=0", "-XX:MaxGCPauseMillis=1"]];
+
 /// The bounds on the generations. Unless the user says otherwise, the young one is at most `young_cap`.
 pub fn limits(setup: &Setup<'_>, young_cap: usize) -> Result<Limits, SetupError> {
     let (options, max_heap) = (setup.options, setup.span.len());

@@ -18,6 +18,7 @@ pub mod flags;
 mod full;
 mod log;
 mod old;
+mod pages;
 mod pairing;
 mod scavenge;
 mod steering;
@@ -27,7 +28,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use gclab_core::{
-    Address, AfterWrite, Barriers, Cards, Cause, Collected, Collector, Demand, Goal, Heap, ObjRef, Purpose,
+    Address, AfterWrite, Barriers, Cards, Cause, Collected, Collector, Demand, Goal, HUGE_PAGE, Heap, ObjRef, Purpose,
     Request, Setup, SetupError, SpaceRole, SpaceUsage, Span, Usage, World,
 };
 use gclab_policies::generational::{Place, Placement, Policies};
@@ -37,6 +38,7 @@ pub use pairing::Pairing;
 use parking_lot::Mutex;
 pub use young::Young;
 
+use self::pages::Prefaulted;
 use self::steering::Steering;
 use crate::parts::{Compactor, Gang};
 
@@ -68,6 +70,7 @@ pub struct Generational<O> {
     /// How much the old generation should hold. It can hold more, up to the boundary.
     old_target: AtomicUsize,
     steering: Mutex<Steering>,
+    prefaulted: Mutex<Prefaulted>,
 }
 
 impl<O: OldGeneration> Generational<O> {
@@ -93,6 +96,7 @@ impl<O: OldGeneration> Generational<O> {
             placement,
             old_target: AtomicUsize::new(steering.sizes.old),
             steering: Mutex::new(steering),
+            prefaulted: Mutex::default(),
         })
     }
 
@@ -131,6 +135,14 @@ impl<O: OldGeneration> Generational<O> {
         self.old.used() > self.old_target.load(Relaxed)
     }
 
+    fn allocate_young(&self, heap: Heap<'_>, request: Request) -> Option<Span> {
+        let span = self.young.eden().allocate(request.bytes, request.wanted)?;
+        if span.start.align_up(HUGE_PAGE) < span.end && !request.after_collection {
+            self.prefault(heap);
+        }
+        Some(span)
+    }
+
     fn allocate_old(&self, heap: Heap<'_>, request: Request) -> Option<Span> {
         let within_target = || self.old.used() + request.bytes <= self.old_target.load(Relaxed);
         let allowed = request.purpose == Purpose::Object && (request.after_collection || within_target());
@@ -141,7 +153,7 @@ impl<O: OldGeneration> Generational<O> {
 impl<O: OldGeneration> Collector for Generational<O> {
     fn allocate(&self, heap: Heap<'_>, request: Request) -> Option<Span> {
         let eden = self.young.eden();
-        let in_eden = || eden.allocate(request.bytes, request.wanted);
+        let in_eden = || self.allocate_young(heap, request);
         let in_old = || self.allocate_old(heap, request);
         match self.placement.place(request.bytes, eden.capacity()) {
             Place::Old => in_old().or_else(|| request.after_collection.then(in_eden)?),

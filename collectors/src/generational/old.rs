@@ -3,7 +3,7 @@
 use std::io;
 use std::ops::Range;
 
-use gclab_core::{Heap, ObjRef, Span};
+use gclab_core::{Heap, ObjRef, Prefault, Span};
 
 use crate::parts::{BumpSpace, ObjectStarts};
 
@@ -42,6 +42,9 @@ pub trait OldGeneration: Send + Sync + 'static {
     /// Visits the objects that overlap `span`: cards within [`occupied`](Self::occupied), which were dirty.
     /// Nothing is being promoted meanwhile.
     fn for_each_object(&self, heap: Heap<'_>, span: Span, visit: impl FnMut(ObjRef));
+
+    /// Adds to `pages` the side tables that promoting into `span` writes to.
+    fn prefault(&self, _pages: &mut Prefault, _span: Span) {}
 
     /// Tells that a young collection is cleaning these dirty cards.
     fn cleaning_cards(&self, _cards: Range<usize>) {}
@@ -108,6 +111,10 @@ impl OldGeneration for Tenured {
     #[inline]
     fn for_each_object(&self, heap: Heap<'_>, span: Span, visit: impl FnMut(ObjRef)) {
         self.starts.objects(heap, span).for_each(visit);
+    }
+
+    fn prefault(&self, pages: &mut Prefault, span: Span) {
+        self.starts.prefault(pages, span);
     }
 
     fn reset(&self, _: Heap<'_>, reserved: Span, used: Span) {

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use gclab_core::{Address, CARD, Cause, Collected, Demand, HUGE_PAGE, Heap, SoftRule, Span, WORD, World};
+use gclab_core::{Address, CARD, Cause, Collected, Demand, SoftRule, Span, WORD, World};
 use gclab_policies::generational::{
     AgeTable, Boundary, Outcome, Overhead, OverheadLimit, Placement, Policies, PromotionForecast, Sizes,
     Sizing, Tenuring,
@@ -11,6 +11,7 @@ use gclab_policies::generational::{
 use gclab_policies::soft::SoftReferences;
 
 use super::log::{self, Snapshot};
+use super::pages::Footprint;
 use super::{Generational, OldGeneration};
 
 /// The policies that pauses consult, and their latest answers.
@@ -40,6 +41,11 @@ impl Steering {
         )
     }
 
+    /// Whether there has been a collection.
+    pub(super) fn has_history(&self) -> bool {
+        !self.ended.is_zero()
+    }
+
     /// Where the young generation starts, if old objects reach up to `top`. An object of `pending_bytes`
     /// then fits in eden or in the old generation, unless it is larger than all that is free.
     pub(super) fn boundary(&self, top: Address, pending_bytes: usize) -> Address {
@@ -61,9 +67,7 @@ impl Steering {
 pub(super) struct Before {
     at: Duration,
     spaces: Snapshot,
-    old_top: Address,
-    old_capacity: usize,
-    young_spare: Span,
+    footprint: Footprint,
 }
 
 impl<O: OldGeneration> Generational<O> {
@@ -96,9 +100,7 @@ impl<O: OldGeneration> Generational<O> {
         Before {
             at: world.events().now(),
             spaces: self.snapshot(),
-            old_top: self.old.occupied().end,
-            old_capacity: self.old_capacity(),
-            young_spare: self.young.spare(),
+            footprint: self.footprint(),
         }
     }
 
@@ -134,7 +136,7 @@ impl<O: OldGeneration> Generational<O> {
         outcome: &Outcome,
         collected: Collected,
     ) -> Collected {
-        self.release_memory(world.heap(), before);
+        self.release_pages(world.heap(), &before.footprint);
         world.promoted(outcome.promoted);
         log::heap(world, &self.names, &before.spaces, &self.snapshot());
         let steering = &mut *self.steering.lock();
@@ -142,23 +144,5 @@ impl<O: OldGeneration> Generational<O> {
         steering.overhead = steering.limit.judge(outcome, steering.free as f64 / steering.heap.len() as f64);
         steering.ended = world.events().now();
         Collected { overhead_limit_exceeded: steering.overhead == Overhead::Exceeded, ..collected }
-    }
-
-    /// Gives the operating system the huge pages that the spaces have shrunk away from.
-    fn release_memory(&self, heap: Heap<'_>, before: &Before) {
-        let (old, spare) = (self.old.reserved(), self.young.spare());
-        let old_end = (old.start + self.old_capacity()).max(self.old.occupied().end);
-        let was_old = Span::new(
-            old_end.align_up(HUGE_PAGE),
-            before.old_top.max(old.start + before.old_capacity).align_up(HUGE_PAGE),
-        );
-        let was_eden = Span::new(spare.start, before.young_spare.start.align_up(HUGE_PAGE));
-        let was_survivor = Span::new(before.young_spare.end.align_down(HUGE_PAGE), spare.end);
-        for span in [was_old.intersect(old), was_eden.intersect(spare), was_survivor.intersect(spare)] {
-            let pages = Span::new(span.start.align_up(HUGE_PAGE), span.end.align_down(HUGE_PAGE));
-            if !pages.is_empty() {
-                heap.discard(pages);
-            }
-        }
     }
 }

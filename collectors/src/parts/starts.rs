@@ -4,22 +4,28 @@
 //! object, to go back a power of two of cards and ask again.
 
 use std::io;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 
-use gclab_core::{Address, CARD, Cards, Heap, ObjRef, SideTable, Span, WORD, Width};
+use gclab_core::{Address, CARD, Cards, Heap, ObjRef, Prefault, SideTable, Span, WORD, Width};
 
 /// An entry of `SKIP + n` means to go back `2^n` cards.
 const SKIP: u8 = (CARD / WORD) as u8;
 
 /// Finds objects by address, in spaces where they lie side by side.
 #[derive(Debug)]
-pub struct ObjectStarts(SideTable<AtomicU8>);
+pub struct ObjectStarts(Arc<SideTable<AtomicU8>>);
 
 impl ObjectStarts {
     /// A table for a heap, with nothing recorded.
     pub fn covering(heap: Span) -> io::Result<Self> {
-        SideTable::new(heap.end.offset().div_ceil(CARD)).map(Self)
+        SideTable::new(heap.end.offset().div_ceil(CARD)).map(Arc::new).map(Self)
+    }
+
+    /// Adds the entries for `span` to `pages`.
+    pub fn prefault(&self, pages: &mut Prefault, span: Span) {
+        pages.table(&self.0, Cards::range(span));
     }
 
     /// Records that an object starts at `block.start`, and that walking from there covers `block`.

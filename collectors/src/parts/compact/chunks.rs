@@ -60,7 +60,7 @@ pub(super) struct Chunks<'t> {
     pub(super) marks: Marks<'t>,
     /// Where the live object ends that reaches into a chunk from an earlier one, if any does.
     overhang_end: &'t [AtomicUsize],
-    /// The highest chunk that the slots of a chunk refer to.
+    /// The highest other chunk that the slots of a chunk refer to.
     reach: &'t [AtomicUsize],
     /// Where the first live word of a chunk goes, or 0 if its objects stay.
     base: &'t [AtomicUsize],
@@ -92,7 +92,7 @@ impl Chunks<'_> {
 
     /// Whether any slot in `span` may refer to chunk `lowest` or above.
     pub(super) fn reaches(&self, span: Span, lowest: usize) -> bool {
-        self.reach[self.covering(span)].iter().any(|reach| reach.load(Relaxed) >= lowest)
+        self.covering(span).any(|chunk| chunk.max(self.reach[chunk].load(Relaxed)) >= lowest)
     }
 
     /// Counts the live words before each block of the part of a chunk that lies in `heap`.
@@ -111,7 +111,7 @@ impl Chunks<'_> {
         self.base[chunk].store(destination.offset() - overhang, Relaxed);
     }
 
-    /// Where the live object at `address` goes. Null stays null.
+    /// Where the live object at `address` goes.
     #[inline(always)]
     pub(super) fn new_address(&self, address: Address) -> Address {
         let base = self.base[self.of(address)].load(Relaxed);
@@ -152,9 +152,11 @@ impl Scope for Chunks<'_> {
 
     #[inline(always)]
     fn edge(&self, slot: Address, target: Address) {
-        let reach = &self.reach[self.of(slot)];
-        if reach.load(Relaxed) < self.of(target) {
-            reach.fetch_max(self.of(target), Relaxed);
+        if self.of(slot) != self.of(target) {
+            let reach = &self.reach[self.of(slot)];
+            if reach.load(Relaxed) < self.of(target) {
+                reach.fetch_max(self.of(target), Relaxed);
+            }
         }
     }
 }

@@ -16,7 +16,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use gclab_core::{Address, SoftRule, Span, World, platform};
+use gclab_core::{Address, Prefault, SoftRule, Span, World, platform};
 
 use self::chunks::{Chunks, Tables};
 use self::slide::{Piece, Slide};
@@ -55,6 +55,11 @@ impl Compactor {
         assert!(chunk_bytes.is_power_of_two(), "a chunk of {chunk_bytes} bytes");
         let tables = Tables::new(heap, chunk_bytes.clamp(Marks::BLOCK, Self::MAX_CHUNK))?;
         Ok(Self { marker: Marker::new(heap, gang.size(), gang.queue_size())?, tables })
+    }
+
+    /// Adds to `pages` what marking the objects of `span` writes to.
+    pub fn prefault(&self, pages: &mut Prefault, span: Span) {
+        self.marker.prefault(pages, span);
     }
 
     /// Step 1, with reference processing.

@@ -7,10 +7,13 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use gclab_core::{Address, Heap, ObjRef, RootSet, Span, Width, World, platform, with_width};
+use gclab_core::{Address, Heap, Layout, ObjRef, RootSet, ShapeId, Span, Width, World, platform, with_width};
 
 use super::chunks::{Chunks, LARGE_ARRAY};
 use crate::parts::{Gang, Worker};
+
+/// How many bytes ahead of the object being updated memory is fetched.
+const READ_AHEAD: usize = 2048;
 
 /// The objects that one chunk owns.
 pub(super) struct Piece {
@@ -41,10 +44,34 @@ pub(super) struct Slide<'a, F> {
     pub(super) placed: F,
 }
 
-#[inline(always)]
-fn adjust<W: Width>(heap: Heap<'_, W>, chunks: &Chunks<'_>, slot: Address) {
-    let address = heap.load(slot).map_or(Address::new(0), ObjRef::address);
-    heap.store(slot, ObjRef::decode(chunks.new_address(address).word() as u64));
+/// Live objects that lie side by side, and so all move down by the same distance.
+#[derive(Clone, Copy, Default)]
+struct Run {
+    objects: Span,
+    distance: usize,
+}
+
+impl Run {
+    /// Updates one slot. A reference within the run needs no table.
+    #[inline(always)]
+    fn adjust<W: Width>(self, heap: Heap<'_, W>, chunks: &Chunks<'_>, slot: Address) {
+        if let Some(target) = heap.load(slot).map(ObjRef::address) {
+            let moved = if self.objects.contains(target) { target - self.distance } else { chunks.new_address(target) };
+            heap.store(slot, ObjRef::decode(moved.word() as u64));
+        }
+    }
+
+    /// Updates the slots of an object whose layout is not plain.
+    #[inline(always)]
+    fn adjust_unusual<W: Width>(self, heap: Heap<'_, W>, chunks: &Chunks<'_>, object: ObjRef, layout: Layout) {
+        if !layout.is_reference_array() {
+            heap.for_each_slot(object, layout, |slot| self.adjust(heap, chunks, slot));
+        } else if heap.size(object, layout) < LARGE_ARRAY {
+            for slot in heap.slots_in(heap.elements(object)) {
+                self.adjust(heap, chunks, slot);
+            }
+        }
+    }
 }
 
 impl<F: Fn(Span) + Sync> Slide<'_, F> {
@@ -70,7 +97,7 @@ impl<F: Fn(Span) + Sync> Slide<'_, F> {
         gang.for_each(parts.len(), |_, part| {
             with_width!(heap => platform::with_bit_instructions(#[inline(always)] || {
                 for slot in heap.slots_in(parts[part]) {
-                    adjust(heap, &chunks, slot);
+                    Run::default().adjust(heap, &chunks, slot);
                 }
             }));
             parts[part].len() / 16
@@ -103,54 +130,41 @@ impl<F: Fn(Span) + Sync> Slide<'_, F> {
         if is_settled { 8 } else { self.update(piece) }
     }
 
-    /// Updates the references in a piece, and reports where its objects go. Returns their number.
+    /// Updates the references in a piece, and reports where its objects go. Returns the units of work.
     fn update(&self, piece: &Piece) -> usize {
-        let Self { heap, chunks, .. } = *self;
-        let reports = piece.target.is_some() || !self.fixed_are_recorded;
-        with_width!(heap => platform::with_bit_instructions(#[inline(always)] move || {
-            let (mut place, mut objects) = (piece.target.map(|target| target.start), 0);
-            for run in chunks.marks.runs(piece.source, true) {
-                let (mut at, distance) = (run.start, place.map_or(0, |place| run.start - place));
-                place = place.map(|place| place + run.len());
-                while at < run.end {
-                    let bytes = Self::update_object(heap, &chunks, ObjRef::at(at));
-                    if reports {
-                        (self.placed)(Span::sized(at - distance, bytes));
-                    }
-                    at += bytes;
-                    objects += 1;
-                }
-            }
-            objects + piece.source.len() / 256
-        }))
+        let heap = self.heap;
+        with_width!(heap => platform::with_bit_instructions(#[inline(always)] || self.update_objects(heap, piece)));
+        piece.target.unwrap_or(piece.source).len() / 32
     }
 
-    /// Returns the object's size.
     #[inline(always)]
-    fn update_object<W: Width>(heap: Heap<'_, W>, chunks: &Chunks<'_>, object: ObjRef) -> usize {
-        let layout = heap.layout_of(object);
-        let bytes = heap.size(object, layout);
-        assert!(bytes != 0, "{object:?} is marked, but is no object");
-        if layout.is_plain() {
-            heap.for_each_masked_slot(
-                object,
-                layout.mask(),
-                #[inline(always)]
-                |slot| adjust(heap, chunks, slot),
-            );
-        } else if !layout.is_reference_array() {
-            heap.for_each_slot(
-                object,
-                layout,
-                #[inline(always)]
-                |slot| adjust(heap, chunks, slot),
-            );
-        } else if bytes < LARGE_ARRAY {
-            for slot in heap.slots_in(heap.elements(object)) {
-                adjust(heap, chunks, slot);
+    fn update_objects<W: Width>(&self, heap: Heap<'_, W>, piece: &Piece) {
+        let (chunks, reports) = (self.chunks, piece.target.is_some() || !self.fixed_are_recorded);
+        let mut place = piece.target.map(|target| target.start);
+        // While the shape repeats, the processor can find the next object before it has read this one.
+        let (mut shape, mut layout) = (ShapeId::FILLER_WORD, heap.layout(ShapeId::FILLER_WORD));
+        for objects in chunks.marks.runs(piece.source, true) {
+            let run = Run { objects, distance: place.map_or(0, |place| objects.start - place) };
+            place = place.map(|place| place + objects.len());
+            let mut at = objects.start;
+            while at < objects.end {
+                heap.memory().prefetch(at + READ_AHEAD);
+                let object = ObjRef::at(at);
+                if heap.header(object).shape() != shape {
+                    shape = heap.header(object).shape();
+                    layout = heap.layout(shape);
+                    assert!(layout.is_defined(), "something is marked that is no object");
+                }
+                let bytes = heap.size(object, layout);
+                if layout.is_plain() {
+heap.for_each_masked_slot(object, layout.mask(), #[inline(always)] |slot| run.adjust(heap, &chunks, slot));
+} else { platform::with_bit_instructions(#[inline(always)] move || run.adjust_unusual(heap, &self.chunks, object, layout)); }
+                if reports {
+                    (self.placed)(Span::sized(at - run.distance, bytes));
+                }
+                at += bytes;
             }
         }
-        bytes
     }
 
     fn await_room(&self, worker: &Worker<'_>, number: usize, target: Span) {

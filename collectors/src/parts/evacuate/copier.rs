@@ -1,11 +1,14 @@
 //! The evacuation loop: pop a slot, copy its object unless that is done, update the slot, and push the
 //! slots of the copy.
+//!
+//! The first neighbour that an object refers to is copied straight after it, without passing through the
+//! stack. Lists and trees are mostly copied that way, and keep their order.
 
-use gclab_core::{Address, Header, Heap, Layout, ObjRef, Span, Width, platform};
+use gclab_core::{Address, Header, Heap, Layout, ObjRef, Span, WORD, Width, platform};
 use gclab_policies::generational::AgeTable;
 
 use super::{Destination, Evacuated, Evacuation, forwarding};
-use crate::parts::workers::{Entry, Seat, Stack};
+use crate::parts::workers::{Entry, Lookahead, Queue, Seat, Stack, is_near};
 
 /// Objects up to this size are copied with a move of fixed width, which may run past their end.
 const SMALL: usize = 64;
@@ -90,8 +93,20 @@ pub(super) fn new_place(object: ObjRef, header: Header) -> Option<ObjRef> {
 struct Original {
     object: ObjRef,
     header: Header,
-    layout: Layout,
     bytes: usize,
+}
+
+/// Where an object ends up. The worker that won the race for it scans it.
+enum Verdict {
+    Won(ObjRef),
+    Lost(ObjRef),
+}
+
+/// A slot, and the object of the collection set that it refers to.
+#[derive(Clone, Copy)]
+struct Edge {
+    slot: Address,
+    object: ObjRef,
 }
 
 /// One worker's view of an evacuation. Without `SHARED`, no other worker may be running.
@@ -108,98 +123,132 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
         Self { heap, plan, stack: &mut seat.stack, state: &mut seat.state }
     }
 
-    /// Processes up to `budget` entries, and returns how many.
+    /// A copy to pass to a function that is not inlined, so that this one can stay in registers.
+    #[inline(always)]
+    fn lend(&mut self) -> Copier<'_, P, W, SHARED> {
+        Copier { stack: self.stack, state: self.state, ..*self }
+    }
+
+    /// Does about `budget` units of work, and returns how many.
     #[inline(never)]
     pub(super) fn drain(mut self, budget: usize) -> usize {
-        platform::with_bit_instructions(
-            #[inline(always)]
-            move || {
-                for done in 0..budget {
-                    let Some(entry) = self.stack.pop() else { return done };
-                    match entry.as_slice() {
-                        None => self.update(entry.address()),
-                        Some(slice) => self.heap.slots_in(slice).rev().for_each(|slot| self.note(slot)),
-                    }
+        platform::with_bit_instructions(#[inline(always)] || self.lend().run(budget))
+    }
+
+    #[inline(always)]
+    fn run(mut self, budget: usize) -> usize {
+        let (heap, mut queue) = (self.heap, Queue::default());
+        let (mut lookahead, mut done) = (Lookahead::new(&mut queue), 0);
+        let object_in = |slot| heap.load(slot).map_or(slot, ObjRef::address);
+        while done < budget
+            && let Some(entry) = lookahead.next(self.stack, heap.memory(), object_in)
+        {
+            if let Some(slice) = entry.as_slice() {
+                self.lend().scan_slice(slice);
+                done += 1 + slice.len() / 32;
+                continue;
+            }
+            // A slot that was noted twice has been updated already.
+            let object = heap.load(entry.address()).filter(|object| self.plan.is_collected(object.address()));
+            let mut next = object.map(|object| Edge { slot: entry.address(), object });
+            while let Some(Edge { slot, object }) = next {
+                if done >= budget {
+                    self.stack.push_if(true, Entry::single(slot));
+                    break;
                 }
-                budget
-            },
-        )
+                let target;
+                (target, next) = self.evacuate(object);
+                heap.store(slot, Some(target));
+                self.plan.updated(&mut self.state.local, slot, target);
+                lookahead.tracing(heap.memory(), object.address());
+                done += 1;
+            }
+        }
+        lookahead.put_back(self.stack);
+        done
     }
 
     /// Pushes `slot` if it refers into the collection set.
     #[inline(always)]
     pub(super) fn note(&mut self, slot: Address) {
-        let target = self.heap.load(slot);
-        let address = target.map_or(Address::new(0), ObjRef::address);
-        let is_collected = self.plan.is_collected(address);
-        self.heap.memory().prefetch(if is_collected { address } else { slot });
+        self.note_edge(slot, self.heap.load(slot));
+    }
+
+    #[inline(always)]
+    fn note_edge(&mut self, slot: Address, target: Option<ObjRef>) {
+        let is_collected = self.plan.is_collected(target.map_or(Address::new(0), ObjRef::address));
         self.stack.push_if(is_collected, Entry::single(slot));
         if let Some(target) = target.filter(|_| !is_collected) {
             self.plan.skipped(&mut self.state.local, Some(slot), target);
         }
     }
 
-    #[inline(always)]
-    fn update(&mut self, slot: Address) {
-        // A slot that was noted twice has been updated already.
-        if let Some(object) = self.heap.load(slot).filter(|object| self.plan.is_collected(object.address())) {
-            let target = self.evacuate(object);
-            self.heap.store(slot, Some(target));
-            self.plan.updated(&mut self.state.local, slot, target);
-        }
-    }
-
     /// Keeps the object of a root alive, and returns where it is now.
     pub(super) fn root(&mut self, object: ObjRef) -> ObjRef {
-        if self.plan.is_collected(object.address()) {
-            return self.evacuate(object);
+        if !self.plan.is_collected(object.address()) {
+            self.plan.skipped(&mut self.state.local, None, object);
+            return object;
         }
-        self.plan.skipped(&mut self.state.local, None, object);
-        object
+        let (place, neighbour) = self.evacuate(object);
+        neighbour.into_iter().for_each(|edge| self.note(edge.slot));
+        place
     }
 
-    /// Returns where an object of the collection set ends up, copying it if nobody has.
+    /// Copies an object of the collection set, if nobody has. Returns where it ends up, and an edge to a
+    /// neighbour that is not on the stack.
     #[inline(always)]
-    fn evacuate(&mut self, object: ObjRef) -> ObjRef {
+    fn evacuate(&mut self, object: ObjRef) -> (ObjRef, Option<Edge>) {
         let header = Header(forwarding::read(self.heap.header_cell(object)));
         if let Some(place) = new_place(object, header) {
-            return place;
+            return (place, None);
         }
         let layout = self.heap.layout(header.shape());
-        let original = Original { object, header, layout, bytes: self.heap.size(object, layout) };
+        let original = Original { object, header, bytes: self.heap.size(object, layout) };
         let stays_young = header.age() < self.state.tenuring_threshold && self.plan.is_young(object);
-        let destination = if stays_young { Destination::Survivor } else { Destination::Old };
-        let buffer = &self.state.buffers[destination as usize];
-        if buffer.room() < original.bytes + SMALL {
-            return self.evacuate_slowly(original, destination);
+        let verdict = if stays_young {
+            self.copy(original, Destination::Survivor)
+        } else {
+            self.copy(original, Destination::Old)
+        };
+        match verdict {
+            Verdict::Won(place) => (place, self.scan(object, place, layout)),
+            Verdict::Lost(place) => (place, None),
         }
-        let (memory, from, to) = (self.heap.memory(), object.address(), buffer.top);
-        match original.bytes {
-            ..=32 => memory.copy(from, to, 32),
-            ..=SMALL => memory.copy(from, to, SMALL),
-            bytes => memory.copy(from, to, bytes),
-        }
-        self.publish(original, destination)
     }
 
-    /// Races to make the bytes at the top of a buffer the one copy.
     #[inline(always)]
-    fn publish(&mut self, original: Original, destination: Destination) -> ObjRef {
-        let Original { object, header, layout, bytes } = original;
-        let buffer = &mut self.state.buffers[destination as usize];
-        let copy = ObjRef::at(buffer.top);
+    fn copy(&mut self, original: Original, destination: Destination) -> Verdict {
+        let Original { object, header, bytes } = original;
+        let buffer = &self.state.buffers[destination as usize];
+        if buffer.room() < bytes + SMALL {
+            return self.lend().copy_slowly(Original { object, header, bytes }, destination);
+        }
+        let (memory, from, to) = (self.heap.memory(), object.address(), buffer.top);
+        if bytes <= SMALL / 2 {
+            memory.copy_words::<{ SMALL / 2 / WORD }>(from, to);
+        } else if bytes <= SMALL {
+            memory.copy_words::<{ SMALL / WORD }>(from, to);
+        } else {
+            memory.copy(from, to, bytes);
+        }
+        self.publish(original, destination, to)
+    }
+
+    /// Races to make the bytes at `top`, the top of a buffer, the one copy.
+    #[inline(always)]
+    fn publish(&mut self, original: Original, destination: Destination, top: Address) -> Verdict {
+        let (Original { object, header, bytes }, copy) = (original, ObjRef::at(top));
         let new_header = if destination == Destination::Survivor { header.aged() } else { header };
         self.heap.set_header(copy, new_header);
         if let Err(place) = Self::claim(self.heap, object, header, header.forwarded_to(copy)) {
-            return place;
+            return Verdict::Lost(place);
         }
-        buffer.top += bytes;
+        self.state.buffers[destination as usize].top = top + bytes;
         match destination {
             Destination::Survivor => self.state.ages[usize::from(new_header.age())] += bytes,
-            Destination::Old => self.plan.promoted(Span::sized(copy.address(), bytes)),
+            Destination::Old => self.plan.promoted(Span::sized(top, bytes)),
         }
-        self.scan(copy, layout);
-        copy
+        Verdict::Won(copy)
     }
 
     /// Installs a verdict, or returns where another worker has put the object.
@@ -209,18 +258,31 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
             .map_err(|winner| Header(winner).forwardee().unwrap_or(object))
     }
 
+    /// Pushes the slots of `copy`, but for one that refers to a neighbour, which it returns. It reads them
+    /// from `original`, which need not wait for the copying.
     #[inline(always)]
-    fn scan(&mut self, object: ObjRef, layout: Layout) {
-        let heap = self.heap;
-        if layout.is_plain() {
-            heap.for_each_masked_slot(
-                object,
-                layout.mask(),
-                #[inline(always)]
-                |slot| self.note(slot),
-            );
-        } else {
-            self.scan_unusual(object, layout);
+    fn scan(&mut self, original: ObjRef, copy: ObjRef, layout: Layout) -> Option<Edge> {
+        if !layout.is_plain() {
+            self.lend().scan_unusual(copy, layout);
+            return None;
+        }
+        let (heap, mut neighbour) = (self.heap, None);
+        heap.for_each_masked_slot(original, layout.mask(), #[inline(always)] |field| {
+            let Some(object) = heap.load(field) else { return };
+            let slot = copy.address() + (field - original.address());
+            if neighbour.is_none() && is_near(field, object.address()) && self.plan.is_collected(object.address()) {
+                neighbour = Some(Edge { slot, object });
+            } else {
+                self.note_edge(slot, Some(object));
+            }
+        });
+        neighbour
+    }
+
+    #[inline(never)]
+    fn scan_slice(mut self, slice: Span) {
+        for slot in self.heap.slots_in(slice).rev() {
+            self.note(slot);
         }
     }
 
@@ -239,29 +301,28 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
     /// When the buffer is nearly used up: tries a new one, then the old generation, and last a pin.
     #[cold]
     #[inline(never)]
-    fn evacuate_slowly(&mut self, original: Original, destination: Destination) -> ObjRef {
-        if let Some(place) = self.copy_exactly(original, destination) {
-            return place;
+    fn copy_slowly(&mut self, original: Original, destination: Destination) -> Verdict {
+        if let Some(verdict) = self.copy_exactly(original, destination) {
+            return verdict;
         }
         if destination == Destination::Survivor {
             self.state.overflowed = true;
-            if let Some(place) = self.copy_exactly(original, Destination::Old) {
-                if original.bytes <= SMALL {
-                    self.state.tenuring_threshold = 0;
-                }
-                return place;
+            if original.bytes <= SMALL {
+                self.state.tenuring_threshold = 0;
+            }
+            if let Some(verdict) = self.copy_exactly(original, Destination::Old) {
+                return verdict;
             }
         }
-        let Original { object, header, layout, .. } = original;
+        let Original { object, header, .. } = original;
         if let Err(place) = Self::claim(self.heap, object, header, header.with_pinned(true)) {
-            return place;
+            return Verdict::Lost(place);
         }
         self.state.pinned.push(object);
-        self.scan(object, layout);
-        object
+        Verdict::Won(object)
     }
 
-    fn copy_exactly(&mut self, original: Original, destination: Destination) -> Option<ObjRef> {
+    fn copy_exactly(&mut self, original: Original, destination: Destination) -> Option<Verdict> {
         let (plan, bytes, index) = (self.plan, original.bytes, destination as usize);
         let (buffer, wanted) = (self.state.buffers[index], plan.buffer_bytes(destination));
         let mut set_aside = None;
@@ -276,11 +337,12 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
                     Buffer::new(plan.allocate(destination, bytes, wanted.max(bytes))?);
             }
         }
-        self.heap.memory().copy(original.object.address(), self.state.buffers[index].top, bytes);
-        let place = self.publish(original, destination);
+        let top = self.state.buffers[index].top;
+        self.heap.memory().copy(original.object.address(), top, bytes);
+        let verdict = self.publish(original, destination, top);
         if let Some(buffer) = set_aside {
             self.state.replace_buffer(plan, destination, buffer);
         }
-        Some(place)
+        Some(verdict)
     }
 }

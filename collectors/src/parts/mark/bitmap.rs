@@ -4,21 +4,27 @@
 
 use std::io;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use gclab_core::{Address, ObjRef, SideTable, Span, WORD, platform};
+use gclab_core::{Address, ObjRef, Prefault, SideTable, Span, WORD, platform};
 
 const BITS: usize = u64::BITS as usize;
 
 /// Owns the bits, which start clear. They order no other memory.
 #[derive(Debug)]
-pub struct MarkBitmap(SideTable<AtomicU64>);
+pub struct MarkBitmap(Arc<SideTable<AtomicU64>>);
 
 impl MarkBitmap {
     /// A clear bitmap for a heap.
     pub fn covering(heap: Span) -> io::Result<Self> {
-        SideTable::huge(heap.end.word() / BITS + 1).map(Self)
+        SideTable::huge(heap.end.word() / BITS + 1).map(Arc::new).map(Self)
+    }
+
+    /// Adds the bits for `span` to `pages`.
+    pub fn prefault(&self, pages: &mut Prefault, span: Span) {
+        pages.table(&self.0, span.start.word() / BITS..span.end.word().div_ceil(BITS));
     }
 
     /// The view that does the work.
@@ -58,8 +64,9 @@ impl<'b> Marks<'b> {
     /// no other thread may be marking.
     #[inline(always)]
     pub fn claim<const SHARED: bool>(self, object: ObjRef, bytes: usize) -> bool {
-        let (index, bit, words) = (object.word() / BITS, object.word() % BITS, bytes / WORD);
-        let (cell, bits) = (&self.0[index], u64::MAX >> (BITS - words.clamp(1, BITS)) << bit);
+        let (index, bit) = (object.word() / BITS, object.word() % BITS);
+        let (cell, end) = (&self.0[index], bit + bytes / WORD);
+        let bits = if end < BITS { (1 << end) - (1 << bit) } else { from_bit(bit) };
         let before = if SHARED { cell.fetch_or(bits, Relaxed) } else { cell.load(Relaxed) };
         if before >> bit & 1 != 0 {
             return false;
@@ -67,8 +74,10 @@ impl<'b> Marks<'b> {
         if !SHARED {
             cell.store(before | bits, Relaxed);
         }
-        if bit + words > BITS {
-            self.mark_span(Span::new(Address::new((index + 1) * Self::BLOCK), object.address() + bytes));
+        if end > BITS {
+            self.0[index + 1..index + end / BITS].iter().for_each(|cell| cell.store(u64::MAX, Relaxed));
+            let (last, bits) = (&self.0[index + end / BITS], !from_bit(end));
+            if SHARED { _ = last.fetch_or(bits, Relaxed) } else { last.store(last.load(Relaxed) | bits, Relaxed) }
         }
         true
     }

@@ -14,7 +14,7 @@ use std::io;
 
 pub use bitmap::{MarkBitmap, Marks};
 use gclab_core::{
-    Address, Heap, Layout, ObjRef, RefWidth, RootSet, SoftRule, Span, Tracer, World, with_width,
+    Address, Heap, Layout, ObjRef, Prefault, RefWidth, RootSet, SoftRule, Span, Tracer, World, with_width,
 };
 
 use self::scanner::Scanner;
@@ -30,7 +30,7 @@ pub trait Scope: Sync {
     #[inline(always)]
     fn marked(&self, _object: Span, _layout: Layout) {}
 
-    /// Tells of each scanned slot and of each referent that stays. `target` is address 0 for null.
+    /// Tells of each scanned reference and of each referent that stays. A null may come too, as address 0.
     #[inline(always)]
     fn edge(&self, _slot: Address, _target: Address) {}
 }
@@ -63,7 +63,7 @@ impl<S: Scope> Greys<'_, S> {
     /// Makes grey what `object` refers to, whether it is marked, unmarked or out of scope.
     #[inline]
     pub fn fields_of(&mut self, object: ObjRef) {
-        self.0.scan(object, self.0.heap.layout_of(object));
+        self.fields_within(object, self.0.heap.span());
     }
 
     /// Like [`fields_of`](Self::fields_of), but of an array only the elements in `span`.
@@ -83,6 +83,11 @@ impl Marker {
     #[inline(always)]
     pub fn marks(&self) -> Marks<'_> {
         self.bitmap.marks()
+    }
+
+    /// Adds the marks for `span` to `pages`.
+    pub fn prefault(&self, pages: &mut Prefault, span: Span) {
+        self.bitmap.prefault(pages, span);
     }
 
     /// Makes grey some objects, which must be in scope. Any thread may call this at any time.

@@ -1,14 +1,12 @@
 //! The marking loop: take a grey object, mark it unless that is done, and make grey what it refers to.
 //!
-//! Between the stack and the scan, objects wait in a short queue while their memory is fetched.
+//! The first neighbour that an object refers to is scanned straight after it, without passing through the
+//! stack. Lists and trees are mostly traced that way.
 
 use gclab_core::{Address, Heap, Layout, ObjRef, Span, Width, platform};
 
 use super::{Marks, Scope};
-use crate::parts::workers::{Entry, Seat, Stack};
-
-/// How many objects are fetched at once.
-const PREFETCH_DEPTH: usize = 16;
+use crate::parts::workers::{Entry, Lookahead, Queue, Seat, Stack, is_near};
 
 /// One worker's view of a marking. Without `SHARED`, no other thread may be marking.
 pub(super) struct Scanner<'a, S, W: Width, const SHARED: bool> {
@@ -30,59 +28,78 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
         Self { heap, marks, scope, stack: &mut seat.stack, references: &mut seat.state }
     }
 
+    /// A copy to pass to a function that is not inlined, so that this one can stay in registers.
+    #[inline(always)]
+    fn lend(&mut self) -> Scanner<'_, S, W, SHARED> {
+        Scanner { stack: self.stack, references: self.references, ..*self }
+    }
+
     /// Does about `budget` units of work, and returns how many.
     #[inline(never)]
     pub(super) fn drain(mut self, budget: usize) -> usize {
-        platform::with_bit_instructions(
-            #[inline(always)]
-            move || {
-                let mut queue = [Entry::default(); PREFETCH_DEPTH];
-                let (mut queued, mut taken, mut done) = (0, 0, 0);
-                while done < budget {
-                    while queued - taken < PREFETCH_DEPTH
-                        && let Some(entry) = self.stack.pop()
-                    {
-                        self.heap.memory().prefetch(entry.start());
-                        queue[queued % PREFETCH_DEPTH] = entry;
-                        queued += 1;
-                    }
-                    if taken == queued {
-                        break;
-                    }
-                    done += self.process(queue[taken % PREFETCH_DEPTH]);
-                    taken += 1;
-                }
-                (taken..queued)
-                    .rev()
-                    .for_each(|index| self.stack.push_if(true, queue[index % PREFETCH_DEPTH]));
-                done
-            },
-        )
+        platform::with_bit_instructions(#[inline(always)] || self.lend().run(budget))
     }
 
     #[inline(always)]
-    fn process(&mut self, entry: Entry) -> usize {
-        if let Some(slice) = entry.as_slice() {
-            for slot in self.heap.slots_in(slice).rev() {
-                self.follow(slot);
+    fn run(mut self, budget: usize) -> usize {
+        let mut queue = Queue::default();
+        let (mut lookahead, mut done) = (Lookahead::new(&mut queue), 0);
+        while done < budget
+            && let Some(entry) = lookahead.next(self.stack, self.heap.memory(), |object| object)
+        {
+            if let Some(slice) = entry.as_slice() {
+                self.lend().scan_slice(slice);
+                done += 1 + slice.len() / 16;
+                continue;
             }
-            return 1 + slice.len() / 16;
+            let mut next = Some(ObjRef::at(entry.address()));
+            while let Some(object) = next {
+                if done >= budget {
+                    self.shade(object.address());
+                    break;
+                }
+                lookahead.tracing(self.heap.memory(), object.address());
+                next = self.mark(object);
+                done += 1;
+            }
         }
-        let object = ObjRef::at(entry.address());
-        let layout = self.heap.layout_of(object);
-        let bytes = self.heap.size(object, layout);
-        if self.marks.claim::<SHARED>(object, bytes) {
-            self.scope.marked(Span::sized(object.address(), bytes), layout);
-            self.scan(object, layout);
+        lookahead.put_back(self.stack);
+        done
+    }
+
+    /// Marks and scans an object, unless that is done. Returns a neighbour that is grey but not on the stack.
+    #[inline(always)]
+    fn mark(&mut self, object: ObjRef) -> Option<ObjRef> {
+        if self.marks.is_marked(object) {
+            return None;
         }
-        1
+        let (heap, layout) = (self.heap, self.heap.layout_of(object));
+        let bytes = heap.size(object, layout);
+        if !self.marks.claim::<SHARED>(object, bytes) {
+            return None;
+        }
+        self.scope.marked(Span::sized(object.address(), bytes), layout);
+        if !layout.is_plain() {
+            self.lend().scan_within(object, layout, heap.span());
+            return None;
+        }
+        let mut neighbour = None;
+        heap.for_each_masked_slot(object, layout.mask(), #[inline(always)] |slot| {
+            let Some(target) = heap.load(slot) else { return };
+            self.scope.edge(slot, target.address());
+            if neighbour.is_none() && is_near(slot, target.address()) && self.scope.contains(target.address()) {
+                neighbour = Some(target);
+            } else {
+                self.shade(target.address());
+            }
+        });
+        neighbour
     }
 
     /// Makes the object at `address` grey, unless it is null, marked or out of scope.
     #[inline(always)]
     pub(super) fn shade(&mut self, address: Address) {
-        self.stack
-            .push_if(self.scope.contains(address) & !self.marks.contains(address), Entry::single(address));
+        self.stack.push_if(self.scope.contains(address) & !self.marks.contains(address), Entry::single(address));
     }
 
     #[inline(always)]
@@ -92,18 +109,10 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
         self.shade(target);
     }
 
-    #[inline(always)]
-    pub(super) fn scan(&mut self, object: ObjRef, layout: Layout) {
-        let heap = self.heap;
-        if layout.is_plain() {
-            heap.for_each_masked_slot(
-                object,
-                layout.mask(),
-                #[inline(always)]
-                |slot| self.follow(slot),
-            );
-        } else {
-            self.scan_within(object, layout, heap.span());
+    #[inline(never)]
+    fn scan_slice(mut self, slice: Span) {
+        for slot in self.heap.slots_in(slice).rev() {
+            self.follow(slot);
         }
     }
 

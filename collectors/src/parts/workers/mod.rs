@@ -2,11 +2,13 @@
 
 mod gang;
 mod job;
+mod lookahead;
 mod stack;
 mod termination;
 mod work_list;
 
 pub use gang::Gang;
 pub use job::Worker;
+pub(crate) use lookahead::{Lookahead, Queue, is_near};
 pub(crate) use stack::{Entry, Stack};
 pub(crate) use work_list::{Seat, WorkList};

@@ -108,6 +108,17 @@ impl<'h> Memory<'h> {
         unsafe { std::ptr::copy(self.pointer(from, bytes), self.pointer(to, bytes), bytes) }
     }
 
+    /// Copies `N` words, with a few vector moves. The ranges may overlap.
+    #[inline(always)]
+    pub fn copy_words<const N: usize>(self, from: Address, to: Address) {
+        let words = |address: Address| match self.0.get(address.word()..address.word() + N) {
+            Some(words) => words.as_ptr().cast::<[u64; N]>().cast_mut(),
+            None => outside(address),
+        };
+        // SAFETY: both ranges are checked and aligned, and the heap is made of atomics, so it is writable.
+        unsafe { words(to).write(words(from).read()) }
+    }
+
     /// Copies bytes out of the heap.
     #[inline]
     pub fn read_bytes(self, from: Address, into: &mut [u8]) {

@@ -10,6 +10,7 @@ mod address;
 mod header;
 mod mapping;
 mod memory;
+mod prefault;
 mod scan;
 mod shape;
 mod shape_table;
@@ -23,6 +24,7 @@ pub use address::{Address, ObjRef, Span, WORD};
 pub use header::{Header, MAX_AGE};
 pub use mapping::{Atomics, HUGE_PAGE, PAGE, SideTable};
 pub use memory::{Memory, Scalar};
+pub use prefault::Prefault;
 pub use shape::{Fields, Layout, Shape, ShapeError, ShapeId, Strength};
 pub(crate) use shape_table::{Entry, ShapeTable};
 pub use width::{Narrow, RefWidth, Wide, Width};
@@ -42,7 +44,7 @@ pub const fn elements_offset(element_bytes: usize) -> usize {
 
 /// Owns a heap's memory and shapes.
 pub(crate) struct Storage {
-    words: SideTable<AtomicU64>,
+    words: Arc<SideTable<AtomicU64>>,
     pub(crate) shapes: ShapeTable,
     pub(crate) span: Span,
     width: RefWidth,
@@ -57,7 +59,7 @@ impl Storage {
     pub(crate) fn reserve(span: Span, width: RefWidth, huge_pages: bool) -> io::Result<Self> {
         let len = (span.end + PAGE).word();
         let words = if huge_pages { SideTable::huge(len) } else { SideTable::new(len) }?;
-        Ok(Self { words, shapes: ShapeTable::new(width)?, span, width })
+        Ok(Self { words: Arc::new(words), shapes: ShapeTable::new(width)?, span, width })
     }
 
     #[inline]

@@ -6,9 +6,15 @@ impl<W: Width> Heap<'_, W> {
     /// Calls `visit` with the slots that `mask`, part or all of the object's [`Layout::mask`], names.
     #[inline(always)]
     pub fn for_each_masked_slot(self, object: ObjRef, mut mask: u64, mut visit: impl FnMut(Address)) {
+        // Stepping and testing, unlike counting zeroes, lets the processor guess the slots and load them
+        // before it has the layout.
+        let mut slot = object.address() + WORD;
         while mask != 0 {
-            visit(object.address() + WORD + mask.trailing_zeros() as usize * self.width.bytes());
-            mask &= mask - 1;
+            if mask & 1 != 0 {
+                visit(slot);
+            }
+            slot += self.width.bytes();
+            mask >>= 1;
         }
     }
 

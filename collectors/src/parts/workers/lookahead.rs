@@ -1,0 +1,92 @@
+//! Hiding the time that it takes to fetch an object.
+//!
+//! An object that lies near the previous one is probably in the cache, and is traced at once, which keeps
+//! depth-first order. Any other waits in a short queue while it is fetched.
+
+use gclab_core::{Address, Memory};
+
+use super::{Entry, Stack};
+
+/// How many objects are fetched at once.
+const DEPTH: usize = 16;
+/// The bytes on either side of an object that count as near.
+const NEAR: usize = 512;
+/// How far ahead to fetch, if the trace keeps stepping through memory as it just did.
+const STEPS_AHEAD: isize = 64;
+const CACHE_LINE: isize = 64;
+
+/// Whether having read at `known` makes reading at `other` cheap.
+#[inline(always)]
+pub(crate) fn is_near(known: Address, other: Address) -> bool {
+    other.offset().wrapping_sub(known.offset()).wrapping_add(NEAR) < 2 * NEAR
+}
+
+/// Entries that have left a [`Stack`], and are being fetched.
+pub(crate) struct Lookahead<'q> {
+    /// Borrowed, so that the counts can stay in registers.
+    queue: &'q mut Queue,
+    added: usize,
+    taken: usize,
+    /// The object that was traced last.
+    latest: Address,
+    /// The objects traced since one left the queue, itself included.
+    traced_since_wait: usize,
+}
+
+pub(crate) type Queue = [Entry; DEPTH];
+
+impl<'q> Lookahead<'q> {
+    #[inline(always)]
+    pub(crate) fn new(queue: &'q mut Queue) -> Self {
+        Self { queue, added: 0, taken: 0, latest: Address::new(0), traced_since_wait: 0 }
+    }
+
+    /// Notes that `object` is being traced, and fetches further along the way that the trace is going.
+    #[inline(always)]
+    pub(crate) fn tracing(&mut self, memory: Memory<'_>, object: Address) {
+        let step = object.offset().wrapping_sub(self.latest.offset()) as isize;
+        let ahead = if step.unsigned_abs() < NEAR { step * STEPS_AHEAD } else { 0 };
+        memory.prefetch(Address::new(object.offset().wrapping_add_signed(ahead)));
+        self.latest = object;
+        self.traced_since_wait += 1;
+    }
+
+    /// The entry to process next. `object_of` says where an entry that is not a slice leads.
+    #[inline(always)]
+    pub(crate) fn next(&mut self, stack: &mut Stack, memory: Memory<'_>, object_of: impl Fn(Address) -> Address) -> Option<Entry> {
+        while self.added - self.taken < DEPTH
+            && let Some(entry) = stack.pop()
+        {
+            if entry.as_slice().is_some() {
+                return Some(entry);
+            }
+            let object = object_of(entry.address());
+            if is_near(self.latest, object) {
+                return Some(entry);
+            }
+            // If the last distant object came with neighbours, this one probably does too.
+            memory.prefetch(object);
+            if self.traced_since_wait > 1 {
+                for offset in [-2 * CACHE_LINE, -CACHE_LINE, CACHE_LINE] {
+                    memory.prefetch(Address::new(object.offset().wrapping_add_signed(offset)));
+                }
+            }
+            self.queue[self.added % DEPTH] = entry;
+            self.added += 1;
+        }
+        if self.taken == self.added {
+            return None;
+        }
+        self.taken += 1;
+        self.traced_since_wait = 0;
+        Some(self.queue[(self.taken - 1) % DEPTH])
+    }
+
+    /// Returns the entries that are still waiting to the stack.
+    #[inline(always)]
+    pub(crate) fn put_back(self, stack: &mut Stack) {
+        for index in (self.taken..self.added).rev() {
+            stack.push_if(true, self.queue[index % DEPTH]);
+        }
+    }
+}
