@@ -42,13 +42,6 @@ pub const CHECK_SETTINGS: &[&[&str]] = &[
     &["-XX:SoftRefLRUPolicyMSPerMB=0"],
 ];
 
-/// Numbers of workers for the checker to draw from. Its heaps are too small to wake any unasked.
-pub static WORKER_CHECK_SETTINGS: &[&[&str]] = &[&[
-    "-XX:ParallelGCThreads=1",
-    "-XX:ParallelGCThreads=2 -XX:+WakeAllGCWorkers",
-    "-XX:ParallelGCThreads=5 -XX:+WakeAllGCWorkers",
-]];
-
 /// The number of workers that a parallel phase may use.
 pub fn parallel_threads(options: &Options) -> usize {
     match (options.get(&PARALLEL_GC_THREADS), platform::processors()) {

@@ -58,7 +58,8 @@ impl Shapes {
         let table = mutator.allocate_array(self.array, buckets).unwrap();
         for _ in 0..objects / 4 {
             let bytes = mutator.allocate_array(self.bytes, random.usize(6..20)).unwrap();
-            let [key, value, entry] = [self.string, self.node, self.entry].map(|shape| mutator.allocate(shape).unwrap());
+            let [key, value, entry] =
+                [self.string, self.node, self.entry].map(|shape| mutator.allocate(shape).unwrap());
             link(mutator, &key, 0, &bytes);
             link(mutator, &entry, 0, &key);
             link(mutator, &entry, 1, &value);
@@ -80,7 +81,11 @@ impl Shapes {
         let roots = mutator.allocate_array(self.array, 1000).unwrap();
         let all = mutator.get(&all);
         for edge in 0..2 * count {
-            mutator.store(mutator.load(all, edge / 2).unwrap(), edge % 2, mutator.load(all, random.usize(..count)));
+            mutator.store(
+                mutator.load(all, edge / 2).unwrap(),
+                edge % 2,
+                mutator.load(all, random.usize(..count)),
+            );
         }
         mutator.copy(all, 0, mutator.get(&roots), 0, 1000);
         roots

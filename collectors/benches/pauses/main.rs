@@ -32,7 +32,8 @@ fn runtime(workers: usize, objects: usize) -> Runtime {
     let heap = objects * 256;
     let mut arguments = vec![format!("-Xms{heap}"), format!("-Xmx{heap}")];
     if workers > 1 {
-        arguments.extend([format!("-XX:ParallelGCThreads={workers}"), "-XX:-UseAdaptiveSizePolicy".to_owned()]);
+        arguments
+            .extend([format!("-XX:ParallelGCThreads={workers}"), "-XX:-UseAdaptiveSizePolicy".to_owned()]);
     }
     let registry = gclab_collectors::registry();
     let spec = registry.find(if workers > 1 { "parallel" } else { "serial" }).unwrap();
@@ -61,7 +62,8 @@ fn main() {
     let objects = argument(2, "4000000").parse().expect("the third argument is a number of objects");
     println!("{:8} {:>7} {:>8} {:>8} {:>8}", "graph", "workers", "young", "moving", "settled");
     for name in argument(1, "trees,map,random,list").split(',') {
-        let graph = GRAPHS.iter().find(|graph| graph.0 == name).expect("the graphs are trees, map, random and list");
+        let graph =
+            GRAPHS.iter().find(|graph| graph.0 == name).expect("the graphs are trees, map, random and list");
         for workers in argument(0, "1,2,16").split(',') {
             let workers = workers.parse().expect("the first argument is numbers of workers");
             let [young, moving, settled] = measure(workers, graph.1, objects);

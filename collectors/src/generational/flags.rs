@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use gclab_core::options::flags::{MAX_NEW_SIZE, NEW_SIZE};
-use gclab_core::{Options, PAGE, Setup, SetupError};
+use gclab_core::{MAX_AGE, Options, PAGE, Setup, SetupError};
 use gclab_policies::generational::{
     AdaptiveSizing, BalanceCosts, BySize, FreeRatioSizing, Goals, Limits, NoOverheadLimit, OverheadLimit,
     PaddedPromotion, Policies, ShareFreeSpace, Sizing, Tenuring, TimeAndSpaceLimit,
@@ -33,17 +33,7 @@ pub const CHECK_SETTINGS: &[&[&str]] = &[
     &["-XX:MarkSweepDeadRatio=0"],
 ];
 
-/// Geometries and thresholds for the checker to draw from.
-pub static CHECK_SETTINGS: &[&[&str]] = &[
-    &["-XX:NewRatio=1", "-XX:NewRatio=6", "-Xmn8k", "-Xmn48k"],
-    &["-XX:SurvivorRatio=1", "-XX:SurvivorRatio=30"],
-    &["-XX:MaxTenuringThreshold=0", "-XX:MaxTenuringThreshold=1", "-XX:MaxTenuringThreshold=16"],
-    &["-XX:PretenureSizeThreshold=64", "-XX:PretenureSizeThreshold=1k"],
-    &["-XX:MarkSweepDeadRatio=0", "-XX:MarkSweepDeadRatio=50"],
-    &["-XX:GCQueueSize=2", "-XX:GCQueueSize=16"],
-];
-
-pub(super) static THROUGHPUT_CHECK_SETTINGS: &[&[&str]] =
+pub(super) const THROUGHPUT_CHECK_SETTINGS: &[&[&str]] =
     &[&["-XX:-UseAdaptiveSizePolicy", "-XX:GCTimeRatio=0", "-XX:MaxGCPauseMillis=1"]];
 
 /// The bounds on the generations. Unless the user says otherwise, the young one is at most `young_cap`.
@@ -78,11 +68,7 @@ pub fn classic(
 /// Parallel Scavenge's policies.
 pub fn throughput(options: &Options, limits: Limits) -> Result<Policies, SetupError> {
     let policies = if options.get(&USE_ADAPTIVE_SIZE_POLICY) {
-        let (initial, max) = (options.get(&INITIAL_TENURING_THRESHOLD), options.get(&MAX_TENURING_THRESHOLD));
-        if initial > max && options.given(&INITIAL_TENURING_THRESHOLD).is_some() {
-            return Err(SetupError::conflict("InitialTenuringThreshold is larger than MaxTenuringThreshold"));
-        }
-        let tenuring = BalanceCosts::new(initial as u8, max as u8);
+        let tenuring = balanced_tenuring(options)?;
         policies(options, limits, Box::new(adaptive_sizing(options, limits)?), Box::new(tenuring))
     } else {
         classic(options, limits, 15)?
@@ -105,8 +91,7 @@ fn policies(
     sizing: Box<dyn Sizing>,
     tenuring: Box<dyn Tenuring>,
 ) -> Policies {
-    let chosen = options.given(&NEW_SIZE).or(options.given(&MAX_NEW_SIZE)).is_some()
-        || options.given(&NEW_RATIO).is_some();
+    let chosen = [&NEW_SIZE, &MAX_NEW_SIZE, &NEW_RATIO].iter().any(|flag| options.given(flag).is_some());
     Policies {
         sizing,
         boundary: Box::new(ShareFreeSpace { max_young: limits.max_young, chosen }),
@@ -116,6 +101,17 @@ fn policies(
         soft: Box::new(shared::soft_references(options)),
         overhead: Box::new(NoOverheadLimit),
     }
+}
+
+fn balanced_tenuring(options: &Options) -> Result<BalanceCosts, SetupError> {
+    let max = options.get(&MAX_TENURING_THRESHOLD);
+    if max > usize::from(MAX_AGE) {
+        return Ok(BalanceCosts::new(max as u8, max as u8));
+    }
+    if options.given(&INITIAL_TENURING_THRESHOLD).is_some_and(|initial| initial > max) {
+        return Err(SetupError::conflict("InitialTenuringThreshold is larger than MaxTenuringThreshold"));
+    }
+    Ok(BalanceCosts::new(options.get(&INITIAL_TENURING_THRESHOLD) as u8, max as u8))
 }
 
 fn placement(options: &Options, spill_half_eden: bool) -> BySize {

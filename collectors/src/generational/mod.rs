@@ -28,8 +28,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use gclab_core::{
-    Address, AfterWrite, Barriers, Cards, Cause, Collected, Collector, Demand, Goal, HUGE_PAGE, Heap, ObjRef, Purpose,
-    Request, Setup, SetupError, SpaceRole, SpaceUsage, Span, Usage, World,
+    Address, AfterWrite, Barriers, Cards, Cause, Collected, Collector, Demand, Goal, HUGE_PAGE, Heap, ObjRef,
+    Purpose, Request, Setup, SetupError, SpaceRole, SpaceUsage, Span, Usage, World,
 };
 use gclab_policies::generational::{Place, Placement, Policies};
 pub use log::{Names, ages as log_ages};

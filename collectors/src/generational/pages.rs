@@ -39,7 +39,8 @@ impl<O: OldGeneration> Generational<O> {
 
         // Keeping ahead by doubling takes few threads.
         let ahead = (2 * self.young.used()).next_power_of_two();
-        let reach = |start: Address, bytes: usize| Span::new(start, (start + bytes.min(ahead)).align_up(HUGE_PAGE));
+        let reach =
+            |start: Address, bytes: usize| Span::new(start, (start + bytes.min(ahead)).align_up(HUGE_PAGE));
         let mut pages = Prefault::default();
         let mut add = |index: usize, span: Span| {
             let is_new = !span.is_empty() && prefaulted[index].intersect(span) != span;
@@ -71,7 +72,8 @@ impl<O: OldGeneration> Generational<O> {
         let spare = self.young.spare();
         let was_old = Span::new(self.old_end(), before.old_end).intersect(self.old.reserved());
         let was_eden = Span::new(spare.start, before.young_spare.start.align_up(HUGE_PAGE)).intersect(spare);
-        let was_survivor = Span::new(before.young_spare.end.align_down(HUGE_PAGE), spare.end).intersect(spare);
+        let was_survivor =
+            Span::new(before.young_spare.end.align_down(HUGE_PAGE), spare.end).intersect(spare);
         for pages in [was_old, was_eden, was_survivor].map(within_huge_pages) {
             if !pages.is_empty() {
                 heap.discard(pages);

@@ -99,12 +99,9 @@ impl Pairing {
         .with_selectors(self.selected_by)
         .with_flags(crate::flags::ALL)
         .with_flags(flags::ALL)
-        .with_check_settings(flags::CHECK_SETTINGS)
-        .with_check_settings(if self.parallel_young { crate::flags::WORKER_CHECK_SETTINGS } else { &[] })
         .with_check_settings(if self.throughput { flags::THROUGHPUT_CHECK_SETTINGS } else { &[] })
         .with_check_settings(crate::flags::CHECK_SETTINGS)
         .with_check_settings(flags::CHECK_SETTINGS)
-        .with_check_settings(if self.throughput { &[&["-XX:-UseAdaptiveSizePolicy"]] } else { &[] })
     }
 
     fn config(self, setup: &Setup<'_>) -> Result<Config, SetupError> {

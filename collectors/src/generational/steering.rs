@@ -97,11 +97,7 @@ impl<O: OldGeneration> Generational<O> {
     }
 
     pub(super) fn begin(&self, world: &World<'_>) -> Before {
-        Before {
-            at: world.events().now(),
-            spaces: self.snapshot(),
-            footprint: self.footprint(),
-        }
+        Before { at: world.events().now(), spaces: self.snapshot(), footprint: self.footprint() }
     }
 
     /// What any collection can say of itself.

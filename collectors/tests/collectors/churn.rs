@@ -62,7 +62,7 @@ impl Churn<'_> {
 }
 
 fn churn(arguments: &[&str], seed: u64) {
-    Lab::each(arguments, |lab, mutator| {
+    Lab::each(&[arguments, &["-XX:+VerifyAfterGC"]].concat(), |lab, mutator| {
         let table = mutator.allocate_array(lab.array, ROOTS).unwrap();
         let mut churn = Churn { lab, table, model: vec![vec![None; ROOTS]], random: Rng::with_seed(seed) };
         for step in 1..=40_000 {

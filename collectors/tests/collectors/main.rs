@@ -1,4 +1,9 @@
 //! The collectors, driven through the Mutator API.
 
+mod allocation;
 mod churn;
+mod generations;
+mod options;
+mod sizing;
 mod support;
+mod tracing;

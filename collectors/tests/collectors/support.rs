@@ -1,10 +1,10 @@
-//! A heap to test with, which checks itself after every collection.
+//! A heap to test with, which poisons what it frees and keeps its log.
 
 use std::sync::Arc;
 
 use gclab_core::{
     Collection, CollectorSpec, Event, Level, Local, Mutator, Observer, OutOfMemory, Registry, Runtime, Shape,
-    ShapeId,
+    ShapeId, SpaceRole,
 };
 use parking_lot::Mutex;
 
@@ -68,6 +68,25 @@ impl Lab {
             let lab = Self::new(collector, &[flags, arguments].concat());
             test(&lab, &mut lab.runtime.attach());
         }
+    }
+
+    /// The bytes in use in the spaces with this role.
+    pub fn used(&self, role: SpaceRole) -> usize {
+        self.runtime.usage().spaces.iter().filter(|space| space.role == role).map(|space| space.used).sum()
+    }
+
+    /// The lines that have been logged with these tags.
+    pub fn notes(&self, tags: &str) -> Vec<String> {
+        let collections = self.log.0.lock();
+        let notes = collections.iter().flat_map(|collection| &collection.notes);
+        notes.filter(|note| note.tags == tags).map(|note| note.text.clone()).collect()
+    }
+
+    /// A one-element array that holds a list of `length` nodes. See [`assert_countdown`].
+    pub fn countdown(&self, mutator: &mut Mutator, length: u64) -> Local {
+        let holder = mutator.allocate_array(self.array, 1).unwrap();
+        (0..length).for_each(|value| self.prepend(mutator, &holder, value).unwrap());
+        holder
     }
 
     pub fn counter(&self, name: &str) -> u64 {

@@ -25,10 +25,14 @@ impl Default for PaddedPromotion {
 
 impl PromotionForecast for PaddedPromotion {
     fn record(&mut self, outcome: &Outcome, survivor_capacity: usize) {
-        // A full collection stands in for the young one that it replaced. Otherwise one burst of
-        // promotions would rule out young collections for good.
-        let could_have_stayed = if outcome.full { survivor_capacity } else { 0 };
-        self.0.add(outcome.promoted.saturating_sub(could_have_stayed) as f64);
+        if !outcome.full {
+            self.0.add(outcome.promoted as f64);
+        } else if !outcome.requested {
+            // It shows what a young collection would have promoted. Starting afresh from that keeps a past
+            // burst from ruling out young collections for long.
+            *self = Self::default();
+            self.0.add(outcome.promoted.saturating_sub(survivor_capacity) as f64);
+        }
     }
 
     fn expected(&self, young_used: usize) -> usize {
@@ -46,7 +50,9 @@ mod tests {
         assert_eq!(forecast.expected(1000), 0);
         forecast.record(&Outcome { promoted: 800, ..Outcome::young(1, 1) }, 100);
         assert_eq!((forecast.expected(1000), forecast.expected(300)), (800, 300));
-        (0..80).for_each(|_| forecast.record(&Outcome { promoted: 90, ..Outcome::full(1, 1, 0) }, 100));
-        assert!(forecast.expected(1000) < 10);
+        forecast.record(&Outcome { requested: true, ..Outcome::full(1, 1, 0) }, 100);
+        assert_eq!(forecast.expected(1000), 800);
+        forecast.record(&Outcome { promoted: 130, ..Outcome::full(1, 1, 0) }, 100);
+        assert_eq!(forecast.expected(1000), 30);
     }
 }

@@ -138,6 +138,8 @@ impl Chunks<'_> {
 
 /// Marking the whole heap fills in the overhangs and the reach.
 impl Scope for Chunks<'_> {
+    const TOLERATES_REPEATS: bool = true;
+
     #[inline(always)]
     fn contains(&self, address: Address) -> bool {
         address.offset() != 0

@@ -56,14 +56,24 @@ impl Run {
     #[inline(always)]
     fn adjust<W: Width>(self, heap: Heap<'_, W>, chunks: &Chunks<'_>, slot: Address) {
         if let Some(target) = heap.load(slot).map(ObjRef::address) {
-            let moved = if self.objects.contains(target) { target - self.distance } else { chunks.new_address(target) };
+            let moved = if self.objects.contains(target) {
+                target - self.distance
+            } else {
+                chunks.new_address(target)
+            };
             heap.store(slot, ObjRef::decode(moved.word() as u64));
         }
     }
 
     /// Updates the slots of an object whose layout is not plain.
     #[inline(always)]
-    fn adjust_unusual<W: Width>(self, heap: Heap<'_, W>, chunks: &Chunks<'_>, object: ObjRef, layout: Layout) {
+    fn adjust_unusual<W: Width>(
+        self,
+        heap: Heap<'_, W>,
+        chunks: &Chunks<'_>,
+        object: ObjRef,
+        layout: Layout,
+    ) {
         if !layout.is_reference_array() {
             heap.for_each_slot(object, layout, |slot| self.adjust(heap, chunks, slot));
         } else if heap.size(object, layout) < LARGE_ARRAY {
@@ -157,8 +167,18 @@ impl<F: Fn(Span) + Sync> Slide<'_, F> {
                 }
                 let bytes = heap.size(object, layout);
                 if layout.is_plain() {
-heap.for_each_masked_slot(object, layout.mask(), #[inline(always)] |slot| run.adjust(heap, &chunks, slot));
-} else { platform::with_bit_instructions(#[inline(always)] move || run.adjust_unusual(heap, &self.chunks, object, layout)); }
+                    heap.for_each_masked_slot(
+                        object,
+                        layout.mask(),
+                        #[inline(always)]
+                        |slot| run.adjust(heap, &chunks, slot),
+                    );
+                } else {
+                    platform::with_bit_instructions(
+                        #[inline(always)]
+                        move || run.adjust_unusual(heap, &self.chunks, object, layout),
+                    );
+                }
                 if reports {
                     (self.placed)(Span::sized(at - run.distance, bytes));
                 }

@@ -12,6 +12,8 @@ use crate::parts::workers::{Entry, Lookahead, Queue, Seat, Stack, is_near};
 
 /// Objects up to this size are copied with a move of fixed width, which may run past their end.
 const SMALL: usize = 64;
+/// How far ahead of the copies their buffer is fetched.
+const WRITE_AHEAD: usize = 1024;
 
 /// Memory that one worker copies into without synchronising.
 #[derive(Clone, Copy, Default)]
@@ -132,7 +134,10 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
     /// Does about `budget` units of work, and returns how many.
     #[inline(never)]
     pub(super) fn drain(mut self, budget: usize) -> usize {
-        platform::with_bit_instructions(#[inline(always)] || self.lend().run(budget))
+        platform::with_bit_instructions(
+            #[inline(always)]
+            || self.lend().run(budget),
+        )
     }
 
     #[inline(always)]
@@ -149,20 +154,23 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
                 continue;
             }
             // A slot that was noted twice has been updated already.
-            let object = heap.load(entry.address()).filter(|object| self.plan.is_collected(object.address()));
-            let mut next = object.map(|object| Edge { slot: entry.address(), object });
-            while let Some(Edge { slot, object }) = next {
-                if done >= budget {
-                    self.stack.push_if(true, Entry::single(slot));
-                    break;
+            let slot = entry.address();
+            let Some(object) = heap.load(slot).filter(|object| self.plan.is_collected(object.address()))
+            else {
+                continue;
+            };
+            let (mut edge, room) = (Edge { slot, object }, budget - done);
+            let mut left = room;
+            loop {
+                left -= 1;
+                match self.update(edge) {
+                    Some(neighbour) if left != 0 => edge = neighbour,
+                    Some(neighbour) => break self.stack.push_if(true, Entry::single(neighbour.slot)),
+                    None => break,
                 }
-                let target;
-                (target, next) = self.evacuate(object);
-                heap.store(slot, Some(target));
-                self.plan.updated(&mut self.state.local, slot, target);
-                lookahead.tracing(heap.memory(), object.address());
-                done += 1;
             }
+            lookahead.traced(room - left, edge.object.address());
+            done += room - left;
         }
         lookahead.put_back(self.stack);
         done
@@ -189,15 +197,26 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
             self.plan.skipped(&mut self.state.local, None, object);
             return object;
         }
-        let (place, neighbour) = self.evacuate(object);
-        neighbour.into_iter().for_each(|edge| self.note(edge.slot));
+        let (place, layout) = self.evacuate(object);
+        if let Some(neighbour) = layout.and_then(|layout| self.scan(object, place, layout)) {
+            self.note(neighbour.slot);
+        }
         place
     }
 
-    /// Copies an object of the collection set, if nobody has. Returns where it ends up, and an edge to a
-    /// neighbour that is not on the stack.
+    /// Returns an edge to a neighbour, which is not on the stack.
     #[inline(always)]
-    fn evacuate(&mut self, object: ObjRef) -> (ObjRef, Option<Edge>) {
+    fn update(&mut self, Edge { slot, object }: Edge) -> Option<Edge> {
+        let (place, layout) = self.evacuate(object);
+        self.heap.store(slot, Some(place));
+        self.plan.updated(&mut self.state.local, slot, place);
+        self.scan(object, place, layout?)
+    }
+
+    /// Copies an object of the collection set, if nobody has. Returns where it ends up, and its layout if
+    /// this worker is to scan it.
+    #[inline(always)]
+    fn evacuate(&mut self, object: ObjRef) -> (ObjRef, Option<Layout>) {
         let header = Header(forwarding::read(self.heap.header_cell(object)));
         if let Some(place) = new_place(object, header) {
             return (place, None);
@@ -211,7 +230,7 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
             self.copy(original, Destination::Old)
         };
         match verdict {
-            Verdict::Won(place) => (place, self.scan(object, place, layout)),
+            Verdict::Won(place) => (place, Some(layout)),
             Verdict::Lost(place) => (place, None),
         }
     }
@@ -224,6 +243,7 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
             return self.lend().copy_slowly(Original { object, header, bytes }, destination);
         }
         let (memory, from, to) = (self.heap.memory(), object.address(), buffer.top);
+        memory.prefetch(to + WRITE_AHEAD);
         if bytes <= SMALL / 2 {
             memory.copy_words::<{ SMALL / 2 / WORD }>(from, to);
         } else if bytes <= SMALL {
@@ -267,15 +287,23 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
             return None;
         }
         let (heap, mut neighbour) = (self.heap, None);
-        heap.for_each_masked_slot(original, layout.mask(), #[inline(always)] |field| {
-            let Some(object) = heap.load(field) else { return };
-            let slot = copy.address() + (field - original.address());
-            if neighbour.is_none() && is_near(field, object.address()) && self.plan.is_collected(object.address()) {
-                neighbour = Some(Edge { slot, object });
-            } else {
-                self.note_edge(slot, Some(object));
-            }
-        });
+        heap.for_each_masked_slot(
+            original,
+            layout.mask(),
+            #[inline(always)]
+            |field| {
+                let Some(object) = heap.load(field) else { return };
+                let slot = copy.address() + (field - original.address());
+                if neighbour.is_none()
+                    && is_near(field, object.address())
+                    && self.plan.is_collected(object.address())
+                {
+                    neighbour = Some(Edge { slot, object });
+                } else {
+                    self.note_edge(slot, Some(object));
+                }
+            },
+        );
         neighbour
     }
 

@@ -44,6 +44,11 @@ fn from_bit(bit: usize) -> u64 {
     u64::MAX << (bit % BITS)
 }
 
+#[inline(always)]
+fn set<const SHARED: bool>(cell: &AtomicU64, bits: u64) {
+    if SHARED { _ = cell.fetch_or(bits, Relaxed) } else { cell.store(cell.load(Relaxed) | bits, Relaxed) }
+}
+
 impl<'b> Marks<'b> {
     /// The bytes of heap that one cell of the bitmap covers.
     pub const BLOCK: usize = BITS * WORD;
@@ -76,10 +81,15 @@ impl<'b> Marks<'b> {
         }
         if end > BITS {
             self.0[index + 1..index + end / BITS].iter().for_each(|cell| cell.store(u64::MAX, Relaxed));
-            let (last, bits) = (&self.0[index + end / BITS], !from_bit(end));
-            if SHARED { _ = last.fetch_or(bits, Relaxed) } else { last.store(last.load(Relaxed) | bits, Relaxed) }
+            set::<SHARED>(&self.0[index + end / BITS], !from_bit(end));
         }
         true
+    }
+
+    /// A place to gather marks in.
+    #[inline(always)]
+    pub(super) fn pending(self) -> Pending<'b> {
+        Pending { marks: self, index: 0, bits: 0 }
     }
 
     /// The cells that cover `span`, each with the bits that lie inside.
@@ -162,6 +172,42 @@ impl<'b> Marks<'b> {
                 (start < at).then_some(Span::new(start, at))
             },
         )
+    }
+}
+
+/// The marks that one worker has made in one block, and not yet written to the bitmap.
+pub(super) struct Pending<'b> {
+    marks: Marks<'b>,
+    index: usize,
+    bits: u64,
+}
+
+impl Pending<'_> {
+    /// Turns to the block of `object`, and tests its mark.
+    #[inline(always)]
+    pub(super) fn is_marked<const SHARED: bool>(&mut self, object: ObjRef) -> bool {
+        if object.word() / BITS != self.index {
+            self.flush::<SHARED>();
+            self.index = object.word() / BITS;
+        }
+        (self.marks.0[self.index].load(Relaxed) | self.bits) >> (object.word() % BITS) & 1 != 0
+    }
+
+    /// Marks the object that was tested last, unless it reaches the end of its block.
+    #[inline(always)]
+    pub(super) fn add(&mut self, object: ObjRef, bytes: usize) -> bool {
+        let (bit, end) = (object.word() % BITS, object.word() % BITS + bytes / WORD);
+        if end < BITS {
+            self.bits |= (1 << end) - (1 << bit);
+        }
+        end < BITS
+    }
+
+    #[inline(always)]
+    pub(super) fn flush<const SHARED: bool>(&mut self) {
+        if self.bits != 0 {
+            set::<SHARED>(&self.marks.0[self.index], std::mem::take(&mut self.bits));
+        }
     }
 }
 

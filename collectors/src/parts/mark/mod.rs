@@ -23,6 +23,10 @@ use super::workers::{Entry, WorkList};
 
 /// Which objects a marking covers. Those outside count as live, and are not scanned.
 pub trait Scope: Sync {
+    /// Whether [`marked`](Self::marked) may hear twice of an object that is neither a reference array nor
+    /// a reference object. That spares workers most atomic operations.
+    const TOLERATES_REPEATS: bool = false;
+
     /// Whether the object at `address` is covered. False for address 0, which stands for null.
     fn contains(&self, address: Address) -> bool;
 
@@ -37,6 +41,8 @@ pub trait Scope: Sync {
 
 /// All the objects of a span.
 impl Scope for Span {
+    const TOLERATES_REPEATS: bool = true;
+
     #[inline(always)]
     fn contains(&self, address: Address) -> bool {
         Span::contains(*self, address)

@@ -5,6 +5,7 @@
 
 use gclab_core::{Address, Heap, Layout, ObjRef, Span, Width, platform};
 
+use super::bitmap::Pending;
 use super::{Marks, Scope};
 use crate::parts::workers::{Entry, Lookahead, Queue, Seat, Stack, is_near};
 
@@ -37,12 +38,15 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
     /// Does about `budget` units of work, and returns how many.
     #[inline(never)]
     pub(super) fn drain(mut self, budget: usize) -> usize {
-        platform::with_bit_instructions(#[inline(always)] || self.lend().run(budget))
+        platform::with_bit_instructions(
+            #[inline(always)]
+            || self.lend().run(budget),
+        )
     }
 
     #[inline(always)]
     fn run(mut self, budget: usize) -> usize {
-        let mut queue = Queue::default();
+        let (mut queue, mut pending) = (Queue::default(), self.marks.pending());
         let (mut lookahead, mut done) = (Lookahead::new(&mut queue), 0);
         while done < budget
             && let Some(entry) = lookahead.next(self.stack, self.heap.memory(), |object| object)
@@ -52,30 +56,35 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
                 done += 1 + slice.len() / 16;
                 continue;
             }
-            let mut next = Some(ObjRef::at(entry.address()));
-            while let Some(object) = next {
-                if done >= budget {
-                    self.shade(object.address());
-                    break;
+            let (mut object, room) = (ObjRef::at(entry.address()), budget - done);
+            let mut left = room;
+            loop {
+                left -= 1;
+                match self.mark(object, &mut pending) {
+                    Some(neighbour) if left != 0 => object = neighbour,
+                    Some(neighbour) => break self.shade(neighbour.address()),
+                    None => break,
                 }
-                lookahead.tracing(self.heap.memory(), object.address());
-                next = self.mark(object);
-                done += 1;
             }
+            lookahead.traced(room - left, object.address());
+            done += room - left;
         }
+        pending.flush::<SHARED>();
         lookahead.put_back(self.stack);
         done
     }
 
     /// Marks and scans an object, unless that is done. Returns a neighbour that is grey but not on the stack.
     #[inline(always)]
-    fn mark(&mut self, object: ObjRef) -> Option<ObjRef> {
-        if self.marks.is_marked(object) {
+    fn mark(&mut self, object: ObjRef, pending: &mut Pending<'a>) -> Option<ObjRef> {
+        if pending.is_marked::<SHARED>(object) {
             return None;
         }
         let (heap, layout) = (self.heap, self.heap.layout_of(object));
         let bytes = heap.size(object, layout);
-        if !self.marks.claim::<SHARED>(object, bytes) {
+        // A race to scan a small object twice costs less than preventing it.
+        let may_defer = (!SHARED || S::TOLERATES_REPEATS) && layout.is_plain();
+        if !(may_defer && pending.add(object, bytes) || self.marks.claim::<SHARED>(object, bytes)) {
             return None;
         }
         self.scope.marked(Span::sized(object.address(), bytes), layout);
@@ -84,22 +93,31 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
             return None;
         }
         let mut neighbour = None;
-        heap.for_each_masked_slot(object, layout.mask(), #[inline(always)] |slot| {
-            let Some(target) = heap.load(slot) else { return };
-            self.scope.edge(slot, target.address());
-            if neighbour.is_none() && is_near(slot, target.address()) && self.scope.contains(target.address()) {
-                neighbour = Some(target);
-            } else {
-                self.shade(target.address());
-            }
-        });
+        heap.for_each_masked_slot(
+            object,
+            layout.mask(),
+            #[inline(always)]
+            |slot| {
+                let Some(target) = heap.load(slot) else { return };
+                self.scope.edge(slot, target.address());
+                if neighbour.is_none()
+                    && is_near(slot, target.address())
+                    && self.scope.contains(target.address())
+                {
+                    neighbour = Some(target);
+                } else {
+                    self.shade(target.address());
+                }
+            },
+        );
         neighbour
     }
 
     /// Makes the object at `address` grey, unless it is null, marked or out of scope.
     #[inline(always)]
     pub(super) fn shade(&mut self, address: Address) {
-        self.stack.push_if(self.scope.contains(address) & !self.marks.contains(address), Entry::single(address));
+        self.stack
+            .push_if(self.scope.contains(address) & !self.marks.contains(address), Entry::single(address));
     }
 
     #[inline(always)]

@@ -11,8 +11,6 @@ use super::{Entry, Stack};
 const DEPTH: usize = 16;
 /// The bytes on either side of an object that count as near.
 const NEAR: usize = 512;
-/// How far ahead to fetch, if the trace keeps stepping through memory as it just did.
-const STEPS_AHEAD: isize = 64;
 const CACHE_LINE: isize = 64;
 
 /// Whether having read at `known` makes reading at `other` cheap.
@@ -41,19 +39,21 @@ impl<'q> Lookahead<'q> {
         Self { queue, added: 0, taken: 0, latest: Address::new(0), traced_since_wait: 0 }
     }
 
-    /// Notes that `object` is being traced, and fetches further along the way that the trace is going.
+    /// Notes that `objects` neighbours have been traced, ending with `latest`.
     #[inline(always)]
-    pub(crate) fn tracing(&mut self, memory: Memory<'_>, object: Address) {
-        let step = object.offset().wrapping_sub(self.latest.offset()) as isize;
-        let ahead = if step.unsigned_abs() < NEAR { step * STEPS_AHEAD } else { 0 };
-        memory.prefetch(Address::new(object.offset().wrapping_add_signed(ahead)));
-        self.latest = object;
-        self.traced_since_wait += 1;
+    pub(crate) fn traced(&mut self, objects: usize, latest: Address) {
+        self.latest = latest;
+        self.traced_since_wait += objects;
     }
 
     /// The entry to process next. `object_of` says where an entry that is not a slice leads.
     #[inline(always)]
-    pub(crate) fn next(&mut self, stack: &mut Stack, memory: Memory<'_>, object_of: impl Fn(Address) -> Address) -> Option<Entry> {
+    pub(crate) fn next(
+        &mut self,
+        stack: &mut Stack,
+        memory: Memory<'_>,
+        object_of: impl Fn(Address) -> Address,
+    ) -> Option<Entry> {
         while self.added - self.taken < DEPTH
             && let Some(entry) = stack.pop()
         {

@@ -22,7 +22,8 @@ impl Prefault {
         let (table, page, step) = (table.clone(), PAGE / size_of::<T>(), HUGE_PAGE / size_of::<T>());
         let (start, end) = (range.start / page * page, range.end.next_multiple_of(page).min(table.len()));
         // A step at a time, since no other thread can map memory during one.
-        let populate = move || (start..end).step_by(step).for_each(|at| table.populate(at..end.min(at + step)));
+        let populate =
+            move || (start..end).step_by(step).for_each(|at| table.populate(at..end.min(at + step)));
         self.0.push(Box::new(populate));
     }
 
