@@ -264,6 +264,7 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
             return Verdict::Lost(place);
         }
         self.state.buffers[destination as usize].top = top + bytes;
+        self.plan.copied(&mut self.state.local, Span::sized(object.address(), bytes));
         match destination {
             Destination::Survivor => self.state.ages[usize::from(new_header.age())] += bytes,
             Destination::Old => self.plan.promoted(Span::sized(top, bytes)),

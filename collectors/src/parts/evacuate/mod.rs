@@ -11,6 +11,8 @@
 mod copier;
 mod forwarding;
 
+use std::time::Duration;
+
 use gclab_core::{Address, Heap, ObjRef, RefWidth, RootSet, SoftRule, Span, Tracer, World, with_width};
 use gclab_policies::generational::AgeTable;
 
@@ -49,6 +51,10 @@ pub trait Evacuation: Sync {
     /// Takes back a span that `allocate` gave: `used` holds copies, and `unused` follows it.
     fn retire(&self, destination: Destination, used: Span, unused: Span);
 
+    /// Tells of each object that has been copied, at its old place.
+    #[inline(always)]
+    fn copied(&self, _local: &mut Self::Local, _original: Span) {}
+
     /// Tells of each copy in [`Destination::Old`], before its fields are updated.
     fn promoted(&self, _copy: Span) {}
 
@@ -56,7 +62,7 @@ pub trait Evacuation: Sync {
     /// or is a referent that stays.
     fn updated(&self, local: &mut Self::Local, slot: Address, target: ObjRef);
 
-    /// `slot`, or a root if `None`, refers to `target` outside the collection set.
+    /// `slot`, or a root of any strength if `None`, refers to `target` outside the collection set.
     fn skipped(&self, _local: &mut Self::Local, _slot: Option<Address>, _target: ObjRef) {}
 }
 
@@ -71,6 +77,8 @@ pub struct Evacuated<L> {
     pub overflowed: bool,
     /// The live objects that are still in the collection set, in no order. Their headers are as before.
     pub left_behind: Vec<ObjRef>,
+    /// How long it took to copy what the roots and the noted slots lead to.
+    pub copy_time: Duration,
     /// What each worker gathered.
     pub locals: Vec<L>,
 }
@@ -148,13 +156,14 @@ impl<'a, P: Evacuation> Evacuator<'a, P> {
 
         let phase = world.phase("Object Copy");
         self.copy_reachable();
+        let copy_time = phase.elapsed();
         drop(phase);
 
         let phase = world.phase("Reference Processing");
         world.process_references(&mut self, soft);
         drop(phase);
         world.count("queue overflows", self.work.take_overflows());
-        self.finish()
+        self.finish(copy_time)
     }
 
     fn copy_reachable(&self) {
@@ -168,12 +177,13 @@ impl<'a, P: Evacuation> Evacuator<'a, P> {
         });
     }
 
-    fn finish(self) -> Evacuated<P::Local> {
+    fn finish(self, copy_time: Duration) -> Evacuated<P::Local> {
         let mut total = Evacuated {
             ages: AgeTable::default(),
             promoted_bytes: 0,
             overflowed: false,
             left_behind: Vec::new(),
+            copy_time,
             locals: Vec::new(),
         };
         self.work.seats().for_each(|mut seat| seat.state.finish(self.plan, &mut total));
@@ -189,6 +199,7 @@ impl<P: Evacuation> Tracer for Evacuator<'_, P> {
         if self.plan.is_collected(object.address()) {
             copier::new_place(object, self.heap.header(object))
         } else {
+            self.plan.skipped(&mut self.work.seat(0).state.local, None, object);
             Some(object)
         }
     }

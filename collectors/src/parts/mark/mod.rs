@@ -142,8 +142,23 @@ impl Marker {
     /// Scans about `budget` objects on a seat that nobody else is using, while mutators and other seats
     /// run. Returns the units of work done: 0 if it found nothing grey.
     pub fn step<S: Scope>(&self, heap: Heap<'_>, scope: &S, seat: usize, budget: usize) -> usize {
+        self.step_as::<S, true>(heap, scope, seat, budget)
+    }
+
+    /// A faster [`step`](Self::step), for when no other thread is marking.
+    pub fn step_alone<S: Scope>(&self, heap: Heap<'_>, scope: &S, seat: usize, budget: usize) -> usize {
+        self.step_as::<S, false>(heap, scope, seat, budget)
+    }
+
+    fn step_as<S: Scope, const SHARED: bool>(
+        &self,
+        heap: Heap<'_>,
+        scope: &S,
+        seat: usize,
+        budget: usize,
+    ) -> usize {
         self.work.step(seat, budget, |seat, budget| {
-            with_width!(heap => Scanner::<S, _, true>::new(heap, self.marks(), scope, seat).drain(budget))
+            with_width!(heap => Scanner::<S, _, SHARED>::new(heap, self.marks(), scope, seat).drain(budget))
         })
     }
 

@@ -5,6 +5,7 @@ use std::io;
 use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::{Address, Heap, ObjRef, SideTable, Span};
 
@@ -59,6 +60,58 @@ impl Deref for Cards {
     }
 }
 
+/// One byte for each region of a heap, indexed by `address >> shift`. Clones share the table.
+///
+/// The barrier reads two of the bits, with no ordering, and the rest are the collector's. So a collector sets
+/// those two in a pause, or before it hands out any of the region.
+#[derive(Clone, Debug)]
+pub struct RegionFlags {
+    table: Arc<SideTable<AtomicU8>>,
+    shift: u32,
+}
+
+impl RegionFlags {
+    /// References out of this region are watched.
+    pub const SOURCE: u8 = 1;
+    /// References into this region are watched.
+    pub const TARGET: u8 = 2;
+
+    /// Clear flags for a heap whose regions have a size and alignment of `1 << shift` bytes.
+    pub fn covering(heap: Span, shift: u32) -> io::Result<Self> {
+        Ok(Self { table: Arc::new(SideTable::new(heap.end.offset().div_ceil(1 << shift))?), shift })
+    }
+
+    /// The base-2 logarithm of a region's size.
+    #[inline(always)]
+    pub fn shift(&self) -> u32 {
+        self.shift
+    }
+
+    /// The flags of the region that holds `address`.
+    #[inline(always)]
+    pub fn at(&self, address: Address) -> u8 {
+        self.table[address.offset() >> self.shift].load(Relaxed)
+    }
+
+    /// Whether a reference in `slot` to `target` leads from a [`SOURCE`](Self::SOURCE) into another region,
+    /// which is a [`TARGET`](Self::TARGET).
+    #[inline(always)]
+    pub fn watches(&self, slot: Address, target: Address) -> bool {
+        (slot.offset() ^ target.offset()) >> self.shift != 0
+            && self.at(slot) & Self::SOURCE != 0
+            && self.at(target) & Self::TARGET != 0
+    }
+}
+
+impl Deref for RegionFlags {
+    type Target = [AtomicU8];
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        &self.table
+    }
+}
+
 /// When [`ThreadBarrier::before_write`] and [`ThreadBarrier::keep_alive`] are called.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BeforeWrite {
@@ -79,14 +132,9 @@ pub enum AfterWrite {
     Nothing,
     /// The field's card is set to [`DIRTY`], with release ordering.
     MarkCard(Cards),
-    /// [`ThreadBarrier::after_write`] is called if the reference is not null, its object lies in another
-    /// region than the field, and the field's card is clean. No fence separates the store from that test.
-    CrossRegion {
-        /// The cards to test.
-        cards: Cards,
-        /// The base-2 logarithm of the size and alignment of regions.
-        region_shift: u32,
-    },
+    /// [`ThreadBarrier::after_write`] is called if the reference is not null, and the table
+    /// [watches](RegionFlags::watches) edges from the field's region to the object's. No fence is needed.
+    CrossRegion(RegionFlags),
     /// [`ThreadBarrier::after_write`] is called.
     Call,
 }

@@ -6,7 +6,9 @@ mod registry;
 use std::borrow::Cow;
 use std::time::Duration;
 
-pub use barrier::{AfterWrite, Barriers, BeforeWrite, CARD, CARD_SHIFT, Cards, DIRTY, ThreadBarrier};
+pub use barrier::{
+    AfterWrite, Barriers, BeforeWrite, CARD, CARD_SHIFT, Cards, DIRTY, RegionFlags, ThreadBarrier,
+};
 pub use registry::{CollectorSpec, Registry, Setup};
 
 use crate::{Address, Concurrent, Heap, ObjRef, PauseKind, SoftRule, Span, World};

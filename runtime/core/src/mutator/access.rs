@@ -6,7 +6,7 @@
 use std::sync::atomic::Ordering;
 
 use super::{Mutator, Obj};
-use crate::{Address, AfterWrite, Cards, DIRTY, ObjRef, Scalar, Span, ThreadBarrier, Width};
+use crate::{Address, AfterWrite, Cards, DIRTY, ObjRef, RegionFlags, Scalar, Span, ThreadBarrier, Width};
 
 impl Mutator {
     #[inline(always)]
@@ -55,9 +55,8 @@ impl Mutator {
     pub(super) fn after_write(&self, holder: ObjRef, slot: Address, new: Option<ObjRef>) {
         match &self.after_write {
             AfterWrite::MarkCard(cards) => cards.of(slot).store(DIRTY, Ordering::Release),
-            AfterWrite::CrossRegion { cards, region_shift } => {
-                let crosses = |new: ObjRef| (new.address().offset() ^ slot.offset()) >> region_shift != 0;
-                if new.is_some_and(crosses) && cards.of(slot).load(Ordering::Relaxed) == 0 {
+            AfterWrite::CrossRegion(regions) => {
+                if new.is_some_and(|new| regions.watches(slot, new.address())) {
                     self.call_after_write(holder, slot, new);
                 }
             }
@@ -130,19 +129,33 @@ impl Mutator {
         let order = |index| if backwards { count - 1 - index } else { index };
         let bulk = !self.is_marking() && !self.read_barrier;
         match &self.after_write {
-            AfterWrite::Nothing | AfterWrite::MarkCard(_) if bulk => {
+            AfterWrite::Nothing | AfterWrite::MarkCard(_) | AfterWrite::CrossRegion(_) if bulk => {
                 crate::with_width!(heap => {
                     let step = heap.width().bytes();
                     let copy = |index: usize| heap.store(target.start + index * step, heap.load(source + index * step));
                     if backwards { (0..count).rev().for_each(copy) } else { (0..count).for_each(copy) }
                 });
-                if let AfterWrite::MarkCard(cards) = &self.after_write {
-                    cards[Cards::range(target)].iter().for_each(|card| card.store(DIRTY, Ordering::Release));
-                }
+                self.after_copy(to.0, target);
             }
             _ => (0..count).map(order).for_each(|index| {
                 self.store_slot(to.0, target.start + index * step, self.load_slot(source + index * step));
             }),
+        }
+    }
+
+    /// The barrier for the adjacent slots in `span`, which have all been written.
+    fn after_copy(&self, holder: ObjRef, span: Span) {
+        match &self.after_write {
+            AfterWrite::MarkCard(cards) => {
+                cards[Cards::range(span)].iter().for_each(|card| card.store(DIRTY, Ordering::Release));
+            }
+            AfterWrite::CrossRegion(regions) if regions.at(holder.address()) & RegionFlags::SOURCE != 0 => {
+                // If another thread has overwritten a slot since, its own barrier covers that store.
+                self.heap
+                    .slots_in(span)
+                    .for_each(|slot| self.after_write(holder, slot, self.heap.load(slot)));
+            }
+            _ => {}
         }
     }
 
