@@ -68,7 +68,7 @@ transitions! {
 /// What a runtime's locks have done so far.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LockStatistics {
-    tallies: [(u64, Duration); Transition::ALL.len()],
+    tallies: Box<[(u64, Duration); Transition::ALL.len()]>,
     /// The monitors in use.
     pub monitors: usize,
     /// The most monitors that have been in use at once.
@@ -89,7 +89,7 @@ impl LockStatistics {
 
     /// The transitions that have been made, each with its count and time.
     pub fn iter(&self) -> impl Iterator<Item = (Transition, u64, Duration)> {
-        let all = Transition::ALL.into_iter().zip(self.tallies);
+        let all = Transition::ALL.into_iter().zip(*self.tallies);
         all.map(|(transition, (count, time))| (transition, count, time)).filter(|&(_, count, _)| count != 0)
     }
 
