@@ -16,8 +16,6 @@ pub(super) const INJECTED: &[(&str, &str, &str)] = &[
     ("java/lang/Module", "vmModule", "J"),
     ("java/lang/ref/FinalReference", "vmState", "J"),
     ("java/lang/invoke/MemberName", "vmindex", "J"),
-    ("java/lang/invoke/ResolvedMethodName", "vmtarget", "J"),
-    ("java/lang/invoke/ResolvedMethodName", "vmholder", "Ljava/lang/Object;"),
 ];
 
 /// The fields placed so far in one kind of object. A subclass goes on from a copy.

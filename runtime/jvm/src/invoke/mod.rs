@@ -1,40 +1,41 @@
-//! `java.lang.invoke`.
-use crate::{class::*, natives::Builtins, thread::*};
-use gclab_classfile::{DynamicRef, HandleKind, Name};
-pub struct Linked {
-    pub method: &'static Method,
-    pub appendix: Option<u32>,
-}
-#[derive(Clone, Copy)]
-pub enum Linker {}
-impl Linker {
-    pub unsafe fn target(self, _: &mut Thread, _: &Method, _: Registers) -> Result<&'static Method> {
-        match self {}
+//! The machine's half of `java.lang.invoke`.
+//!
+//! The JDK compiles method handles and call sites to bytecode of its own. It needs three things from here:
+//! calls into it when an instruction or constant is linked ([`bootstrap`]), the members that `MemberName`s
+//! stand for ([`member`]), and the jumps that its bytecode ends in ([`linker`]).
+
+mod bootstrap;
+mod linker;
+mod member;
+mod resolution;
+
+pub use bootstrap::{Linked, dynamic_constant, link_call_site, link_polymorphic, method_handle, method_type};
+pub use linker::Linker;
+pub use member::{method_named_by, name_method};
+
+use crate::natives::Builtins;
+use crate::reflect::KnownRef;
+use crate::thread::{Ref, Result, Thread, ordered_store};
+
+const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
+static CALL_SITE_TARGET: KnownRef = KnownRef::new("java/lang/invoke/CallSite", "target");
+
+pub fn register(table: &mut Builtins) {
+    let natives = table.class(NATIVES);
+    // The machine has no constants for `getNamedCon` to list, and no code that depends on a call site.
+    natives.ignore(&["registerNatives", "getNamedCon", "clearCallSiteContext"]);
+    natives.add("resolve", resolution::resolve);
+    member::register(natives);
+    for (name, volatile) in [("setCallSiteTargetNormal", false), ("setCallSiteTargetVolatile", true)] {
+        natives.add(name, move |t: &mut Thread, site: Ref, target: Option<Ref>| {
+            ordered_store(volatile, || t.set_field(site, &CALL_SITE_TARGET, target));
+        });
     }
-}
-pub fn register(_: &mut Builtins) {}
-pub fn method_type(_: &mut Thread, _: &'static Class, _: &Name) -> Result<Ref> {
-    unreachable!()
-}
-pub fn method_handle(_: &mut Thread, _: &'static Class, _: HandleKind, _: u16) -> Result<Ref> {
-    unreachable!()
-}
-pub fn dynamic_constant(
-    _: &mut Thread,
-    _: &'static Class,
-    _: u16,
-    _: DynamicRef<'static>,
-) -> Result<Option<Ref>> {
-    unreachable!()
-}
-pub fn link_call_site(_: &mut Thread, _: &'static Class, _: u16) -> Result<Linked> {
-    unreachable!()
-}
-pub fn link_polymorphic(
-    _: &mut Thread,
-    _: &'static Class,
-    _: &'static Method,
-    _: &'static Name,
-) -> Result<Linked> {
-    unreachable!()
+    // An instruction never runs these as declared, so only reflection and JNI get here.
+    for name in ["invoke", "invokeExact"] {
+        table.class("java/lang/invoke/MethodHandle").add(name, move |t: &mut Thread| -> Result<()> {
+            let message = format!("MethodHandle.{name} cannot be invoked reflectively");
+            Err(t.throw("java/lang/UnsupportedOperationException", &message))
+        });
+    }
 }

@@ -8,7 +8,7 @@ mod table;
 mod threads;
 mod unsafe_access;
 
-pub use table::{Arguments, Builtin, Builtins};
+pub use table::{Arguments, Builtin, Builtins, ClassBuiltins};
 
 impl Builtins {
     pub fn all() -> Self {

@@ -1,0 +1,102 @@
+//! `invokeBasic` and the `linkTo` methods: calls that go on to the method that an argument names.
+
+use std::sync::LazyLock;
+
+use gclab_classfile::Name;
+use gclab_classfile::bytecode::Kind;
+use gclab_classfile::descriptor::{FieldType, MethodDescriptor};
+use gclab_core::{Obj, ObjRef};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::member;
+use crate::class::Method;
+use crate::reflect::KnownRef;
+use crate::thread::{Registers, Result, Thread};
+
+static FORM: KnownRef = KnownRef::new("java/lang/invoke/MethodHandle", "form");
+static ENTRY: KnownRef = KnownRef::new("java/lang/invoke/LambdaForm", "vmentry");
+
+/// How a linker finds the method to go on to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Linker {
+    /// The entry point of the form of the receiver, which is a method handle.
+    Basic,
+    /// The method that the last argument names.
+    Static,
+    /// The same, for a receiver that must not be null.
+    Special,
+    /// What the receiver's class selects for the method that the last argument names.
+    Virtual,
+    /// The same, for a method of an interface.
+    Interface,
+}
+
+impl Linker {
+    /// The linker that a signature-polymorphic method is, unless the JDK links calls to it.
+    pub(super) fn of(declared: &Method) -> Option<Self> {
+        Some(match declared.name.as_bytes() {
+            b"invokeBasic" => Self::Basic,
+            b"linkToStatic" => Self::Static,
+            b"linkToSpecial" => Self::Special,
+            b"linkToVirtual" => Self::Virtual,
+            b"linkToInterface" => Self::Interface,
+            _ => return None,
+        })
+    }
+
+    /// The instance of `declared` for calls with `descriptor`. Descriptors that erase alike share one.
+    pub(super) fn instance(self, declared: &'static Method, descriptor: &Name) -> &'static Method {
+        type Instances = FxHashMap<(Linker, Box<Name>), &'static Method>;
+        static INSTANCES: LazyLock<Mutex<Instances>> = LazyLock::new(Mutex::default);
+        INSTANCES.lock().entry((self, erase(descriptor))).or_insert_with_key(|(_, erased)| {
+            Box::leak(Box::new(Method::linker(declared, Box::leak(erased.clone()), self)))
+        })
+    }
+
+    /// The method that a call goes on to, with the same registers. It reaches no safepoint unless it throws.
+    ///
+    /// # Safety
+    /// `registers` must hold the arguments of a call to `linker`, which is an instance of this.
+    #[inline]
+    pub unsafe fn target(
+        self,
+        t: &mut Thread,
+        linker: &Method,
+        registers: Registers,
+    ) -> Result<&'static Method> {
+        // SAFETY: the register is an argument, by the caller's promise. Only the JDK's own code can call a
+        // linker, and it passes a reference wherever this reads one.
+        let argument = |index: u16| ObjRef::decode(unsafe { registers.get(index) });
+        let named = match self {
+            Self::Basic => argument(0).and_then(|handle| entry_point(t, t.adopt(handle))),
+            _ => argument(linker.argument_slots - 1).and_then(|name| member::target(t, t.adopt(name))),
+        };
+        let Some(named) = named else { return Err(t.throw_null_pointer()) };
+        if matches!(self, Self::Basic | Self::Static) {
+            return Ok(named);
+        }
+        let Some(receiver) = argument(0) else { return Err(t.throw_null_pointer()) };
+        if self == Self::Special { Ok(named) } else { t.class_of_object(t.adopt(receiver)).select(t, named) }
+    }
+}
+
+#[inline(always)]
+fn entry_point(t: &Thread, handle: Obj<'_>) -> Option<&'static Method> {
+    let form = t.load_at(handle, FORM.offset())?;
+    member::target(t, t.load_at(form, ENTRY.offset())?)
+}
+
+/// A descriptor with `Object` for every reference type, and `int` for every smaller one.
+fn erase(descriptor: &Name) -> Box<Name> {
+    let basic = |field_type: FieldType<'_>| match field_type.kind() {
+        Kind::Int => "I",
+        Kind::Long => "J",
+        Kind::Float => "F",
+        Kind::Double => "D",
+        Kind::Reference => "Ljava/lang/Object;",
+    };
+    let parsed = MethodDescriptor::parse(descriptor).expect("the descriptor has been checked");
+    let parameters: String = parsed.parameters().map(basic).collect();
+    Name::encode(&format!("({parameters}){}", parsed.return_type().map_or("V", basic)))
+}

@@ -1,0 +1,126 @@
+//! How the JDK tells the machine about modules, and asks about the boot loader's packages.
+
+use std::collections::BTreeSet;
+use std::ffi::CString;
+
+use gclab_classfile::Name;
+
+use super::{KnownRef, string_array};
+use crate::class::dotted;
+use crate::loader::{Audience, Declaration, Loader, Module};
+use crate::natives::Builtins;
+use crate::thread::{ILLEGAL_ARGUMENT, Ref, Result, Thread};
+use crate::vm::vm;
+
+const MODULE: &str = "java/lang/Module";
+static NAME: KnownRef = KnownRef::new(MODULE, "name");
+static LOADER: KnownRef = KnownRef::new(MODULE, "loader");
+
+pub(super) fn register(table: &mut Builtins) {
+    table
+        .class(MODULE)
+        .add("defineModule0", define)
+        .add("addReads0", |t: &mut Thread, from: Ref, to: Option<Ref>| {
+            module_of(t, from)
+                .add_reads(to.map_or(Audience::AllUnnamed, |to| module_of(t, to).as_audience()));
+        })
+        .add("addExports0", |t: &mut Thread, from: Ref, package: Ref, to: Ref| {
+            export(t, from, package, module_of(t, to).as_audience());
+        })
+        .add("addExportsToAll0", |t: &mut Thread, from: Ref, package: Ref| {
+            export(t, from, package, Audience::Everyone)
+        })
+        .add("addExportsToAllUnnamed0", |t: &mut Thread, from: Ref, package: Ref| {
+            export(t, from, package, Audience::AllUnnamed);
+        });
+    table
+        .class("jdk/internal/loader/BootLoader")
+        .add("setBootLoaderUnnamedModule0", |t: &mut Thread, module: Ref| {
+            vm().boot.unnamed.bind(t, module);
+            vm().boot.keep(t, module)
+        })
+        .add("getSystemPackageNames", |t: &mut Thread| string_array(t, &Vec::from_iter(boot_packages())))
+        .add("getSystemPackageLocation", boot_package_location);
+}
+
+fn module_of(t: &Thread, object: Ref) -> &'static Module {
+    Module::bound_to(t, object).unwrap_or_else(|| &Loader::of(t, t.field(object, &LOADER)).unnamed)
+}
+
+fn export(t: &Thread, from: Ref, package: Ref, to: Audience) {
+    module_of(t, from).add_export(&t.internal_name_of(package), to);
+}
+
+fn define(
+    t: &mut Thread,
+    object: Ref,
+    open: bool,
+    version: Option<Ref>,
+    location: Option<Ref>,
+    names: Option<Ref>,
+) -> Result<()> {
+    let loader = Loader::of(t, t.field(object, &LOADER));
+    let name = t.field(object, &NAME).map(|name| t.name_of(name));
+    let name = name.ok_or_else(|| t.throw(ILLEGAL_ARGUMENT, "Module name cannot be null"))?;
+    let mut packages = Vec::new();
+    for index in 0..names.map_or(0, |names| t.length_of(names)) {
+        let package = t.scope(|t| Some(t.internal_name_of(t.element(names?, index)?)));
+        let package = package.ok_or_else(|| t.throw(ILLEGAL_ARGUMENT, "Bad package name"))?;
+        if !loader.is_privileged() && (*package == *"java" || package.as_bytes().starts_with(b"java/")) {
+            let message = format!(
+                "Class loader {} tried to define prohibited package name: {}",
+                loader.describe(t),
+                dotted(&package)
+            );
+            return Err(t.throw(ILLEGAL_ARGUMENT, &message));
+        }
+        packages.push(package);
+    }
+
+    let is_base = *name == *"java.base";
+    if is_base && !loader.is_boot() {
+        return Err(t.throw(ILLEGAL_ARGUMENT, "Class loader must be the boot class loader"));
+    }
+    let module: &'static Module = if is_base {
+        loader.base_module()
+    } else {
+        let name = CString::new(name.as_bytes()).expect("modified UTF-8 has no NUL");
+        let (version, location) = (version.map(|text| t.text(text)), location.map(|text| t.text(text)));
+        Box::leak(Box::new(Module::new(Some(Declaration { name, version, location, open }))))
+    };
+    loader.keep(t, object)?;
+    module.bind(t, object);
+    if let Some((package, owner)) = loader.add_packages(module, packages) {
+        let message = format!(
+            "Package {} for {module} is already in {owner}, defined to the class loader",
+            dotted(&package)
+        );
+        return Err(t.throw("java/lang/IllegalStateException", &message));
+    }
+    if is_base {
+        attach_early_classes(t);
+    }
+    Ok(())
+}
+
+/// Gives `java.base` to the mirrors that were made before its `Module` object.
+fn attach_early_classes(t: &mut Thread) {
+    for class in vm().boot.classes().into_iter().chain(vm().primitives.all()) {
+        for class in std::iter::successors(Some(class), |class| class.known_array()) {
+            t.scope(|t| class.attach_module(t));
+        }
+    }
+}
+
+/// The packages that the boot loader has loaded a class of.
+fn boot_packages() -> BTreeSet<&'static Name> {
+    vm().boot.classes().into_iter().map(|class| class.name.package()).collect()
+}
+
+fn boot_package_location(t: &mut Thread, package: Ref) -> Result<Option<Ref>> {
+    let package = t.name_of(package);
+    let declaration = vm().boot.module_of(&package).declaration.as_ref();
+    let location = declaration.and_then(|declaration| declaration.location.as_ref());
+    let in_use = || vm().boot.classes().iter().any(|class| *class.name.package() == *package);
+    location.filter(|_| in_use()).map(|location| t.new_string(location)).transpose()
+}
