@@ -7,7 +7,10 @@
 //! - **young:** a young collection that an eighth as many objects survive.
 //! - **moving:** a full collection in which every object moves.
 //! - **settled:** another one straight after.
+//! - **clean**, **fields**, **elements** and **all:** young collections beside an old array of nodes, after
+//!   storing a new node nowhere, into 1% of the nodes, into 1% of the elements, and into every element.
 
+mod cards;
 mod graphs;
 
 use std::time::Instant;
@@ -60,14 +63,21 @@ fn main() {
     let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let argument = |index: usize, default| arguments.get(index).map_or(default, String::as_str);
     let objects = argument(2, "4000000").parse().expect("the third argument is a number of objects");
+    let workers = argument(0, "1,2,16").split(',').map(str::parse);
+    let workers: Vec<usize> =
+        workers.collect::<Result<_, _>>().expect("the first argument is numbers of workers");
     println!("{:8} {:>7} {:>8} {:>8} {:>8}", "graph", "workers", "young", "moving", "settled");
     for name in argument(1, "trees,map,random,list").split(',') {
         let graph =
             GRAPHS.iter().find(|graph| graph.0 == name).expect("the graphs are trees, map, random and list");
-        for workers in argument(0, "1,2,16").split(',') {
-            let workers = workers.parse().expect("the first argument is numbers of workers");
+        for &workers in &workers {
             let [young, moving, settled] = measure(workers, graph.1, objects);
             println!("{name:8} {workers:7} {young:8.2} {moving:8.1} {settled:8.1}");
         }
+    }
+    println!("\n{:>16} {:>8} {:>8} {:>8} {:>8}", "workers", "clean", "fields", "elements", "all");
+    for &workers in &workers {
+        let [clean, fields, elements, all] = cards::measure(&runtime(workers, objects), objects);
+        println!("{workers:16} {clean:8.3} {fields:8.2} {elements:8.2} {all:8.1}");
     }
 }

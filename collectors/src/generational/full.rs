@@ -37,8 +37,10 @@ impl<O: OldGeneration> Generational<O> {
         compaction.sources.iter().for_each(|&source| world.freed(source.intersect(free)));
 
         let used = Span::new(old.start, top);
-        let outcome =
-            Outcome { full: true, promoted, old_used: used.len(), ..self.outcome(world, demand, &before) };
+        // An object that waits, and is too large for eden, is as good as old.
+        let born_old = (self.young.eden().capacity() + 1..=free.len()).contains(&demand.pending_bytes);
+        let old_used = used.len() + if born_old { demand.pending_bytes } else { 0 };
+        let outcome = Outcome { full: true, promoted, old_used, ..self.outcome(world, demand, &before) };
         let sizes = self.learn(world, &outcome, &AgeTable::default());
         let boundary = self.steering.lock().boundary(top, demand.pending_bytes);
         self.old.reset(heap, Span::new(old.start, boundary), used);

@@ -108,9 +108,11 @@ impl OldGeneration for Tenured {
         self.starts.record(object);
     }
 
-    #[inline]
-    fn for_each_object(&self, heap: Heap<'_>, span: Span, visit: impl FnMut(ObjRef)) {
-        self.starts.objects(heap, span).for_each(visit);
+    #[inline(always)]
+    fn for_each_object(&self, heap: Heap<'_>, span: Span, mut visit: impl FnMut(ObjRef)) {
+        for object in self.starts.objects(heap, span) {
+            visit(object);
+        }
     }
 
     fn prefault(&self, pages: &mut Prefault, span: Span) {

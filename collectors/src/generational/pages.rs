@@ -27,6 +27,10 @@ impl<O: OldGeneration> Generational<O> {
     /// Called each time eden has filled another huge page.
     #[cold]
     pub(super) fn prefault(&self, heap: Heap<'_>) {
+        // A short program may never collect.
+        if self.young.eden().used() < FIRST_GUESS.min(self.young.eden().capacity() / 4) {
+            return;
+        }
         let Some(mut prefaulted) = self.prefaulted.try_lock() else { return };
         let (from, to, old) = (self.young.from().occupied(), self.young.to().span(), self.old.occupied());
         let steering = self.steering.lock();

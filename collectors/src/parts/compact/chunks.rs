@@ -120,10 +120,15 @@ impl Chunks<'_> {
         Address::new(std::hint::select_unpredictable(base == 0, address.offset(), moved))
     }
 
-    /// Zeroes what is known of a chunk.
+    /// Zeroes what is known of a chunk. The tables of a dead one are not written, and so take no memory.
     pub(super) fn reset(&self, chunk: usize, heap: Span) {
-        self.marks.clear(self.span(chunk).intersect(heap));
-        [self.overhang_end, self.reach, self.base].iter().for_each(|table| table[chunk].store(0, Relaxed));
+        let span = self.span(chunk).intersect(heap);
+        if self.marks.live_bytes(span) != 0 {
+            self.marks.clear(span);
+            [self.overhang_end, self.reach, self.base]
+                .iter()
+                .for_each(|table| table[chunk].store(0, Relaxed));
+        }
     }
 
     #[cold]

@@ -7,7 +7,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use gclab_core::{Address, Heap, Layout, ObjRef, RootSet, ShapeId, Span, Width, World, platform, with_width};
+use gclab_core::{Address, Heap, Layout, ObjRef, RootSet, Span, Width, World, platform, with_width};
 
 use super::chunks::{Chunks, LARGE_ARRAY};
 use crate::parts::{Gang, Worker};
@@ -151,21 +151,11 @@ impl<F: Fn(Span) + Sync> Slide<'_, F> {
     fn update_objects<W: Width>(&self, heap: Heap<'_, W>, piece: &Piece) {
         let (chunks, reports) = (self.chunks, piece.target.is_some() || !self.fixed_are_recorded);
         let mut place = piece.target.map(|target| target.start);
-        // While the shape repeats, the processor can find the next object before it has read this one.
-        let (mut shape, mut layout) = (ShapeId::FILLER_WORD, heap.layout(ShapeId::FILLER_WORD));
         for objects in chunks.marks.runs(piece.source, true) {
             let run = Run { objects, distance: place.map_or(0, |place| objects.start - place) };
             place = place.map(|place| place + objects.len());
-            let mut at = objects.start;
-            while at < objects.end {
-                heap.memory().prefetch(at + READ_AHEAD);
-                let object = ObjRef::at(at);
-                if heap.header(object).shape() != shape {
-                    shape = heap.header(object).shape();
-                    layout = heap.layout(shape);
-                    assert!(layout.is_defined(), "something is marked that is no object");
-                }
-                let bytes = heap.size(object, layout);
+            for (object, layout, bytes) in heap.walk_sized(objects) {
+                heap.memory().prefetch(object.address() + READ_AHEAD);
                 if layout.is_plain() {
                     heap.for_each_masked_slot(
                         object,
@@ -180,9 +170,8 @@ impl<F: Fn(Span) + Sync> Slide<'_, F> {
                     );
                 }
                 if reports {
-                    (self.placed)(Span::sized(at - run.distance, bytes));
+                    (self.placed)(Span::sized(object.address() - run.distance, bytes));
                 }
-                at += bytes;
             }
         }
     }

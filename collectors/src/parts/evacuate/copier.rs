@@ -8,10 +8,12 @@ use gclab_core::{Address, Header, Heap, Layout, ObjRef, Span, WORD, Width, platf
 use gclab_policies::generational::AgeTable;
 
 use super::{Destination, Evacuated, Evacuation, forwarding};
-use crate::parts::workers::{Entry, Lookahead, Queue, Seat, Stack, is_near};
+use crate::parts::workers::{Entry, Lookahead, Queue, SLICE_BYTES, Seat, Stack, is_near};
 
 /// Objects up to this size are copied with a move of fixed width, which may run past their end.
 const SMALL: usize = 64;
+/// How many array elements are tested at once.
+const GROUP: usize = 16;
 /// How far ahead of the copies their buffer is fetched.
 const WRITE_AHEAD: usize = 1024;
 
@@ -115,7 +117,7 @@ struct Edge {
 pub(super) struct Copier<'a, P: Evacuation, W: Width, const SHARED: bool> {
     pub(super) heap: Heap<'a, W>,
     plan: &'a P,
-    pub(super) stack: &'a mut Stack,
+    stack: &'a mut Stack,
     pub(super) state: &'a mut State<P::Local>,
 }
 
@@ -128,7 +130,13 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
     /// A copy to pass to a function that is not inlined, so that this one can stay in registers.
     #[inline(always)]
     fn lend(&mut self) -> Copier<'_, P, W, SHARED> {
-        Copier { stack: self.stack, state: self.state, ..*self }
+        self.lend_as(self.heap)
+    }
+
+    /// Like [`lend`](Self::lend), with the heap's width as another type.
+    #[inline(always)]
+    pub(super) fn lend_as<V: Width>(&mut self, heap: Heap<'a, V>) -> Copier<'_, P, V, SHARED> {
+        Copier { heap, plan: self.plan, stack: self.stack, state: self.state }
     }
 
     /// Does about `budget` units of work, and returns how many.
@@ -188,6 +196,42 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
         self.stack.push_if(is_collected, Entry::single(slot));
         if let Some(target) = target.filter(|_| !is_collected) {
             self.plan.skipped(&mut self.state.local, Some(slot), target);
+        }
+    }
+
+    /// Notes the slots of an object outside the collection set that lie in `span`.
+    #[inline(always)]
+    pub(super) fn note_within(&mut self, object: ObjRef, span: Span) {
+        let (heap, layout) = (self.heap, self.heap.layout_of(object));
+        if !layout.is_plain() {
+            return self.lend().note_unusual_within(object, layout, span);
+        }
+        heap.for_each_masked_slot(
+            object,
+            layout.mask(),
+            #[inline(always)]
+            |slot| {
+                // Few of them refer into the collection set, so a branch is cheap here.
+                match heap.load(slot) {
+                    Some(target) if self.plan.is_collected(target.address()) => {
+                        self.stack.push_if(span.contains(slot), Entry::single(slot))
+                    }
+                    Some(target) if span.contains(slot) => {
+                        self.plan.skipped(&mut self.state.local, Some(slot), target)
+                    }
+                    _ => {}
+                }
+            },
+        );
+    }
+
+    #[inline(never)]
+    fn note_unusual_within(mut self, object: ObjRef, layout: Layout, span: Span) {
+        let heap = self.heap;
+        if layout.is_reference_array() {
+            self.note_elements(heap.elements(object).intersect(span));
+        } else {
+            heap.for_each_slot_within(object, layout, span, |slot| self.note(slot));
         }
     }
 
@@ -308,10 +352,47 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
         neighbour
     }
 
+    /// Notes some elements of an array, so that they are popped in ascending order.
     #[inline(never)]
     fn scan_slice(mut self, slice: Span) {
-        for slot in self.heap.slots_in(slice).rev() {
+        platform::with_bit_instructions(
+            #[inline(always)]
+            || self.lend().scan_groups(slice),
+        );
+    }
+
+    /// Most elements under a dirty card are old, so they are tested a group at a time.
+    #[inline(always)]
+    fn scan_groups(mut self, mut slice: Span) {
+        let (heap, step) = (self.heap, self.heap.width().bytes());
+        while slice.len() >= GROUP * step {
+            slice.end = slice.end - GROUP * step;
+            let targets = heap.targets::<GROUP>(slice.end);
+            // The next slice of a long array is the next to be popped.
+            heap.memory().prefetch(slice.end + SLICE_BYTES);
+            let any_collected =
+                targets.iter().fold(false, |any, &target| any | self.plan.is_collected(target));
+            for (index, target) in targets.into_iter().enumerate().rev() {
+                let (slot, target) = (slice.end + index * step, ObjRef::decode(target.word() as u64));
+                if any_collected {
+                    self.note_edge(slot, target);
+                } else if let Some(target) = target {
+                    self.plan.skipped(&mut self.state.local, Some(slot), target);
+                }
+            }
+        }
+        for slot in heap.slots_in(slice).rev() {
             self.note(slot);
+        }
+    }
+
+    /// Notes the elements of an array that lie in `elements`: a few at once, while they are in the cache.
+    #[inline(always)]
+    fn note_elements(&mut self, elements: Span) {
+        if elements.len() <= SLICE_BYTES {
+            self.lend().scan_slice(elements)
+        } else {
+            self.stack.push_slices(elements)
         }
     }
 
@@ -319,7 +400,7 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
     fn scan_unusual(&mut self, object: ObjRef, layout: Layout) {
         let heap = self.heap;
         if layout.is_reference_array() {
-            return self.stack.push_slices(heap.elements(object));
+            return self.note_elements(heap.elements(object));
         }
         if layout.is_reference() && heap.load(heap.referent_slot(object)).is_some() {
             self.state.references.push(object);

@@ -103,14 +103,10 @@ impl<P: Evacuation> Edges<'_, P> {
 
     /// Notes the slots of `object` that lie in `span`. A referent counts as a strong reference. A part of an
     /// array takes constant time for each kilobyte.
-    #[inline]
+    #[inline(always)]
     pub fn object_within(&mut self, object: ObjRef, span: Span) {
-        let (heap, layout) = (self.0.heap, self.0.heap.layout_of(object));
-        if layout.is_reference_array() {
-            self.0.stack.push_slices(heap.elements(object).intersect(span));
-        } else {
-            heap.for_each_slot_within(object, layout, span, |slot| self.0.note(slot));
-        }
+        let heap = self.0.heap;
+        with_width!(heap => self.0.lend_as(heap).note_within(object, span));
     }
 
     /// What this worker gathers for the collector.

@@ -92,41 +92,45 @@ impl<'b> Marks<'b> {
         Pending { marks: self, index: 0, bits: 0 }
     }
 
-    /// The cells that cover `span`, each with the bits that lie inside.
+    /// The cells that lie wholly within `span`, and the one or two that it cuts, with the bits inside.
     #[inline(always)]
-    fn cells(self, span: Span) -> impl Iterator<Item = (&'b AtomicU64, u64)> {
-        let Range { start, end } = span.start.word()..span.end.word();
-        let cells = if start < end { &self.0[start / BITS..end.div_ceil(BITS)] } else { &[] };
-        let (first, last) = (from_bit(start), u64::MAX >> (end.wrapping_neg() % BITS));
-        cells.iter().enumerate().map(move |(index, cell)| {
-            let low = if index == 0 { first } else { u64::MAX };
-            (cell, if index + 1 == cells.len() { low & last } else { low })
-        })
+    fn cells(self, span: Span) -> (&'b [AtomicU64], impl Iterator<Item = (&'b AtomicU64, u64)>) {
+        let (start, end) = (span.start.word(), span.end.word().max(span.start.word()));
+        let whole_start = start.next_multiple_of(BITS).min(end);
+        let whole_end = (end / BITS * BITS).max(whole_start);
+        let cut = [start..whole_start, whole_end..end].into_iter().filter(|words| !words.is_empty());
+        let bits = |words: Range<usize>| ((1 << words.len()) - 1) << (words.start % BITS);
+        (
+            &self.0[whole_start / BITS..whole_end / BITS],
+            cut.map(move |words| (&self.0[words.start / BITS], bits(words))),
+        )
     }
 
     /// Marks every word of `span`. Other threads may be marking.
     #[inline]
     pub fn mark_span(self, span: Span) {
-        for (cell, bits) in self.cells(span) {
-            if bits == u64::MAX { cell.store(bits, Relaxed) } else { _ = cell.fetch_or(bits, Relaxed) }
-        }
+        let (whole, cut) = self.cells(span);
+        whole.iter().for_each(|cell| cell.store(u64::MAX, Relaxed));
+        cut.for_each(|(cell, bits)| set::<true>(cell, bits));
     }
 
     /// Clears every word of `span`. Other threads may be marking outside it.
     pub fn clear(self, span: Span) {
-        for (cell, bits) in self.cells(span) {
-            if bits == u64::MAX { cell.store(0, Relaxed) } else { _ = cell.fetch_and(!bits, Relaxed) }
-        }
+        let (whole, cut) = self.cells(span);
+        whole.iter().for_each(|cell| cell.store(0, Relaxed));
+        cut.for_each(|(cell, bits)| _ = cell.fetch_and(!bits, Relaxed));
     }
 
     /// The marked bytes of `span`.
     pub fn live_bytes(self, span: Span) -> usize {
+        let (whole, cut) = self.cells(span);
+        let cut: u32 = cut.map(|(cell, bits)| (cell.load(Relaxed) & bits).count_ones()).sum();
         platform::with_bit_instructions(
             #[inline(always)]
             || {
-                let mut words = 0;
-                for (cell, bits) in self.cells(span) {
-                    words += (cell.load(Relaxed) & bits).count_ones() as usize;
+                let mut words = cut as usize;
+                for cell in whole {
+                    words += cell.load(Relaxed).count_ones() as usize;
                 }
                 words * WORD
             },

@@ -129,6 +129,8 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
 
     #[inline(never)]
     fn scan_slice(mut self, slice: Span) {
+        // The next slice of a long array is the next to be popped.
+        (0..slice.len()).step_by(64).for_each(|offset| self.heap.memory().prefetch(slice.end + offset));
         for slot in self.heap.slots_in(slice).rev() {
             self.follow(slot);
         }

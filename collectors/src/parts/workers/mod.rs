@@ -10,5 +10,5 @@ mod work_list;
 pub use gang::Gang;
 pub use job::Worker;
 pub(crate) use lookahead::{Lookahead, Queue, is_near};
-pub(crate) use stack::{Entry, Stack};
+pub(crate) use stack::{Entry, SLICE_BYTES, Stack};
 pub(crate) use work_list::{Seat, WorkList};

@@ -3,7 +3,7 @@
 use gclab_core::{Address, Span};
 
 /// The bytes of array elements in one entry. Longer arrays are cut up, so that workers can share them.
-const SLICE_BYTES: usize = 1024;
+pub(crate) const SLICE_BYTES: usize = 1024;
 
 /// One address, or a slice of a reference array.
 #[derive(Clone, Copy, Debug, Default)]

@@ -42,6 +42,12 @@ pub const fn elements_offset(element_bytes: usize) -> usize {
     if element_bytes == WORD { 2 * WORD } else { LENGTH_OFFSET + size_of::<u32>() }
 }
 
+#[cold]
+#[inline(never)]
+fn no_object(at: Address, span: Span) -> ! {
+    panic!("no object at {at:?} in {span:?}")
+}
+
 /// Owns a heap's memory and shapes.
 pub(crate) struct Storage {
     words: Arc<SideTable<AtomicU64>>,
@@ -223,15 +229,36 @@ impl<'h, W: Width> Heap<'h, W> {
 
     /// The objects, fillers included, that lie side by side from the start of `span`. Each is sized
     /// before it is yielded, so the caller may overwrite it.
+    #[inline(always)]
     pub fn walk(self, span: Span) -> impl Iterator<Item = ObjRef> {
-        let mut at = span.start;
-        std::iter::from_fn(move || {
-            let object = (at < span.end).then(|| ObjRef::at(at))?;
-            let bytes = self.size_of(object);
-            assert!(bytes != 0, "no object at {at:?} in {span:?}");
-            at += bytes;
-            Some(object)
-        })
+        self.walk_sized(span).map(|(object, ..)| object)
+    }
+
+    /// Like [`walk`](Self::walk), with each object's layout and size.
+    #[inline(always)]
+    pub fn walk_sized(self, span: Span) -> impl Iterator<Item = (ObjRef, Layout, usize)> {
+        // While the shape repeats, the processor can find the next object before it has read this one.
+        let (mut at, mut shape, mut layout) =
+            (span.start, ShapeId::FILLER_WORD, self.layout(ShapeId::FILLER_WORD));
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                if at >= span.end {
+                    return None;
+                }
+                let object = ObjRef::at(at);
+                let found = self.header(object).shape();
+                if found != shape {
+                    (shape, layout) = (found, self.layout(found));
+                    if !layout.is_defined() {
+                        no_object(at, span);
+                    }
+                }
+                let bytes = self.size(object, layout);
+                at += bytes;
+                Some((object, layout, bytes))
+            },
+        )
     }
 
     /// Backs `span` with memory now, so that a pause need not fault it in.

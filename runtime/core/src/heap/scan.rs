@@ -31,6 +31,22 @@ impl<W: Width> Heap<'_, W> {
         (0..elements.len() / bytes).map(move |index| elements.start + index * bytes)
     }
 
+    /// Where `N` adjacent slots point, with address 0 for null. They are read with a few vector moves, so no
+    /// mutator may be running.
+    #[inline(always)]
+    pub fn targets<const N: usize>(self, first: Address) -> [Address; N] {
+        let address = |bits: u64| Address::new((bits as usize).wrapping_mul(WORD));
+        if self.width.bytes() == 4 {
+            let mut slots = [[0; 4]; N];
+            self.memory.read_bytes(first, slots.as_flattened_mut());
+            slots.map(|slot| address(u32::from_ne_bytes(slot).into()))
+        } else {
+            let mut slots = [[0; 8]; N];
+            self.memory.read_bytes(first, slots.as_flattened_mut());
+            slots.map(|slot| address(u64::from_ne_bytes(slot)))
+        }
+    }
+
     /// Where a reference object holds its referent.
     #[inline(always)]
     pub fn referent_slot(self, reference: ObjRef) -> Address {
