@@ -59,10 +59,8 @@ pub fn ages(world: &World<'_>, tenuring: &dyn Tenuring, ages: &AgeTable, survivo
     }
 }
 
-pub(super) fn resize(world: &World<'_>, before: Sizes, Resize { sizes, reason }: Resize) {
+pub(super) fn resize(before: Sizes, Resize { sizes, reason }: Resize) -> String {
     let change = |size: fn(Sizes) -> usize| format!("{}K->{}K", size(before) >> 10, size(sizes) >> 10);
-    world.note("gc,ergo", Level::Debug, || {
-        let (eden, survivor, old) = (change(|s| s.eden), change(|s| s.survivor), change(|s| s.old));
-        format!("Resize ({reason}): eden {eden}, survivor {survivor}, old {old}")
-    });
+    let (eden, survivor, old) = (change(|s| s.eden), change(|s| s.survivor), change(|s| s.old));
+    format!("Resize ({reason}): eden {eden}, survivor {survivor}, old {old}")
 }

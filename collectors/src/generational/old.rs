@@ -13,6 +13,9 @@ pub trait OldGeneration: Send + Sync + 'static {
     /// it in place, whatever became of its neighbours.
     const RECORDS_OUTLAST_COMPACTION: bool;
 
+    /// What each worker keeps to itself while it promotes.
+    type Cache: Default + Send;
+
     /// All of its memory.
     fn reserved(&self) -> Span;
 
@@ -31,10 +34,19 @@ pub trait OldGeneration: Send + Sync + 'static {
     fn allocate(&self, heap: Heap<'_>, bytes: usize) -> Option<Span>;
 
     /// Finds from `least` to `wanted` bytes for a worker to promote into.
-    fn take_buffer(&self, heap: Heap<'_>, least: usize, wanted: usize) -> Option<Span>;
+    fn take_buffer(
+        &self,
+        heap: Heap<'_>,
+        cache: &mut Self::Cache,
+        least: usize,
+        wanted: usize,
+    ) -> Option<Span>;
 
     /// Takes a buffer back: `used` holds promoted objects, and `unused` follows it.
-    fn retire_buffer(&self, heap: Heap<'_>, used: Span, unused: Span);
+    fn retire_buffer(&self, heap: Heap<'_>, cache: &mut Self::Cache, used: Span, unused: Span);
+
+    /// Takes back what a worker has cached, once its buffers are retired.
+    fn retire_cache(&self, _cache: &Self::Cache) {}
 
     /// Notes the place of an object that a worker has promoted or compacted, or of a filler.
     fn record(&self, object: Span);
@@ -76,6 +88,8 @@ impl Tenured {
 impl OldGeneration for Tenured {
     const RECORDS_OUTLAST_COMPACTION: bool = true;
 
+    type Cache = ();
+
     fn reserved(&self) -> Span {
         self.space.span()
     }
@@ -92,11 +106,11 @@ impl OldGeneration for Tenured {
         self.space.allocate(bytes, bytes).inspect(|&object| self.record(object))
     }
 
-    fn take_buffer(&self, _: Heap<'_>, least: usize, wanted: usize) -> Option<Span> {
+    fn take_buffer(&self, _: Heap<'_>, (): &mut (), least: usize, wanted: usize) -> Option<Span> {
         self.space.allocate(least, wanted)
     }
 
-    fn retire_buffer(&self, heap: Heap<'_>, _: Span, unused: Span) {
+    fn retire_buffer(&self, heap: Heap<'_>, (): &mut (), _: Span, unused: Span) {
         if !self.space.give_back(unused) {
             heap.fill(unused);
             self.record(unused);

@@ -32,7 +32,7 @@ struct Scavenge<'a, O> {
 }
 
 impl<O: OldGeneration> Evacuation for Scavenge<'_, O> {
-    type Local = ();
+    type Local = O::Cache;
 
     #[inline(always)]
     fn is_collected(&self, address: Address) -> bool {
@@ -47,18 +47,24 @@ impl<O: OldGeneration> Evacuation for Scavenge<'_, O> {
         (space / (32 * self.workers)).clamp(256, 64 << 10) / WORD * WORD
     }
 
-    fn allocate(&self, destination: Destination, least: usize, wanted: usize) -> Option<Span> {
+    fn allocate(
+        &self,
+        cache: &mut O::Cache,
+        destination: Destination,
+        least: usize,
+        wanted: usize,
+    ) -> Option<Span> {
         match destination {
             Destination::Survivor => self.to.allocate(least, wanted),
-            Destination::Old => self.old.take_buffer(self.heap, least, wanted),
+            Destination::Old => self.old.take_buffer(self.heap, cache, least, wanted),
         }
     }
 
-    fn retire(&self, destination: Destination, used: Span, unused: Span) {
+    fn retire(&self, cache: &mut O::Cache, destination: Destination, used: Span, unused: Span) {
         match destination {
             Destination::Survivor if self.to.give_back(unused) => {}
             Destination::Survivor => self.heap.fill(unused),
-            Destination::Old => self.old.retire_buffer(self.heap, used, unused),
+            Destination::Old => self.old.retire_buffer(self.heap, cache, used, unused),
         }
     }
 
@@ -68,7 +74,7 @@ impl<O: OldGeneration> Evacuation for Scavenge<'_, O> {
     }
 
     #[inline(always)]
-    fn updated(&self, (): &mut (), slot: Address, target: ObjRef) {
+    fn updated(&self, _: &mut O::Cache, slot: Address, target: ObjRef) {
         if (slot < self.boundary) & (target.address() >= self.boundary) {
             self.cards[Cards::index(slot)].store(DIRTY, Relaxed);
         }
@@ -94,6 +100,7 @@ impl<O: OldGeneration> Generational<O> {
         let evacuator = Evacuator::new(heap, &self.young_gang, &plan, threshold);
         self.scan_cards(world, &evacuator);
         let evacuated = evacuator.run(world, self.soft_rule(demand));
+        evacuated.locals.iter().for_each(|cache| self.old.retire_cache(cache));
         world.count("survivor overflows", evacuated.overflowed.into());
 
         let outcome = Outcome {

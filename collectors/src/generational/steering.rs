@@ -3,10 +3,10 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use gclab_core::{Address, CARD, Cause, Collected, Demand, SoftRule, Span, WORD, World};
+use gclab_core::{Address, CARD, Cause, Collected, Demand, Events, Level, SoftRule, Span, WORD, World};
 use gclab_policies::generational::{
-    AgeTable, Boundary, Outcome, Overhead, OverheadLimit, Placement, Policies, PromotionForecast, Sizes,
-    Sizing, Tenuring,
+    AgeTable, Boundary, Outcome, Overhead, OverheadLimit, Placement, Policies, PromotionForecast, Resize,
+    Sizes, Sizing, Tenuring,
 };
 use gclab_policies::soft::SoftReferences;
 
@@ -55,11 +55,10 @@ impl Steering {
         self.heap.end - room(if fits_eden || pending_bytes > free { free } else { free - pending_bytes })
     }
 
-    fn resize(&mut self, world: &World<'_>, outcome: &Outcome) {
-        if let Some(resize) = self.sizing.resize(self.sizes, outcome) {
-            log::resize(world, self.sizes, resize);
-            self.sizes = resize.sizes;
-        }
+    /// Returns the former sizes and the new, if they change.
+    fn resize(&mut self, outcome: &Outcome) -> Option<(Sizes, Resize)> {
+        let resize = self.sizing.resize(self.sizes, outcome)?;
+        Some((std::mem::replace(&mut self.sizes, resize.sizes), resize))
     }
 }
 
@@ -80,11 +79,15 @@ impl<O: OldGeneration> Generational<O> {
         }
     }
 
-    /// Changes how much the old generation should hold, as after it has been swept. It may be called outside
-    /// a pause.
-    pub fn set_old_target(&self, bytes: usize) {
-        self.steering.lock().sizes.old = bytes;
-        self.old_target.store(bytes, Relaxed);
+    /// Sizes the generations as after a full collection, since concurrent cycle `id` has swept the old one.
+    /// It may be called outside a pause. The young spaces change at their next collection.
+    pub fn resize_after_cycle(&self, events: &Events, id: u64) {
+        let steering = &mut *self.steering.lock();
+        let outcome = Outcome { full: true, old_used: self.old.used(), ..Outcome::default() };
+        if let Some((before, resize)) = steering.resize(&outcome) {
+            events.note("gc,ergo", Level::Debug, Some(id), || log::resize(before, resize));
+            self.old_target.store(resize.sizes.old, Relaxed);
+        }
     }
 
     fn snapshot(&self) -> Snapshot {
@@ -115,7 +118,9 @@ impl<O: OldGeneration> Generational<O> {
     pub(super) fn learn(&self, world: &World<'_>, outcome: &Outcome, ages: &AgeTable) -> Sizes {
         let steering = &mut *self.steering.lock();
         steering.promotion.record(outcome, self.young.to().capacity());
-        steering.resize(world, outcome);
+        if let Some((before, resize)) = steering.resize(outcome) {
+            world.note("gc,ergo", Level::Debug, || log::resize(before, resize));
+        }
         self.old_target.store(steering.sizes.old, Relaxed);
         let survivor = steering.sizes.within(self.young.reserved().len()).survivor;
         steering.tenuring.record(outcome, ages, survivor);

@@ -67,15 +67,15 @@ impl<L: Default> State<L> {
     }
 
     /// Hands the buffer for `destination` back, and goes on with `next`.
-    fn replace_buffer(&mut self, plan: &impl Evacuation, destination: Destination, next: Buffer) {
+    fn replace_buffer(&mut self, plan: &impl Evacuation<Local = L>, destination: Destination, next: Buffer) {
         let Buffer { start, top, end } = std::mem::replace(&mut self.buffers[destination as usize], next);
         if start != end {
             self.promoted_bytes += if destination == Destination::Old { top - start } else { 0 };
-            plan.retire(destination, Span::new(start, top), Span::new(top, end));
+            plan.retire(&mut self.local, destination, Span::new(start, top), Span::new(top, end));
         }
     }
 
-    pub(super) fn finish(&mut self, plan: &impl Evacuation, total: &mut Evacuated<L>) {
+    pub(super) fn finish(&mut self, plan: &impl Evacuation<Local = L>, total: &mut Evacuated<L>) {
         self.replace_buffer(plan, Destination::Survivor, Buffer::default());
         self.replace_buffer(plan, Destination::Old, Buffer::default());
         total.ages.iter_mut().zip(self.ages).for_each(|(total, bytes)| *total += bytes);
@@ -439,12 +439,17 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
         if buffer.room() < bytes {
             if self.state.has_rivals && buffer.room() > wanted / 16 {
                 // Too much is left to waste, so this object gets a buffer of its own.
-                self.state.buffers[index] = Buffer::new(plan.allocate(destination, bytes, bytes)?);
+                self.state.buffers[index] =
+                    Buffer::new(plan.allocate(&mut self.state.local, destination, bytes, bytes)?);
                 set_aside = Some(buffer);
             } else {
                 self.state.replace_buffer(plan, destination, Buffer::default());
-                self.state.buffers[index] =
-                    Buffer::new(plan.allocate(destination, bytes, wanted.max(bytes))?);
+                self.state.buffers[index] = Buffer::new(plan.allocate(
+                    &mut self.state.local,
+                    destination,
+                    bytes,
+                    wanted.max(bytes),
+                )?);
             }
         }
         let top = self.state.buffers[index].top;

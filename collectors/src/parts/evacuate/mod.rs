@@ -31,7 +31,7 @@ pub enum Destination {
 
 /// What a collector tells the evacuator. Many workers call these at once.
 pub trait Evacuation: Sync {
-    /// What each worker gathers for the collector, such as cards to remember.
+    /// What each worker keeps for the collector, such as cards to remember or free blocks.
     type Local: Default + Send;
 
     /// Whether the object at `address` is in the collection set. False for address 0, which stands for null.
@@ -46,10 +46,16 @@ pub trait Evacuation: Sync {
     fn buffer_bytes(&self, destination: Destination) -> usize;
 
     /// Finds from `least` to `wanted` bytes for copies.
-    fn allocate(&self, destination: Destination, least: usize, wanted: usize) -> Option<Span>;
+    fn allocate(
+        &self,
+        local: &mut Self::Local,
+        destination: Destination,
+        least: usize,
+        wanted: usize,
+    ) -> Option<Span>;
 
     /// Takes back a span that `allocate` gave: `used` holds copies, and `unused` follows it.
-    fn retire(&self, destination: Destination, used: Span, unused: Span);
+    fn retire(&self, local: &mut Self::Local, destination: Destination, used: Span, unused: Span);
 
     /// Tells of each object that has been copied, at its old place.
     #[inline(always)]

@@ -121,6 +121,23 @@ impl<'b> Marks<'b> {
         cut.for_each(|(cell, bits)| _ = cell.fetch_and(!bits, Relaxed));
     }
 
+    /// Clears the words of `span` that are clear in `other`, and returns their bytes. Other threads may be
+    /// marking outside it.
+    pub fn intersect(self, other: Marks<'_>, span: Span) -> usize {
+        let mut words = 0;
+        for ((cell, bits), (other, _)) in self.cells(span).zip(other.cells(span)) {
+            let before = cell.load(Relaxed);
+            let cleared = before & bits & !other.load(Relaxed);
+            words += cleared.count_ones() as usize;
+            if bits == u64::MAX {
+                cell.store(before ^ cleared, Relaxed)
+            } else {
+                _ = cell.fetch_and(!cleared, Relaxed)
+            }
+        }
+        words * WORD
+    }
+
     /// The marked bytes of `span`.
     pub fn live_bytes(self, span: Span) -> usize {
         let (whole, cut) = self.cells(span);
