@@ -11,6 +11,7 @@ use crate::parts::Gang;
 gclab_core::declare_flags! {
     pub ALL;
     PARALLEL_GC_THREADS: usize = number("ParallelGCThreads", 0, 0, 1024; "The most workers in a pause. Default: the processors up to 8, and 5/8 of the rest.");
+    CONC_GC_THREADS: usize = number("ConcGCThreads", 0, 0, 1024; "The threads that mark while mutators run. Default: about a quarter of ParallelGCThreads.");
     WAKE_ALL_GC_WORKERS: bool = switch("WakeAllGCWorkers", false; "Every parallel phase starts with all workers, however small it is. For testing.");
     GC_QUEUE_SIZE: usize = number("GCQueueSize", 8192, 2, 1 << 24; "The entries of a worker's private stack, beyond which it overflows to the shared queues.");
     NEW_RATIO: usize = number("NewRatio", 2, 1, 1 << 20; "The old generation's size over the young generation's.");

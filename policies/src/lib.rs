@@ -7,5 +7,6 @@
 #![forbid(unsafe_code)]
 
 pub mod average;
+pub mod cms;
 pub mod generational;
 pub mod soft;

@@ -30,7 +30,6 @@ gclab_core::declare_flags! {
 pub const CHECK_SETTINGS: &[&[&str]] = &[
     &["-XX:NewRatio=1", "-XX:NewRatio=6", "-Xmn16k", "-Xmn40k"],
     &["-XX:PretenureSizeThreshold=200", "-XX:PretenureSizeThreshold=2k"],
-    &["-XX:MarkSweepDeadRatio=0"],
 ];
 
 pub(super) const THROUGHPUT_CHECK_SETTINGS: &[&[&str]] =

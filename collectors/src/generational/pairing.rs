@@ -102,6 +102,7 @@ impl Pairing {
         .with_check_settings(if self.throughput { flags::THROUGHPUT_CHECK_SETTINGS } else { &[] })
         .with_check_settings(crate::flags::CHECK_SETTINGS)
         .with_check_settings(flags::CHECK_SETTINGS)
+        .with_check_settings(&[&["-XX:MarkSweepDeadRatio=0"]])
     }
 
     fn config(self, setup: &Setup<'_>) -> Result<Config, SetupError> {
