@@ -123,17 +123,18 @@ impl<'b> Marks<'b> {
 
     /// Clears the words of `span` that are clear in `other`, and returns their bytes. Other threads may be
     /// marking outside it.
+    #[inline(always)]
     pub fn intersect(self, other: Marks<'_>, span: Span) -> usize {
+        let ((whole, cut), (other_whole, other_cut)) = (self.cells(span), other.cells(span));
         let mut words = 0;
-        for ((cell, bits), (other, _)) in self.cells(span).zip(other.cells(span)) {
-            let before = cell.load(Relaxed);
-            let cleared = before & bits & !other.load(Relaxed);
-            words += cleared.count_ones() as usize;
-            if bits == u64::MAX {
-                cell.store(before ^ cleared, Relaxed)
-            } else {
-                _ = cell.fetch_and(!cleared, Relaxed)
-            }
+        for (cell, other) in whole.iter().zip(other_whole) {
+            let (before, kept) = (cell.load(Relaxed), other.load(Relaxed));
+            cell.store(before & kept, Relaxed);
+            words += (before & !kept).count_ones() as usize;
+        }
+        for ((cell, bits), (other, _)) in cut.zip(other_cut) {
+            let cleared = bits & !other.load(Relaxed);
+            words += (cell.fetch_and(!cleared, Relaxed) & cleared).count_ones() as usize;
         }
         words * WORD
     }
