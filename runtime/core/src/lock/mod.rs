@@ -28,7 +28,7 @@ pub use threads::Activity;
 use crate::options::flags;
 use crate::runtime::Shared;
 use crate::thread::ThreadState;
-use crate::{Events, Header, Heap, Level, Options, RootSlot, SetupError, ShapeId};
+use crate::{Events, Header, Heap, Level, ObjRef, Options, RootSlot, SetupError, ShapeId};
 
 /// The most mutators that can be attached to a runtime at once.
 pub const MAX_MUTATORS: usize = MAX_THREAD as usize;
@@ -161,6 +161,22 @@ impl Locks {
 
     pub(crate) fn for_each_root(&self, visit: impl FnMut(&RootSlot)) {
         self.monitors.for_each_root(visit);
+    }
+
+    /// For the heap verifier: says what is wrong with a reachable object's lock, if anything.
+    pub(crate) fn verify(&self, object: ObjRef, header: Header) -> Result<(), String> {
+        match Mark::of(header.0) {
+            Mark::Lightweight { thread, .. } if self.thread(thread).is_none() => {
+                Err(format!("is locked by thread {thread}, which is not attached"))
+            }
+            Mark::Heavyweight { monitor }
+                if monitor as usize >= self.monitors.peak()
+                    || self.monitors.pin(monitor, object).is_none() =>
+            {
+                Err(format!("names monitor {monitor}, which is not its own"))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn statistics(&self) -> LockStatistics {

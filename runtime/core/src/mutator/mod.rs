@@ -23,6 +23,23 @@ use crate::thread::ThreadState;
 use crate::{AfterWrite, Frames, Global, Handle, Heap, Local, ObjRef, Runtime, ShapeId};
 
 /// A reference to an object, good until its mutator next reaches a safepoint.
+///
+/// ```compile_fail,E0502
+/// fn stale(mutator: &mut gclab_core::Mutator, handle: &gclab_core::Local) -> u64 {
+///     let object = mutator.get(handle);
+///     mutator.poll();
+///     mutator.read(object, 0)
+/// }
+/// ```
+///
+/// Read the handle again instead:
+///
+/// ```
+/// fn fresh(mutator: &mut gclab_core::Mutator, handle: &gclab_core::Local) -> u64 {
+///     mutator.poll();
+///     mutator.read(mutator.get(handle), 0)
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Obj<'m>(ObjRef, PhantomData<&'m Mutator>);

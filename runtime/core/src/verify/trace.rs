@@ -106,7 +106,7 @@ impl<'a> Trace<'a> {
         } else if object.address() + self.heap.size(object, layout) > self.heap.span().end {
             "runs past the end of the heap".into()
         } else {
-            return Ok(());
+            return self.world.shared.locks.verify(object, header);
         })
     }
 

@@ -1,0 +1,22 @@
+//! Loom models. Each compiles a protocol's real source file beside the [`sync`] module here.
+
+#[allow(dead_code)]
+#[path = "../../../../runtime/core/src/lock/protocol/mod.rs"]
+mod protocol;
+#[allow(dead_code)]
+#[path = "../../../../runtime/core/src/safepoint.rs"]
+mod safepoint;
+
+mod lock_host;
+mod locks;
+mod stops;
+mod sync;
+
+use gclab_core::{Activity, Header, NotOwner, ObjRef, RootSlot, ShapeId, Transition, Woken};
+
+/// Runs `test` in every interleaving with at most this many preemptions, or `LOOM_MAX_PREEMPTIONS`.
+fn explore(preemptions: usize, test: impl Fn() + Send + Sync + 'static) {
+    let mut builder = loom::model::Builder::new();
+    builder.preemption_bound.get_or_insert(preemptions);
+    builder.check(test);
+}
