@@ -26,7 +26,7 @@ pub(super) fn implemented(parent: Option<&'static Class>, own: &[&'static Class]
 }
 
 impl Method {
-    fn is_dispatched(&self) -> bool {
+    pub(super) fn is_dispatched(&self) -> bool {
         !(self.flags.is_static() || self.flags.is_private() || self.is_constructor())
     }
 

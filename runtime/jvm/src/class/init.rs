@@ -69,6 +69,7 @@ impl Class {
             t.check_native_stack()?;
             self.parent().iter().chain(&self.interfaces).try_for_each(|supertype| supertype.link(t))?;
             self.verify(t)?;
+            self.constrain_overrides(t)?;
             self.initialization.linked.store(true, Ordering::Release);
         }
         Ok(())

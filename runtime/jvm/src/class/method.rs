@@ -62,7 +62,7 @@ impl PartialEq for Method {
 }
 
 /// A type as Java source spells it.
-fn source_name(field_type: FieldType<'_>) -> String {
+pub fn source_name(field_type: FieldType<'_>) -> String {
     let (dimensions, innermost) = field_type.innermost();
     let name = innermost
         .class_name()

@@ -5,6 +5,7 @@
 //! resolved it keep alive; so whoever holds such a reference across a safepoint must hold one of those.
 
 mod access;
+mod agreement;
 mod array;
 mod define;
 mod dispatch;
@@ -29,7 +30,7 @@ use gclab_classfile::bytecode::Element;
 use gclab_classfile::descriptor::FieldType;
 use gclab_classfile::{ClassFile, Flags, Name};
 use gclab_core::ShapeId;
-pub use method::{Body, Method};
+pub use method::{Body, Method, source_name};
 use parking_lot::Mutex;
 pub use resolve::Resolved;
 

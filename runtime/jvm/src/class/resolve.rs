@@ -81,7 +81,8 @@ impl Class {
         if self.file().is_some_and(|file| file.name == name) {
             Ok(self)
         } else {
-            self.loader.resolve(t, name)
+            let class = self.loader.resolve(t, name)?;
+            self.loader.check_package_access(t, self, class).map(|()| class)
         }
     }
 
@@ -162,7 +163,8 @@ impl Class {
     pub fn resolve_field(&'static self, t: &mut Thread, index: u16) -> Result<&'static Field> {
         let resolved = self.resolve_once(t, index, |t| {
             let (named, member) = self.member(t, index)?;
-            named.link_field(t, Some(self), member.name, member.descriptor).map(Resolved::Field)
+            let field = named.link_field(t, Some(self), member.name, member.descriptor)?;
+            self.constrain_use(t, field.class, field.name, field.descriptor).map(|()| Resolved::Field(field))
         })?;
         if let Resolved::Field(field) = resolved { Ok(field) } else { Err(self.wrong_entry(t, index)) }
     }
@@ -183,7 +185,11 @@ impl Class {
                 (false, true) => Err(
                     t.throw(INCOMPATIBLE_CHANGE, &format!("Found interface {named}, but class was expected"))
                 ),
-                _ => named.link_method(t, Some(self), member.name, member.descriptor).map(Resolved::Method),
+                _ => {
+                    let method = named.link_method(t, Some(self), member.name, member.descriptor)?;
+                    self.constrain_use(t, method.class, method.name, method.descriptor)
+                        .map(|()| Resolved::Method(method))
+                }
             }
         })?;
         if let Resolved::Method(method) = resolved {

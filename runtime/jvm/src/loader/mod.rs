@@ -1,10 +1,12 @@
 //! Class loaders: which class a name means to whom (JVMS 5.3).
 
+mod constraints;
 mod image;
 mod module;
 
 use std::sync::OnceLock;
 
+pub use constraints::constrained_names;
 use gclab_classfile::Name;
 use gclab_classfile::descriptor::FieldType;
 use gclab_core::{Global, Weak};
@@ -35,6 +37,7 @@ pub struct Loader {
     /// The classes that it has defined, or that others have defined at its request.
     classes: RwLock<FxHashMap<&'static Name, &'static Class>>,
     packages: RwLock<FxHashMap<Box<Name>, &'static Module>>,
+    constraints: constraints::Constraints,
     pub unnamed: Module,
     /// The boot loader's `java.base`, which has classes before Java defines it.
     base: OnceLock<Module>,
@@ -57,6 +60,7 @@ impl Loader {
             reflective: false,
             classes: RwLock::default(),
             packages: RwLock::default(),
+            constraints: Default::default(),
             unnamed: Module::new(None),
             base: OnceLock::new(),
             roots: Mutex::default(),
@@ -172,7 +176,7 @@ impl Loader {
         if class.unloadable {
             t.scope(|t| self.keep(t, class.mirror(t)))?;
         }
-        Ok(self.classes.write().entry(&class.name).or_insert(class))
+        self.admit(t, class, || *self.classes.write().entry(&class.name).or_insert(class))
     }
 
     /// Records a class that this loader has just defined. Threads may race to load a boot class, and get
@@ -214,9 +218,16 @@ impl Loader {
             None => self.load_from_image(t, name),
             // What an accessor names is looked up in the reflected class's loader, and recorded there.
             Some(object) if self.reflective => Self::of(t, t.field(object, &PARENT)).load(t, name),
-            Some(object) if t.field(object, &PARALLEL_LOCKS).is_some() => self.ask(t, object, name),
-            Some(object) => t.with_monitor(object, |t| self.ask(t, object, name)),
+            Some(object) => self.exclusively(t, |t| self.ask(t, object, name)),
         })
+    }
+
+    /// Runs `work` holding the `ClassLoader`'s monitor, unless it is one that loads in parallel.
+    pub fn exclusively<T>(&self, t: &mut Thread, work: impl FnOnce(&mut Thread) -> Result<T>) -> Result<T> {
+        match self.object(t).filter(|&object| t.field(object, &PARALLEL_LOCKS).is_none()) {
+            Some(object) => t.with_monitor(object, work),
+            None => work(t),
+        }
     }
 
     fn load_from_image(&'static self, t: &mut Thread, name: &Name) -> Result<Option<&'static Class>> {
@@ -260,6 +271,20 @@ impl Loader {
             }
         }
         Err(t.throw_with_pending_cause("java/lang/NoClassDefFoundError", &name.to_string()))
+    }
+
+    /// Asks any security manager whether `user` may name `class` through this loader.
+    pub fn check_package_access(&self, t: &mut Thread, user: &Class, class: &Class) -> Result<()> {
+        static MANAGER: Known<Option<Ref>> = Known::new("java/lang/System", "security");
+        let (Some(loader), Some(domain)) = (self.object(t), user.protection_domain(t)) else { return Ok(()) };
+        let system = t.boot_class("java/lang/System")?.mirror(t);
+        if t.field(system, &MANAGER).is_none() || class.innermost().is_primitive() {
+            return Ok(());
+        }
+        let (name, descriptor) =
+            (Name::new("checkPackageAccess"), "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V");
+        let check = t.boot_class(CLASS_LOADER)?.link_method(t, None, name, Name::new(descriptor))?;
+        t.call(check, &[loader.into(), class.innermost().mirror(t).into(), domain.into()]).map(drop)
     }
 
     /// The class of a type in a descriptor, or of `void`.

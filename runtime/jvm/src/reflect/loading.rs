@@ -75,14 +75,21 @@ fn is_class_name(name: &Name) -> bool {
     name.is_array() || name.as_bytes().split(|&byte| byte == b'/').all(is_identifier)
 }
 
-fn for_name(t: &mut Thread, name: Ref, initialize: bool, loader: Object) -> Result<&'static Class> {
+fn for_name(
+    t: &mut Thread,
+    name: Ref,
+    initialize: bool,
+    loader: Object,
+    caller: Option<&'static Class>,
+) -> Result<&'static Class> {
     let given = t.name_of(name);
     if given.as_bytes().contains(&b'/') {
         return Err(t.throw(NOT_FOUND, &given.to_string()));
     }
-    let name = t.internal_name_of(name);
-    let class = if is_class_name(&name) { Loader::of(t, loader).load(t, &name)? } else { None };
+    let (name, loader) = (t.internal_name_of(name), Loader::of(t, loader));
+    let class = if is_class_name(&name) { loader.load(t, &name)? } else { None };
     let class = class.ok_or_else(|| t.throw(NOT_FOUND, &name.to_string()))?;
+    caller.map_or(Ok(()), |caller| loader.check_package_access(t, caller, class))?;
     if initialize {
         class.initialize(t)?;
     }
@@ -133,7 +140,7 @@ fn define_named(
     let trusted = loader.reflective || source.starts_with("jrt:/") && object.is_some_and(is_builtin);
     let definition =
         Definition { loader, name: name.as_deref(), bytes, trusted, protection_domain, hidden: None, source };
-    Class::define(t, definition).map(|(class, _)| class)
+    loader.exclusively(t, |t| Class::define(t, definition)).map(|(class, _)| class)
 }
 
 #[expect(clippy::too_many_arguments, reason = "these are the native method's parameters")]

@@ -8,6 +8,7 @@ mod loading;
 mod members;
 mod modules;
 mod nesting;
+mod null_pointer;
 mod pool;
 mod privileges;
 mod trace;
@@ -36,6 +37,7 @@ pub fn register(table: &mut Builtins) {
     members::register(table);
     modules::register(table);
     nesting::register(table);
+    null_pointer::register(table);
     pool::register(table);
     privileges::register(table);
     trace::register(table);

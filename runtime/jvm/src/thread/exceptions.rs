@@ -33,6 +33,8 @@ static MESSAGE: Known<Option<Ref>> = Known::new(THROWABLE, "detailMessage");
 static CAUSE: Known<Option<Ref>> = Known::new(THROWABLE, "cause");
 static BACKTRACE: Known<Option<Ref>> = Known::new(THROWABLE, "backtrace");
 static DEPTH: Known<i32> = Known::new(THROWABLE, "depth");
+static NULL_MESSAGE_STATE: Known<i32> = Known::new(NULL_POINTER, "extendedMessageState");
+const NULL_MESSAGE_SETTLED: i32 = 2;
 
 /// Errors made in advance, for when there is no room to make one.
 pub struct Preallocated {
@@ -254,9 +256,13 @@ impl Thread {
         let is_own = |frame: &Activation, name: &str| {
             frame.method.name == name && class.is_subtype_of(frame.method.class)
         };
-        let frames = self.visible_frames().skip_while(|frame| is_own(frame, "fillInStackTrace"));
-        let frames: Vec<_> =
-            frames.skip_while(|frame| is_own(frame, "<init>")).take(MAX_TRACE_DEPTH).collect();
+        let frames = self.stack.activations().skip_while(|frame| is_own(frame, "fillInStackTrace"));
+        let mut frames = frames.skip_while(|frame| is_own(frame, "<init>")).peekable();
+        // A message worked out from the first visible frame would blame the wrong instruction.
+        if class.is_boot(NULL_POINTER) && frames.peek().is_some_and(|frame| frame.method.is_hidden()) {
+            self.set_field(throwable, &NULL_MESSAGE_STATE, NULL_MESSAGE_SETTLED);
+        }
+        let frames: Vec<_> = frames.filter(|frame| !frame.method.is_hidden()).take(MAX_TRACE_DEPTH).collect();
         let backtrace = self.new_backtrace(
             frames.len(),
             frames.iter().filter(|frame| frame.method.class.unloadable).count(),
