@@ -13,3 +13,8 @@ mod reflect;
 mod strings;
 mod thread;
 mod vm;
+mod exports;
+mod launcher;
+mod management;
+
+pub use launcher::{LaunchError, find_jdk, main, validate};

@@ -1,12 +1,34 @@
-//! The Java Native Interface.
-use crate::{class::Method, natives::Builtins, thread::*};
-pub struct Environment;
-impl Environment {
-    pub fn new() -> Self {
-        Self
-    }
-}
-pub fn register(_: &mut Builtins) {}
-pub unsafe fn call(t: &mut Thread, method: &'static Method, _: Registers) -> Result<u64> {
-    Err(t.throw("java/lang/UnsatisfiedLinkError", &method.to_string()))
+//! The Java Native Interface: calls from Java to native libraries, and the functions that they call back.
+//!
+//! Native code runs in a safe region, so collections do not wait for it, and each JNI function leaves the
+//! region for as long as it uses the heap. A thread that holds a critical array stays out of the region,
+//! so that nothing moves until it lets go.
+
+pub mod abi;
+mod arrays;
+mod calls;
+mod classes;
+mod environment;
+mod exceptions;
+mod fields;
+mod invocation;
+mod linking;
+mod native;
+mod pointers;
+mod references;
+mod strings;
+mod table;
+
+pub use environment::{Env, Environment};
+pub use invocation::{attach, is_supported_version, remember_main_group};
+pub use linking::{find_symbol, open_library};
+pub use native::call;
+pub use pointers::{Buffer, Text};
+pub use references::Object;
+
+use crate::natives::Builtins;
+
+/// Adds the built-in methods of the native side.
+pub fn register(table: &mut Builtins) {
+    crate::management::register(table);
 }

@@ -1,0 +1,49 @@
+//! The `-XX:` flags of the virtual machine itself.
+
+use gclab_core::{Options, SetupError};
+
+/// The least and greatest `-Xss`, in kilobytes.
+const STACK_KILOBYTES: (usize, usize) = (136, 1 << 20);
+
+gclab_core::declare_flags! {
+    pub ALL;
+    THREAD_STACK_SIZE: usize = number("ThreadStackSize", 1024, 0, 1 << 20; "A Java thread's stack, in kilobytes (`-Xss`).");
+    EXIT_ON_OUT_OF_MEMORY: bool = switch("ExitOnOutOfMemoryError", false; "A full heap ends the process, with status 3. Default: on under a collector that frees nothing.");
+    MAX_DIRECT_MEMORY_SIZE: usize = size("MaxDirectMemorySize", 0; "The most memory in direct buffers. Default: the largest heap.");
+    CLASS_UNLOADING: bool = switch("ClassUnloading", true; "Unloads the classes of unreachable loaders (`-Xnoclassgc` turns it off).");
+    VERIFY_USER_CLASSES: bool = switch("BytecodeVerificationRemote", true; "Verifies classes from outside the JDK (`-Xverify`).");
+    VERIFY_JDK_CLASSES: bool = switch("BytecodeVerificationLocal", false; "Verifies the JDK's own classes (`-Xverify:all`).");
+}
+
+/// The flags that an older form of option stands for.
+pub fn aliases(argument: &str) -> Result<Option<Vec<String>>, SetupError> {
+    if let Some(size) = argument.strip_prefix("-Xss") {
+        let kilobytes = gclab_core::options::parse_size(size).map(|bytes| bytes.div_ceil(1024));
+        return match kilobytes.filter(|&kilobytes| kilobytes <= STACK_KILOBYTES.1) {
+            Some(kilobytes) => Ok(Some(vec![format!("-XX:ThreadStackSize={kilobytes}")])),
+            None => Err(SetupError::Option(format!(
+                "Invalid thread stack size: {argument}\nWrite a size such as 512k or 16m, up to 1g"
+            ))),
+        };
+    }
+    let flags: &[&str] = match argument {
+        "-Xnoclassgc" => &["-ClassUnloading"],
+        "-Xverify" | "-Xverify:all" | "-verify" => &["+BytecodeVerificationRemote", "+BytecodeVerificationLocal"],
+        "-Xverify:remote" | "-verifyremote" => &["+BytecodeVerificationRemote", "-BytecodeVerificationLocal"],
+        "-Xverify:none" | "-noverify" => &["-BytecodeVerificationRemote", "-BytecodeVerificationLocal"],
+        _ => return Ok(None),
+    };
+    Ok(Some(flags.iter().map(|flag| format!("-XX:{flag}")).collect()))
+}
+
+/// The size of a Java thread's stack.
+pub fn stack_bytes(options: &Options) -> Result<usize, SetupError> {
+    match options.get(&THREAD_STACK_SIZE) {
+        0 => Ok((THREAD_STACK_SIZE.spec.default as usize) << 10),
+        kilobytes if kilobytes >= STACK_KILOBYTES.0 => Ok(kilobytes << 10),
+        _ => Err(SetupError::Option(format!(
+            "The Java thread stack size specified is too small. Specify at least {}k",
+            STACK_KILOBYTES.0
+        ))),
+    }
+}

@@ -1,0 +1,59 @@
+//! Finding the JDK whose class library the machine runs.
+
+use std::path::{Path, PathBuf};
+
+use super::LaunchError;
+
+/// The release whose classes and native libraries the machine knows.
+pub const RELEASE: &str = "17";
+
+/// `home` without symbolic links if it is a JDK of the right release, or else what is wrong with it.
+fn check(home: &Path) -> Result<PathBuf, String> {
+    let problem = |problem: &str| format!("{} {problem}", home.display());
+    let home = home.canonicalize().map_err(|_| problem("does not exist"))?;
+    let release = std::fs::read_to_string(home.join("release")).map_err(|_| problem("is not a JDK"))?;
+    let version = release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION="));
+    let version = version.ok_or_else(|| problem("is not a JDK"))?.trim().trim_matches('"');
+    if version.split(|c: char| !c.is_ascii_digit()).next() != Some(RELEASE) {
+        return Err(problem(&format!("is Java {version}")));
+    }
+    match ["lib/modules", "lib/libjava.so", "lib/libjimage.so"].iter().find(|file| !home.join(file).is_file()) {
+        Some(file) => Err(problem(&format!("lacks {file}"))),
+        None => Ok(home),
+    }
+}
+
+/// The top folder of OpenJDK 17: `given`, or else the first that is of that release among `JAVA_HOME` and each
+/// `java` on `PATH`.
+pub fn find_jdk(given: Option<&Path>) -> Result<PathBuf, LaunchError> {
+    if let Some(given) = given {
+        return check(given).map_err(|problem| LaunchError::Missing(format!("--jdk must name OpenJDK {RELEASE}, but {problem}")));
+    }
+    let java_home = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let on_path = std::env::split_paths(&path)
+        .filter_map(|folder| Some(folder.join("java").canonicalize().ok()?.ancestors().nth(2)?.to_owned()));
+    let mut passed_over = Vec::new();
+    for home in java_home.into_iter().chain(on_path) {
+        match check(&home) {
+            Ok(home) => return Ok(home),
+            Err(problem) if !passed_over.contains(&problem) => passed_over.push(problem),
+            Err(_) => {}
+        }
+    }
+    let passed_over: String = passed_over.iter().map(|problem| format!("\n  {problem}")).collect();
+    Err(LaunchError::Missing(format!(
+        "gclab runs Java on the class library of OpenJDK {RELEASE}, and found none by JAVA_HOME or PATH.{passed_over}\n\
+         Install it (on Debian, openjdk-{RELEASE}-jdk-headless), or name it with --jdk DIR."
+    )))
+}
+
+/// Fails unless the executable passes for `libjvm.so`. The JDK's libraries would otherwise load HotSpot.
+pub fn check_stand_in() -> Result<(), LaunchError> {
+    // SAFETY: the name ends in NUL, and with `RTLD_NOLOAD` nothing is loaded.
+    if unsafe { libc::dlopen(c"libjvm.so".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) }.is_null() {
+        let advice = "this executable cannot run Java: its build script must call gclab_link::stand_in_for_libjvm()";
+        return Err(LaunchError::Missing(advice.into()));
+    }
+    Ok(())
+}

@@ -1,0 +1,74 @@
+//! The main thread: it boots the class library, and runs the program.
+
+use std::os::unix::ffi::OsStrExt;
+
+use gclab_classfile::Name;
+use gclab_classfile::bytecode::Element;
+
+use super::command::{Command, Query, Target};
+use crate::class::Class;
+use crate::thread::{Ref, Result, Thread, Value};
+use crate::vm::vm;
+use crate::{boot, jni};
+
+const HELPER: &str = "sun/launcher/LauncherHelper";
+const TO_STDERR: Value = Value::Int(1);
+
+/// Boots, calls `booted`, runs the program, and ends the process.
+pub fn run(t: &mut Thread, command: &Command, booted: impl FnOnce()) -> ! {
+    if t.scope(|t| boot::start(t).and_then(|()| jni::remember_main_group(t))).is_err() {
+        let exception = t.catch();
+        boot::fail(&t.describe_exception(exception));
+    }
+    booted();
+    let outcome = t.scope(|t| {
+        let answered = command.queries.iter().try_fold(true, |all, query| Ok(answer(t, query)? && all))?;
+        command.target.iter().try_for_each(|target| call_main(t, command, target))?;
+        Ok(answered)
+    });
+    let status = i32::from(!matches!(outcome, Ok(true)));
+    t.end(outcome.map(drop));
+    boot::shut_down(t, status)
+}
+
+/// Prints what was asked for, and returns whether there was such a thing.
+fn answer(t: &mut Thread, query: &Query) -> Result<bool> {
+    match query {
+        Query::Version { to_stderr } => t.call_static("java/lang/VersionProps", "print", "(Z)V", &[(*to_stderr).into()])?,
+        Query::Settings(option) => {
+            let (option, stack) = (t.new_string(option)?, vm().config.stack_bytes as i64);
+            let arguments = [TO_STDERR, option.into(), 0i64.into(), 0i64.into(), stack.into()];
+            t.call_static(HELPER, "showSettings", "(ZLjava/lang/String;JJJ)V", &arguments)?
+        }
+        Query::Modules => t.call_static(HELPER, "listModules", "()V", &[])?,
+        Query::Module(name) => {
+            let name = t.new_string(name)?;
+            return Ok(t.call_static(HELPER, "describeModule", "(Ljava/lang/String;)Z", &[name.into()])?.int() != 0);
+        }
+    };
+    Ok(true)
+}
+
+/// A word of the command line, decoded as the locale says.
+fn platform_string(t: &mut Thread, bytes: &[u8]) -> Result<Option<Ref>> {
+    let bytes = t.new_primitive_array(Element::Byte, bytes)?;
+    t.call_static(HELPER, "makePlatformString", "(Z[B)Ljava/lang/String;", &[TO_STDERR, bytes.into()]).map(Value::object)
+}
+
+fn call_main(t: &mut Thread, command: &Command, target: &Target) -> Result<()> {
+    let mode: i32 = match target {
+        Target::Class(_) => 1,
+        Target::Jar(_) => 2,
+        Target::Module(_) => 3,
+    };
+    let arguments = [TO_STDERR, mode.into(), platform_string(t, target.name().as_bytes())?.into()];
+    let mirror = t.call_static(HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;", &arguments)?;
+    let class = Class::of_mirror(t, mirror.object().expect("the helper exits unless it finds the class"));
+    if command.dry_run {
+        return Ok(());
+    }
+    let words = t.new_array_from(vm().basics.string, &command.program_arguments, |t, word| platform_string(t, word.as_bytes()))?;
+    class.initialize(t)?;
+    let main = class.link_method(t, None, Name::new("main"), Name::new("([Ljava/lang/String;)V"))?;
+    t.call(main, &[words.into()]).map(drop)
+}

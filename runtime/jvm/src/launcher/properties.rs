@@ -1,0 +1,43 @@
+//! The system properties that the class library expects of its machine.
+
+use std::path::Path;
+
+use super::command::{Command, Target};
+use super::{class_path, flags, jdk};
+
+/// Where native libraries are looked for, after `LD_LIBRARY_PATH`.
+const LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
+    /usr/lib/x86_64-linux-gnu:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib";
+
+/// Every property. A later one replaces an earlier one with the same key.
+pub fn all(command: &Command, java_home: &Path) -> Vec<(String, String)> {
+    let home = java_home.display();
+    let user_libraries = std::env::var("LD_LIBRARY_PATH").map(|path| path + ":").unwrap_or_default();
+    let default_class_path = match command.target {
+        Some(Target::Class(_)) => ".",
+        _ => "",
+    };
+    let class_path = std::env::var("CLASSPATH").map_or(default_class_path.into(), |path| class_path::expand(&path));
+    let program = command.target.iter().map(|target| target.name().into());
+    let words: Vec<_> = program.chain(command.program_arguments.iter().map(|word| word.to_string_lossy())).collect();
+    let own = [
+        ("java.home", home.to_string()),
+        ("java.class.path", class_path),
+        ("java.library.path", user_libraries + LIBRARY_PATH),
+        ("java.vm.info", "interpreted mode".into()),
+        ("java.vm.name", "gclab 64-Bit VM".into()),
+        ("java.vm.vendor", "gclab".into()),
+        ("java.vm.version", env!("CARGO_PKG_VERSION").into()),
+        ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
+        ("java.vm.specification.vendor", "Oracle Corporation".into()),
+        ("java.vm.specification.version", jdk::RELEASE.into()),
+        ("jdk.debug", "release".into()),
+        ("sun.boot.library.path", format!("{home}/lib")),
+        ("sun.java.command", words.join(" ")),
+        ("sun.java.launcher", "SUN_STANDARD".into()),
+    ];
+    let direct_memory = command.options.given(&flags::MAX_DIRECT_MEMORY_SIZE);
+    let from_flags = direct_memory.map(|bytes| ("sun.nio.MaxDirectMemorySize", bytes.to_string()));
+    let own = own.into_iter().chain(from_flags).map(|(key, value)| (key.to_owned(), value));
+    own.chain(command.properties.iter().cloned()).collect()
+}
