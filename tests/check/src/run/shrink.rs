@@ -13,7 +13,7 @@ use crate::program::{Case, Collect, Draft, POISON, Step};
 /// How long shrinking may take.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// How often a case is run before it counts as passing, if the failure comes and goes.
-const RACY_TRIES: usize = 12;
+const RACY_TRIES: usize = 100;
 
 struct Shrinker<'a, 'c> {
     worker: &'a mut Worker<'c>,

@@ -1,14 +1,20 @@
 //! Loom models. Each compiles a protocol's real source file beside the [`sync`] module here.
 
+#[path = "../../../../collectors/src/parts/evacuate/forwarding.rs"]
+mod forwarding;
 #[allow(dead_code)]
 #[path = "../../../../runtime/core/src/lock/protocol/mod.rs"]
 mod protocol;
 #[allow(dead_code)]
 #[path = "../../../../runtime/core/src/safepoint.rs"]
 mod safepoint;
+#[path = "../../../../collectors/src/parts/workers/termination.rs"]
+mod termination;
 
+mod evacuation;
 mod lock_host;
 mod locks;
+mod phases;
 mod stops;
 mod sync;
 
