@@ -5,8 +5,13 @@ use gclab_core::{Local, Mutator, Runtime, Shape, ShapeId};
 /// Builds a graph of about this many objects, and returns its root.
 pub type Build = fn(&Shapes, &mut Mutator, usize) -> Local;
 
-pub const GRAPHS: [(&str, Build); 4] =
-    [("trees", Shapes::trees), ("map", Shapes::map), ("random", Shapes::random), ("list", Shapes::list)];
+pub const GRAPHS: [(&str, Build); 5] = [
+    ("trees", Shapes::trees),
+    ("sparse", Shapes::sparse),
+    ("map", Shapes::map),
+    ("random", Shapes::random),
+    ("list", Shapes::list),
+];
 
 /// Objects like Java's, with the same fields.
 pub struct Shapes {
@@ -33,23 +38,36 @@ impl Shapes {
         }
     }
 
-    fn tree(&self, mutator: &mut Mutator, depth: u32) -> Local {
+    fn tree(&self, mutator: &mut Mutator, depth: u32, garbage: &mut impl FnMut() -> bool) -> Local {
+        while garbage() {
+            mutator.allocate(self.node).unwrap();
+        }
         let node = mutator.allocate(self.node).unwrap();
         for field in 0..if depth > 1 { 2 } else { 0 } {
-            let child = self.tree(mutator, depth - 1);
+            let child = self.tree(mutator, depth - 1, garbage);
             link(mutator, &node, field, &child);
         }
         node
     }
 
-    /// Binary trees of 16,383 nodes.
-    fn trees(&self, mutator: &mut Mutator, objects: usize) -> Local {
+    fn forest(&self, mutator: &mut Mutator, objects: usize, mut garbage: impl FnMut() -> bool) -> Local {
         let forest = mutator.allocate_array(self.array, objects >> 14).unwrap();
         for index in 0..objects >> 14 {
-            let tree = self.tree(mutator, 14);
+            let tree = self.tree(mutator, 14, &mut garbage);
             link(mutator, &forest, index, &tree);
         }
         forest
+    }
+
+    /// Binary trees of 16,383 nodes.
+    fn trees(&self, mutator: &mut Mutator, objects: usize) -> Local {
+        self.forest(mutator, objects, || false)
+    }
+
+    /// The same, with as many dead nodes strewn between them.
+    fn sparse(&self, mutator: &mut Mutator, objects: usize) -> Local {
+        let mut random = fastrand::Rng::with_seed(1);
+        self.forest(mutator, objects, || random.bool())
     }
 
     /// A chained hash table whose entries each have a string, its bytes and a value.

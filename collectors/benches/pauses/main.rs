@@ -1,4 +1,4 @@
-//! Times single pauses over four heap shapes.
+//! Times single pauses over five heap shapes.
 //!
 //! `cargo bench -p gclab-collectors --bench pauses -- [WORKERS,…] [GRAPH,…] [OBJECTS]`
 //!
@@ -67,9 +67,11 @@ fn main() {
     let workers: Vec<usize> =
         workers.collect::<Result<_, _>>().expect("the first argument is numbers of workers");
     println!("{:8} {:>7} {:>8} {:>8} {:>8}", "graph", "workers", "young", "moving", "settled");
-    for name in argument(1, "trees,map,random,list").split(',') {
-        let graph =
-            GRAPHS.iter().find(|graph| graph.0 == name).expect("the graphs are trees, map, random and list");
+    for name in argument(1, "trees,sparse,map,random,list").split(',') {
+        let graph = GRAPHS
+            .iter()
+            .find(|graph| graph.0 == name)
+            .expect("the graphs are trees, sparse, map, random and list");
         for &workers in &workers {
             let [young, moving, settled] = measure(workers, graph.1, objects);
             println!("{name:8} {workers:7} {young:8.2} {moving:8.1} {settled:8.1}");

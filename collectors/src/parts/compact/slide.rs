@@ -7,13 +7,15 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use gclab_core::{Address, Heap, Layout, ObjRef, RootSet, Span, Width, World, platform, with_width};
+use gclab_core::{Address, Heap, Layout, ObjRef, RootSet, Span, WORD, Width, World, platform, with_width};
 
 use super::chunks::{Chunks, LARGE_ARRAY};
-use crate::parts::{Gang, Worker};
+use crate::parts::Gang;
 
 /// How many bytes ahead of the object being updated memory is fetched.
 const READ_AHEAD: usize = 2048;
+/// Objects up to this size are moved without a branch on their length.
+const SMALL: usize = 64;
 
 /// The objects that one chunk owns.
 pub(super) struct Piece {
@@ -44,7 +46,7 @@ pub(super) struct Slide<'a, F> {
     pub(super) placed: F,
 }
 
-/// Live objects that lie side by side, and so all move down by the same distance.
+/// Objects that all move down by the same distance.
 #[derive(Clone, Copy, Default)]
 struct Run {
     objects: Span,
@@ -117,74 +119,92 @@ impl<F: Fn(Span) + Sync> Slide<'_, F> {
     pub(super) fn run(&self, gang: &Gang) {
         gang.for_each(self.pieces.len(), |worker, number| {
             let piece = &self.pieces[number];
-            match piece.target {
-                Some(target) => {
-                    let units = self.update(piece);
-                    self.await_room(worker, number, target);
-                    self.move_to(piece.source, target.start);
-                    piece.vacated.store(true, Release);
-                    units
-                }
-                None => self.keep(piece),
+            let Some(target) = piece.target else { return self.keep(piece) };
+            let has_room = || self.in_the_way(number, target).all(|piece| piece.vacated.load(Acquire));
+            // One large move is cheaper than many small ones, but not than a second search for the objects.
+            if target.len() != piece.source.len() && has_room() {
+                self.update::<true>(piece);
+            } else {
+                self.update::<false>(piece);
+                worker.wait_until(has_room);
+                self.move_runs(piece.source, target.start);
             }
+            piece.vacated.store(true, Release);
+            target.len() / 32
         });
     }
 
-    /// A piece that stays is not even read, unless it refers to something that moves.
+    /// The pieces before piece `number` that lie where it is going.
+    fn in_the_way(&self, number: usize, target: Span) -> impl Iterator<Item = &Piece> {
+        let earlier = &self.pieces[..number];
+        let first = earlier.partition_point(|piece| piece.source.end <= target.start);
+        earlier[first..].iter().take_while(move |piece| piece.source.start < target.end)
+    }
+
+    /// A piece that stays is not even read, unless it refers to something that moves. Returns the units of
+    /// work.
     fn keep(&self, piece: &Piece) -> usize {
         for gap in self.chunks.marks.runs(piece.source, false) {
             self.heap.fill(gap);
             (self.placed)(gap);
         }
-        let is_settled = self.fixed_are_recorded && !self.chunks.reaches(piece.source, self.lowest_moving);
-        if is_settled { 8 } else { self.update(piece) }
+        if self.fixed_are_recorded && !self.chunks.reaches(piece.source, self.lowest_moving) {
+            return 8;
+        }
+        self.update::<false>(piece);
+        piece.source.len() / 32
     }
 
-    /// Updates the references in a piece, and reports where its objects go. Returns the units of work.
-    fn update(&self, piece: &Piece) -> usize {
+    /// Updates the references in a piece, and reports where its objects go. With `MOVE`, they go there.
+    fn update<const MOVE: bool>(&self, piece: &Piece) {
         let heap = self.heap;
-        with_width!(heap => platform::with_bit_instructions(#[inline(always)] || self.update_objects(heap, piece)));
-        piece.target.unwrap_or(piece.source).len() / 32
+        with_width!(heap => platform::with_bit_instructions(#[inline(always)] || self.update_objects::<MOVE, _>(heap, piece)));
     }
 
     #[inline(always)]
-    fn update_objects<W: Width>(&self, heap: Heap<'_, W>, piece: &Piece) {
-        let (chunks, reports) = (self.chunks, piece.target.is_some() || !self.fixed_are_recorded);
-        let mut place = piece.target.map(|target| target.start);
-        for objects in chunks.marks.runs(piece.source, true) {
-            let run = Run { objects, distance: place.map_or(0, |place| objects.start - place) };
-            place = place.map(|place| place + objects.len());
-            for (object, layout, bytes) in heap.walk_sized(objects) {
-                heap.memory().prefetch(object.address() + READ_AHEAD);
-                if layout.is_plain() {
-                    heap.for_each_masked_slot(
-                        object,
-                        layout.mask(),
-                        #[inline(always)]
-                        |slot| run.adjust(heap, &chunks, slot),
-                    );
-                } else {
-                    platform::with_bit_instructions(
-                        #[inline(always)]
-                        move || run.adjust_unusual(heap, &self.chunks, object, layout),
-                    );
-                }
-                if reports {
-                    (self.placed)(Span::sized(object.address() - run.distance, bytes));
-                }
+    fn update_objects<const MOVE: bool, W: Width>(&self, heap: Heap<'_, W>, piece: &Piece) {
+        let (chunks, source, target) = (self.chunks, piece.source, piece.target.unwrap_or(piece.source));
+        let stays = !MOVE && piece.target.is_none();
+        let is_dense = !MOVE && chunks.marks.find(source, false) == source.end;
+        let run = if is_dense || stays {
+            Run { objects: source, distance: source.start - target.start }
+        } else {
+            Run::default()
+        };
+        let next_live = |at| if is_dense { at } else { chunks.marks.find(Span::new(at, source.end), true) };
+        let mut place = target.start;
+        for (object, layout, bytes) in heap.walk_skipping(source, next_live) {
+            let (memory, at) = (heap.memory(), object.address());
+            memory.prefetch(at + READ_AHEAD);
+            place = if stays { at } else { place };
+            // A move of fixed width may spill only over what this piece is yet to fill.
+            if MOVE && bytes <= SMALL && place + SMALL <= (at + bytes).min(target.end) {
+                memory.copy_words::<{ SMALL / WORD }>(at, place);
+            } else if MOVE {
+                memory.copy(at, place, bytes);
             }
+            let object = if MOVE { ObjRef::at(place) } else { object };
+            if layout.is_plain() {
+                heap.for_each_masked_slot(
+                    object,
+                    layout.mask(),
+                    #[inline(always)]
+                    |slot| run.adjust(heap, &chunks, slot),
+                );
+            } else {
+                platform::with_bit_instructions(
+                    #[inline(always)]
+                    move || run.adjust_unusual(heap, &self.chunks, object, layout),
+                );
+            }
+            if !(stays && self.fixed_are_recorded) {
+                (self.placed)(Span::sized(place, bytes));
+            }
+            place += bytes;
         }
     }
 
-    fn await_room(&self, worker: &Worker<'_>, number: usize, target: Span) {
-        let earlier = &self.pieces[..number];
-        let first = earlier.partition_point(|piece| piece.source.end <= target.start);
-        for piece in earlier[first..].iter().take_while(|piece| piece.source.start < target.end) {
-            worker.wait_until(|| piece.vacated.load(Acquire));
-        }
-    }
-
-    fn move_to(&self, source: Span, mut place: Address) {
+    fn move_runs(&self, source: Span, mut place: Address) {
         for run in self.chunks.marks.runs(source, true) {
             if run.start != place {
                 self.heap.memory().copy(run.start, place, run.len());

@@ -231,18 +231,24 @@ impl<'h, W: Width> Heap<'h, W> {
     /// before it is yielded, so the caller may overwrite it.
     #[inline(always)]
     pub fn walk(self, span: Span) -> impl Iterator<Item = ObjRef> {
-        self.walk_sized(span).map(|(object, ..)| object)
+        self.walk_skipping(span, |at| at).map(|(object, ..)| object)
     }
 
-    /// Like [`walk`](Self::walk), with each object's layout and size.
+    /// Like [`walk`](Self::walk), with each object's layout and size, where objects may have gaps between
+    /// them. `skip` gives the first object at or after an address.
     #[inline(always)]
-    pub fn walk_sized(self, span: Span) -> impl Iterator<Item = (ObjRef, Layout, usize)> {
+    pub fn walk_skipping(
+        self,
+        span: Span,
+        skip: impl Fn(Address) -> Address,
+    ) -> impl Iterator<Item = (ObjRef, Layout, usize)> {
         // While the shape repeats, the processor can find the next object before it has read this one.
         let (mut at, mut shape, mut layout) =
             (span.start, ShapeId::FILLER_WORD, self.layout(ShapeId::FILLER_WORD));
         std::iter::from_fn(
             #[inline(always)]
             move || {
+                at = skip(at);
                 if at >= span.end {
                     return None;
                 }
