@@ -1,8 +1,8 @@
 //! Updating references and moving objects, a piece at a time.
 //!
-//! Workers take the pieces in address order. Updating a piece needs nothing from any other. Moving it must
-//! wait for the earlier pieces that lie where it is going, so even when every piece depends on the one
-//! before, only the moves are serial.
+//! Workers take the pieces in address order. A piece cannot move until the earlier pieces that lie where it
+//! is going have left. Updating it in place needs nothing from any other, so even when every piece depends
+//! on the one before, only the moves are serial.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};

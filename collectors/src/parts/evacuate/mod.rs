@@ -10,13 +10,15 @@
 
 mod copier;
 mod forwarding;
+mod state;
 
 use std::time::Duration;
 
 use gclab_core::{Address, Heap, ObjRef, RefWidth, RootSet, SoftRule, Span, Tracer, World, with_width};
 use gclab_policies::generational::AgeTable;
 
-use self::copier::{Copier, State};
+use self::copier::Copier;
+use self::state::State;
 use super::Gang;
 use super::workers::{Seat, WorkList};
 
