@@ -5,6 +5,7 @@
 
 #![deny(unsafe_code)]
 
+pub mod cms;
 pub mod epsilon;
 pub mod flags;
 pub mod generational;
@@ -13,6 +14,7 @@ mod sync;
 
 use gclab_core::Registry;
 
+use cms::CmsPairing;
 use generational::Pairing;
 
 /// Every collector of this crate.
@@ -22,5 +24,7 @@ pub fn registry() -> Registry {
         .with(Pairing::PARNEW.spec())
         .with(Pairing::PARALLEL.spec())
         .with(Pairing::SCAVENGE_SERIAL_OLD.spec())
+        .with(CmsPairing::PARNEW.spec())
+        .with(CmsPairing::SERIAL.spec())
         .with(epsilon::spec())
 }

@@ -43,8 +43,8 @@ pub trait RemarkSchedule: Send + Sync {
 }
 
 /// Remarks soon after a young collection, when the fewest young objects are alive, and once further passes
-/// have stopped paying.
-#[derive(Clone, Copy, Debug)]
+/// have stopped paying. The default has no time to spend, and remarks after one pass.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct AfterScavenge {
     /// An eden that holds no more than this is not worth waiting out.
     pub small_eden: usize,

@@ -1,0 +1,142 @@
+//! The state of a cycle.
+//!
+//! ```text
+//!   Idle ─▶ InitialMark ═▶ Mark ─▶ Preclean ─▶ AbortablePreclean ─▶ Remark ═▶ Sweep ─▶ Reset ─▶ Idle
+//!
+//!   ═▶  in a pause
+//!   ─▶  by background thread 0; until the remark, also by a mutator that assists
+//! ```
+//!
+//! A pause may also leave `Idle`, go from any phase of the marking straight to `Sweep`, or compact the heap
+//! and return to `Idle`. Whoever changes the phase holds the cycle's lock alone.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use gclab_core::{ConcurrentPhase, Events, Span};
+use gclab_policies::average::PaddedAverage;
+use gclab_policies::cms::{Precleaning, RemarkSchedule, Trigger};
+
+use super::marking::Pass;
+
+/// Where a cycle stands. `InitialMark` and `Remark` mean that the pause is due.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Phase {
+    Idle,
+    InitialMark,
+    Mark,
+    Preclean,
+    AbortablePreclean,
+    Remark,
+    Sweep,
+    Reset,
+}
+
+impl Phase {
+    /// Whether the initial mark is over, and the remark is not.
+    pub(super) fn is_marking(self) -> bool {
+        (Self::Mark..=Self::Remark).contains(&self)
+    }
+
+    fn concurrent_name(self) -> Option<&'static str> {
+        match self {
+            Self::Idle | Self::InitialMark | Self::Remark => None,
+            Self::Mark => Some("Concurrent Mark"),
+            Self::Preclean => Some("Concurrent Preclean"),
+            Self::AbortablePreclean => Some("Concurrent Abortable Preclean"),
+            Self::Sweep => Some("Concurrent Sweep"),
+            Self::Reset => Some("Concurrent Reset"),
+        }
+    }
+}
+
+/// How far the mutators had got at some moment.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Moment {
+    /// How often eden had filled.
+    pub(super) edens: f64,
+    /// The bytes that the old generation had ever taken in.
+    pub(super) taken: usize,
+}
+
+/// The old generation at the remark.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct AtRemark {
+    pub(super) used: usize,
+    pub(super) released: usize,
+    pub(super) occupied: Span,
+}
+
+/// What the collector knows of this cycle and has learnt from earlier ones.
+pub(super) struct Cycle {
+    pub(super) phase: Phase,
+    /// Reports the end of a concurrent phase when dropped.
+    timer: Option<ConcurrentPhase>,
+    /// The cycle's number in the log.
+    pub(super) id: u64,
+    /// Whether it was asked for, so that somebody may be waiting.
+    pub(super) is_awaited: bool,
+
+    pub(super) trigger: Box<dyn Trigger>,
+    /// When the trigger was last asked, unless the old generation has grown since.
+    pub(super) trigger_asked: Option<Duration>,
+    /// What the old generation takes in from one young collection to the next.
+    pub(super) growth: PaddedAverage,
+    pub(super) last_scavenge: Moment,
+    /// The bytes that the old generation had ever taken in, at the latest remark or compaction.
+    pub(super) taken_when_collected: usize,
+    /// The initial mark, until the trigger has been told how long the marking took.
+    pub(super) began: Option<Moment>,
+    /// The work of the latest whole marking.
+    pub(super) last_work: Option<usize>,
+
+    /// The survivor space, if it has been filled since the latest remark or compaction. Otherwise it may
+    /// hold dead objects that refer to freed memory.
+    pub(super) survivors: Option<Span>,
+    pub(super) survivors_are_scanned: bool,
+    pub(super) pass: Option<Pass>,
+    pub(super) schedule: Box<dyn RemarkSchedule>,
+    pub(super) precleaning: Precleaning,
+    pub(super) precleaning_began: Duration,
+
+    pub(super) at_remark: AtRemark,
+    /// Where marks remain to be cleared.
+    pub(super) marked: Vec<Span>,
+}
+
+impl Cycle {
+    pub(super) fn new(trigger: Box<dyn Trigger>, schedule: Box<dyn RemarkSchedule>) -> Self {
+        Self {
+            phase: Phase::Idle,
+            timer: None,
+            id: 0,
+            is_awaited: false,
+            trigger,
+            trigger_asked: Some(Duration::ZERO),
+            growth: PaddedAverage::new(0.3, 1.0),
+            last_scavenge: Moment::default(),
+            taken_when_collected: 0,
+            began: None,
+            last_work: None,
+            survivors: None,
+            survivors_are_scanned: false,
+            pass: None,
+            schedule,
+            precleaning: Precleaning::default(),
+            precleaning_began: Duration::ZERO,
+            at_remark: AtRemark::default(),
+            marked: Vec::new(),
+        }
+    }
+
+    pub(super) fn enter(&mut self, phase: Phase) {
+        (self.phase, self.timer, self.pass) = (phase, None, None);
+    }
+
+    /// Logs the start of a concurrent phase at its first step, so that it follows the line of the pause.
+    pub(super) fn announce(&mut self, events: &Arc<Events>) {
+        if self.timer.is_none() {
+            self.timer = self.phase.concurrent_name().map(|name| events.concurrent(self.id, "gc", name));
+        }
+    }
+}

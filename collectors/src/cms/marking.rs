@@ -1,0 +1,195 @@
+//! Concurrent mark and the two kinds of preclean.
+//!
+//! Each is made of passes. A pass makes grey what the survivor space refers to, if that is new; a pass of
+//! precleaning then rescans the modified cards. It ends when nothing is grey.
+//!
+//! New old objects are white, whether promoted or allocated there. The marking finds the live ones as it
+//! finds any other, so those that die before the remark are not floating garbage.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use gclab_core::{CARD, Concurrent, Heap, Level, ObjRef, Span, Step, Width};
+use gclab_policies::cms::{Next, Precleaning};
+
+use super::Cms;
+use super::cycle::{Cycle, Phase};
+use super::rescan::OldOnly;
+use crate::generational::OldGeneration;
+use crate::parts::Greys;
+
+/// The most work between two looks at whether a pause is waiting.
+pub(super) const SLICE: usize = 1024;
+/// The most cards that are rescanned at once.
+const CARDS_AT_ONCE: usize = 64;
+/// How long a thread that finds nothing to steal sleeps.
+const NAP: Duration = Duration::from_micros(500);
+
+/// What is left of a pass.
+#[derive(Debug)]
+pub(super) struct Pass {
+    survivors: Span,
+    /// The rest of an array in the survivor space.
+    elements: Span,
+    cards: Span,
+    work_before: usize,
+    interrupted: bool,
+}
+
+impl Pass {
+    /// Tells that a young collection has moved the survivors.
+    pub(super) fn interrupt(&mut self) {
+        (self.survivors, self.elements, self.interrupted) = (Span::default(), Span::default(), true);
+    }
+
+    fn has_survivors(&self) -> bool {
+        !(self.survivors.is_empty() && self.elements.is_empty())
+    }
+
+    /// Scans one survivor or a part of one. The marker never hears of a young address, since it would go stale.
+    fn scan_survivor(&mut self, heap: Heap<'_>, budget: usize, greys: &mut Greys<'_, OldOnly<'_>>) -> usize {
+        let shade = |slot| heap.load(slot).into_iter().for_each(|target| greys.object(target));
+        if !self.elements.is_empty() {
+            let part;
+            (part, self.elements) =
+                self.elements.split(self.elements.len().min(budget * heap.width().bytes()));
+            heap.slots_in(part).for_each(shade);
+            return 1 + part.len() / 16;
+        }
+        let object = ObjRef::at(self.survivors.start);
+        let layout = heap.layout_of(object);
+        self.survivors.start += heap.size(object, layout);
+        if layout.is_reference_array() {
+            self.elements = heap.elements(object);
+        } else {
+            heap.for_each_strong_slot(object, layout, shade);
+        }
+        1
+    }
+}
+
+impl Cms {
+    /// A step of background thread 0.
+    pub(super) fn mark(&self, concurrent: &Concurrent<'_>) -> Step {
+        let mut step = Step::Worked;
+        for done in (0..concurrent.budget()).step_by(SLICE).take_while(|_| !concurrent.should_yield()) {
+            step = self.advance_marking(concurrent.heap(), 0, SLICE.min(concurrent.budget() - done));
+            if step != Step::Worked {
+                break;
+            }
+        }
+        step
+    }
+
+    /// A step of any other background thread.
+    pub(super) fn help(&self, concurrent: &Concurrent<'_>) -> Step {
+        let cycle = self.cycle.read();
+        if !cycle.phase.is_marking() || cycle.phase == Phase::AbortablePreclean && cycle.pass.is_none() {
+            return Step::Idle(None);
+        }
+        let traced = self.trace(concurrent.heap(), concurrent.worker(), concurrent.budget().min(SLICE));
+        if traced { Step::Worked } else { Step::Idle(Some(NAP)) }
+    }
+
+    /// Scans grey objects, if it finds any. The caller shares the cycle's lock.
+    fn trace(&self, heap: Heap<'_>, seat: usize, budget: usize) -> bool {
+        let done = self.marker().step(heap, &self.old_only(heap), seat, budget);
+        self.work.fetch_add(done, Relaxed);
+        done != 0
+    }
+
+    /// Does about `budget` units of whatever the marking needs next.
+    pub(super) fn advance_marking(&self, heap: Heap<'_>, seat: usize, budget: usize) -> Step {
+        {
+            let cycle = self.cycle.read();
+            // The survivors go first, since the next young collection takes them away.
+            let is_under_way = cycle.pass.as_ref().is_some_and(|pass| !pass.has_survivors());
+            if is_under_way && self.trace(heap, seat, budget) {
+                return Step::Worked;
+            }
+        }
+        let cycle = &mut *self.cycle.write();
+        if cycle.phase == Phase::Remark {
+            return Step::Pause;
+        }
+        cycle.announce(&self.events);
+        let mut pass = cycle.pass.take().unwrap_or_else(|| self.begin_pass(cycle));
+        if pass.has_survivors() || !pass.cards.is_empty() {
+            self.scan(heap, &mut pass, seat, budget);
+        } else if self.marker().is_drained() {
+            return self.end_pass(cycle, &pass);
+        }
+        cycle.pass = Some(pass);
+        Step::Worked
+    }
+
+    fn begin_pass(&self, cycle: &mut Cycle) -> Pass {
+        let are_new = !std::mem::replace(&mut cycle.survivors_are_scanned, true);
+        Pass {
+            survivors: cycle.survivors.filter(|_| are_new).unwrap_or_default(),
+            elements: Span::default(),
+            cards: if cycle.phase == Phase::Mark { Span::default() } else { self.old().occupied() },
+            work_before: self.work.load(Relaxed),
+            interrupted: false,
+        }
+    }
+
+    fn scan(&self, heap: Heap<'_>, pass: &mut Pass, seat: usize, budget: usize) {
+        let (mut objects, mut pieces) = (0, 0);
+        self.marker().greys(heap, &self.old_only(heap), seat, |greys| {
+            while objects < budget && pass.has_survivors() {
+                objects += pass.scan_survivor(heap, budget, greys);
+            }
+            while objects + pieces < budget && !pass.cards.is_empty() {
+                let piece;
+                (piece, pass.cards) =
+                    pass.cards.split(pass.cards.len().min(budget.min(CARDS_AT_ONCE) * CARD));
+                objects += self.rescan(heap, piece, greys).1;
+                pieces += 1;
+            }
+        });
+        self.work.fetch_add(objects, Relaxed);
+    }
+
+    fn end_pass(&self, cycle: &mut Cycle, pass: &Pass) -> Step {
+        let next = match cycle.phase {
+            Phase::Mark if self.settings.precleans => {
+                (cycle.precleaning, cycle.precleaning_began) = (Precleaning::default(), self.events.now());
+                cycle.enter(Phase::Preclean);
+                return Step::Worked;
+            }
+            Phase::Mark => Next::Remark("precleaning is off"),
+            _ => self.consult_schedule(cycle, pass),
+        };
+        if next != Next::Pass {
+            self.record_marking(cycle, false);
+        }
+        if let Next::Remark(reason) = next {
+            cycle.enter(Phase::Remark);
+            self.events.note("gc,ergo", Level::Debug, Some(cycle.id), || format!("Remark is due: {reason}"));
+            self.waker.wake();
+            return Step::Pause;
+        }
+        if cycle.phase == Phase::Preclean {
+            cycle.enter(Phase::AbortablePreclean);
+            cycle.announce(&self.events);
+        }
+        if let Next::Wait(time) = next { Step::Idle(Some(time)) } else { Step::Worked }
+    }
+
+    fn consult_schedule(&self, cycle: &mut Cycle, pass: &Pass) -> Next {
+        let (eden, work) = (self.generations.young().eden(), self.work.load(Relaxed) - pass.work_before);
+        let precleaning = Precleaning {
+            passes: cycle.precleaning.passes + 1,
+            elapsed: self.events.now() - cycle.precleaning_began,
+            interrupted: pass.interrupted,
+            work,
+            eden_used: eden.used(),
+            eden_capacity: eden.capacity(),
+            urgent: cycle.is_awaited || self.room_is_short(cycle),
+            ..cycle.precleaning
+        };
+        cycle.precleaning = Precleaning { previous_work: (!pass.interrupted).then_some(work), ..precleaning };
+        cycle.schedule.next(&precleaning)
+    }
+}

@@ -1,0 +1,197 @@
+//! Concurrent Mark Sweep: an old generation that is collected while mutators run, and never moves.
+//!
+//! The young generation is that of [`generational`](crate::generational). Its card mark is the only barrier,
+//! and is always on. It doubles as an *incremental-update* barrier: a dirty card says that a marked object
+//! may have gained a reference which the marking has not seen.
+//!
+//! 1. **Initial mark** (a pause) makes grey the old objects that the roots refer to.
+//! 2. **Concurrent mark** traces the old generation from those, and from the survivor space.
+//! 3. **Preclean** rescans the marked objects in dirty cards, so that the remark need not.
+//! 4. **Abortable preclean** repeats that until a good moment: just after a young collection.
+//! 5. **Remark** (a pause) traces from the roots and the dirty cards, through both generations, and
+//!    processes references. Whatever is unmarked now is dead.
+//! 6. **Concurrent sweep** turns the gaps between marked objects into free lists.
+//! 7. **Concurrent reset** clears the marks.
+//!
+//! Young collections go on throughout. If one finds no room, or a large object does not, the cycle is
+//! abandoned and the heap is compacted: a *concurrent mode failure*.
+
+mod cycle;
+pub mod flags;
+mod floating;
+mod marking;
+mod pauses;
+mod rescan;
+mod space;
+mod steering;
+mod sweeping;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::time::Duration;
+
+pub use flags::CmsPairing;
+use gclab_core::{
+    Address, Barriers, Collected, Collector, Concurrent, Cycles, Demand, Events, Goal, Heap, ObjRef, Request,
+    Setup, SetupError, Span, Step, Usage, Waker, World,
+};
+use gclab_policies::cms::{Pacing, Policies};
+use parking_lot::RwLock;
+
+use self::cycle::{Cycle, Phase};
+use self::rescan::Classes;
+use self::space::FreeListSpace;
+use self::steering::Pacer;
+use crate::generational::{Config, Generational, Names, OldGeneration};
+use crate::parts::{Gang, Marker};
+
+/// What the flags say, apart from the policies.
+struct Settings {
+    names: Names,
+    young_gang: Gang,
+    remark_gang: Gang,
+    full_gang: Gang,
+    background_threads: usize,
+    trigger_interval: Duration,
+    precleans: bool,
+    scavenges_before_remark: bool,
+    measures_floating_garbage: bool,
+}
+
+/// The collector.
+struct Cms {
+    generations: Generational<FreeListSpace>,
+    /// Threads that trace share this lock. All else that moves a cycle on holds it alone.
+    cycle: RwLock<Cycle>,
+    classes: Classes,
+    pacing: Box<dyn Pacing>,
+    pacer: Pacer,
+    /// The work of this marking so far, in units of about one object.
+    work: AtomicUsize,
+    started: AtomicU64,
+    finished: AtomicU64,
+    settings: Settings,
+    events: Arc<Events>,
+    waker: Waker,
+}
+
+impl Cms {
+    fn new(setup: &Setup<'_>, settings: Settings, policies: Policies) -> Result<Self, SetupError> {
+        let Policies { trigger, remark, pacing, generations } = policies;
+        let config = Config {
+            names: settings.names,
+            young_gang: settings.young_gang.clone(),
+            full_gang: settings.full_gang.clone(),
+            dead_percent: 0,
+            policies: generations,
+        };
+        // The background threads have the first seats, and mutators that assist share the others.
+        let seats = settings.background_threads + settings.full_gang.size();
+        let marker = Marker::new(setup.span, seats, settings.full_gang.queue_size())?;
+        let old = |reserved| Ok(FreeListSpace::new(setup.span, reserved, marker)?);
+        let cms = Self {
+            generations: Generational::new(setup, config, old)?,
+            cycle: RwLock::new(Cycle::new(trigger, remark)),
+            classes: Classes::new()?,
+            pacing,
+            pacer: Pacer::default(),
+            work: AtomicUsize::new(0),
+            started: AtomicU64::new(0),
+            finished: AtomicU64::new(0),
+            settings,
+            events: setup.events.clone(),
+            waker: setup.waker.clone(),
+        };
+        cms.old().set_capacity(cms.generations.old_capacity());
+        Ok(cms)
+    }
+
+    fn old(&self) -> &FreeListSpace {
+        self.generations.old()
+    }
+
+    fn marker(&self) -> &Marker {
+        &self.old().marker
+    }
+}
+
+impl Collector for Cms {
+    fn allocate(&self, heap: Heap<'_>, request: Request) -> Option<Span> {
+        if !request.after_collection {
+            self.assist(heap);
+        }
+        let span = self.generations.allocate(heap, request)?;
+        if self.old().reserved().contains(span.start) {
+            self.old_has_grown();
+        }
+        Some(span)
+    }
+
+    fn collect(&self, world: &World<'_>, demand: Demand) -> Collected {
+        let cycle = &mut *self.cycle.write();
+        let collected = match (demand.goal, cycle.phase) {
+            (Goal::Young, _) => self.collect_young(world, cycle, demand),
+            (Goal::Full, _) => self.compact(world, cycle, demand),
+            (Goal::Cycle, Phase::Idle) => {
+                cycle.phase = Phase::InitialMark;
+                cycle.is_awaited = true;
+                self.initial_mark(world, cycle, demand)
+            }
+            (Goal::Cycle, _) => {
+                cycle.is_awaited = true;
+                self.collect_phase(world, cycle, demand)
+            }
+            (Goal::Phase, _) => self.collect_phase(world, cycle, demand),
+        };
+        self.pace(cycle);
+        collected
+    }
+
+    fn usage(&self) -> Usage {
+        self.generations.usage()
+    }
+
+    fn barriers(&self) -> Barriers {
+        self.generations.barriers()
+    }
+
+    fn background_threads(&self) -> usize {
+        self.settings.background_threads
+    }
+
+    /// Thread 0 leads the cycle. The others only trace.
+    fn step(&self, concurrent: &Concurrent<'_>) -> Step {
+        if concurrent.worker() != 0 {
+            return self.help(concurrent);
+        }
+        let phase = self.cycle.read().phase;
+        match phase {
+            Phase::Idle => self.await_trigger(),
+            Phase::InitialMark | Phase::Remark => Step::Pause,
+            Phase::Mark | Phase::Preclean | Phase::AbortablePreclean => self.mark(concurrent),
+            Phase::Sweep => self.sweep(concurrent),
+            Phase::Reset => self.reset(concurrent),
+        }
+    }
+
+    fn cycles(&self) -> Cycles {
+        let finished = self.finished.load(Acquire);
+        Cycles { started: self.started.load(Relaxed), finished }
+    }
+
+    fn verify_object(&self, heap: Heap<'_>, object: ObjRef) -> Result<(), String> {
+        self.generations.verify_object(heap, object)
+    }
+
+    fn verify_edge(
+        &self,
+        heap: Heap<'_>,
+        holder: ObjRef,
+        slot: Address,
+        target: ObjRef,
+    ) -> Result<(), String> {
+        self.generations.verify_edge(heap, holder, slot, target)?;
+        self.verify_incremental_update(holder, slot, target, heap)
+    }
+}

@@ -1,0 +1,182 @@
+//! The pauses: young collections, the initial mark, the remark, and compaction as the last resort.
+
+use std::sync::atomic::Ordering::{Relaxed, Release};
+
+use gclab_core::{Cards, Cause, Collected, Demand, Goal, Level, PauseKind, World};
+
+use super::cycle::{AtRemark, Cycle, Phase};
+use super::{Cms, floating};
+use crate::generational::OldGeneration;
+use crate::parts::stripes;
+
+const BEFORE_INITIAL_MARK: Cause = Cause("CMS Initial Mark");
+const BEFORE_REMARK: Cause = Cause("CMS Final Remark");
+
+impl Cms {
+    /// Collects the young generation, first hurrying the cycle along if that is the way to make room.
+    pub(super) fn collect_young(&self, world: &World<'_>, cycle: &mut Cycle, demand: Demand) -> Collected {
+        let too_large_for_eden = demand.pending_bytes > self.generations.young().eden().capacity();
+        let pending = if too_large_for_eden { demand.pending_bytes } else { 0 };
+        let has_room = || self.generations.expected_promotion() + pending <= self.old().available();
+        if cycle.phase.is_marking() && !has_room() && self.may_finish_marking(cycle) {
+            world.count("hurried remarks", 1);
+            self.record_marking(cycle, true);
+            let remarked = self.remark(world, cycle, demand);
+            return Collected { cause: None, follow_up: Some((Goal::Young, demand.cause)), ..remarked };
+        }
+        if cycle.phase == Phase::Sweep && !has_room() {
+            let _phase = world.phase("Sweep");
+            while !has_room() && self.old().sweep(world.heap(), usize::MAX, &|gap| world.freed(gap)).is_some()
+            {
+            }
+        }
+        if has_room() && self.generations.can_scavenge() {
+            self.scavenge(world, cycle, demand)
+        } else {
+            self.compact(world, cycle, demand)
+        }
+    }
+
+    fn scavenge(&self, world: &World<'_>, cycle: &mut Cycle, demand: Demand) -> Collected {
+        let mut collected = self.generations.scavenge(world, demand);
+        if collected.follow_up.is_some() {
+            return collected;
+        }
+        cycle.survivors = Some(self.generations.young().from().occupied());
+        cycle.survivors_are_scanned = false;
+        cycle.pass.iter_mut().for_each(|pass| pass.interrupt());
+        cycle.precleaning.scavenges += 1;
+        cycle.precleaning.previous_work = None;
+        if matches!(cycle.phase, Phase::Preclean | Phase::AbortablePreclean) {
+            // Otherwise what was promoted from a root would be left for the remark to trace.
+            let _phase = world.phase("Mark Roots");
+            self.marker().roots(world, &self.settings.young_gang, &self.old_only(world.heap()));
+        }
+        self.record_scavenge(cycle);
+        if let Some(decision) = self.consult_trigger(cycle) {
+            world.note("gc,ergo", Level::Debug, decision);
+        }
+        if matches!(cycle.phase, Phase::InitialMark | Phase::Remark) {
+            collected.follow_up = Some((Goal::Phase, demand.cause));
+        }
+        collected
+    }
+
+    /// Runs the pause that is due, if any is.
+    pub(super) fn collect_phase(&self, world: &World<'_>, cycle: &mut Cycle, demand: Demand) -> Collected {
+        match cycle.phase {
+            Phase::InitialMark => self.initial_mark(world, cycle, demand),
+            Phase::Remark if self.settings.scavenges_before_remark && self.eden_can_be_emptied() => {
+                self.scavenge_first(world, cycle, demand, BEFORE_REMARK)
+            }
+            Phase::Remark => self.remark(world, cycle, demand),
+            _ => Collected::NOTHING,
+        }
+    }
+
+    fn eden_can_be_emptied(&self) -> bool {
+        self.generations.young().eden().used() != 0 && self.generations.can_scavenge()
+    }
+
+    fn scavenge_first(
+        &self,
+        world: &World<'_>,
+        cycle: &mut Cycle,
+        demand: Demand,
+        cause: Cause,
+    ) -> Collected {
+        let cause = if demand.cause == Cause::NONE { cause } else { demand.cause };
+        Collected { cause: Some(cause), ..self.scavenge(world, cycle, Demand { cause, ..demand }) }
+    }
+
+    /// Step 1. It never reads eden: the survivor space stands in for the young generation, and is scanned
+    /// concurrently. If that is out of date, a young collection comes first.
+    pub(super) fn initial_mark(&self, world: &World<'_>, cycle: &mut Cycle, demand: Demand) -> Collected {
+        if (cycle.is_awaited || cycle.survivors.is_none()) && self.eden_can_be_emptied() {
+            return self.scavenge_first(world, cycle, demand, BEFORE_INITIAL_MARK);
+        }
+        let _phase = world.phase("Mark Roots");
+        self.started.fetch_add(1, Relaxed);
+        cycle.enter(Phase::Mark);
+        (cycle.id, cycle.began) = (world.id(), Some(self.moment(cycle)));
+        self.work.store(0, Relaxed);
+        self.old().marking.store(true, Relaxed);
+        self.marker().roots(world, &self.settings.remark_gang, &self.old_only(world.heap()));
+        Collected { cause: Some(Cause::NONE), ..Collected::new(PauseKind::InitialMark) }
+    }
+
+    /// Step 5. Young objects cannot move meanwhile, so it traces through them. It reads only the live ones,
+    /// and dead ones keep nothing alive.
+    fn remark(&self, world: &World<'_>, cycle: &mut Cycle, demand: Demand) -> Collected {
+        let (heap, old, marker, gang) = (world.heap(), self.old(), self.marker(), &self.settings.remark_gang);
+        let everything = heap.span();
+        let was_complete = cycle.phase != Phase::Mark;
+        cycle.enter(Phase::Sweep);
+        world.use_id(cycle.id);
+        old.marking.store(false, Relaxed);
+
+        let phase = world.phase("Rescan");
+        marker.roots(world, gang, &everything);
+        marker.push(self.classes.take().into_iter().filter_map(|shape| heap.anchor(shape)));
+        let stripes = stripes(old.occupied(), gang.size());
+        marker.scan(heap, gang, &everything, stripes.len(), |stripe, greys| {
+            let (cards, objects) = self.rescan(heap, stripes[stripe], greys);
+            world.count("cards rescanned at remark", cards as u64);
+            objects + stripes[stripe].len() / (64 << 10)
+        });
+        drop(phase);
+        let phase = world.phase("Trace");
+        marker.drain(heap, gang, &everything);
+        drop(phase);
+        marker.finish(world, gang, &everything, self.generations.soft_rule(demand));
+        world.verify_marking(|object| marker.marks().is_marked(object));
+        if self.settings.measures_floating_garbage {
+            floating::report(world, gang, marker.marks(), old.occupied());
+        }
+
+        cycle.last_work = was_complete.then(|| self.work.load(Relaxed));
+        cycle.at_remark = AtRemark { used: old.used(), released: old.released(), occupied: old.occupied() };
+        cycle.marked = [old.occupied()].into_iter().chain(self.generations.young().occupied()).collect();
+        self.record_collection(cycle);
+        old.begin_sweep();
+        Collected { cause: Some(Cause::NONE), ..Collected::new(PauseKind::Remark) }
+    }
+
+    /// Abandons any cycle, and compacts the whole heap.
+    pub(super) fn compact(&self, world: &World<'_>, cycle: &mut Cycle, demand: Demand) -> Collected {
+        let old = self.old();
+        if cycle.phase == Phase::InitialMark {
+            // The compaction stands in for the cycle that was due.
+            self.started.fetch_add(1, Relaxed);
+            self.finished.fetch_add(1, Release);
+        } else if cycle.phase != Phase::Idle {
+            let was_asked_for = demand.goal == Goal::Full
+                && demand.cause != Cause::ALLOCATION_FAILURE
+                && self.generations.young().to().used() == 0;
+            let (counter, text) = match was_asked_for {
+                true => ("interrupted cycles", "Concurrent mode interrupted"),
+                false => ("concurrent mode failures", "Concurrent mode failure"),
+            };
+            world.count(counter, 1);
+            world.note("gc", Level::Debug, || text.to_owned());
+            if old.marking.swap(false, Relaxed) {
+                if !was_asked_for {
+                    self.record_marking(cycle, true);
+                }
+                self.marker().abandon();
+                self.classes.take();
+                old.modified.clear(Cards::range(old.occupied()));
+                cycle.marked.push(old.occupied());
+            }
+            cycle.marked.drain(..).for_each(|span| self.marker().marks().clear(span));
+            self.finished.fetch_add(1, Release);
+        }
+        cycle.enter(Phase::Idle);
+        cycle.is_awaited = false;
+        let collected = self.generations.compact(world, demand);
+        old.set_capacity(self.generations.old_capacity());
+        self.record_collection(cycle);
+        cycle.last_scavenge.taken = old.taken();
+        collected
+    }
+}

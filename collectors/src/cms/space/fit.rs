@@ -1,0 +1,198 @@
+//! Where an object goes.
+//!
+//! 1. While blocks and wilderness are plentiful, a worker takes a buffer from them, and promotion is a
+//!    pointer bump. The holes are left to grow as their neighbours die.
+//! 2. Once those are down to a reserve for large objects, it fills holes: best fit, and bumping within each.
+//! 3. What fits no hole goes to a block, then to memory that is swept on the spot, and last to the
+//!    wilderness beyond the capacity, which grows the heap.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use gclab_core::{Address, Heap, Span, WORD};
+
+use super::free_lists::{Census, FreeLists};
+use super::holes::{CLASSES, Classes, Holes};
+use super::{FreeListSpace, OldGeneration};
+
+/// The reserve is this fraction of the capacity.
+const RESERVE_FRACTION: usize = 16;
+/// A buffer from the reserve is short, so that the objects which follow soon go back to the holes.
+const RESERVE_BUFFER: usize = 2 << 10;
+
+/// What one worker keeps while it promotes.
+#[derive(Debug, Default)]
+pub(in crate::cms) struct Cache {
+    holes: Holes,
+    /// Whether step 1 was over when it last held the lock.
+    fills_holes: bool,
+    pub(super) promoted: usize,
+    /// How many objects asked for a buffer, and their bytes, as far as a hole's size matters.
+    requests: usize,
+    requested_bytes: usize,
+}
+
+/// What the space's lock guards.
+#[derive(Debug, Default)]
+pub(super) struct Free {
+    pub(super) lists: FreeLists,
+    /// How much the space should hold before it grows.
+    capacity: usize,
+    /// The size of a typical promoted object. Smaller holes are of little use.
+    typical_bytes: usize,
+    /// The end of the last marked word that the sweep has passed, where the next gap starts.
+    pub(super) open_gap: Option<Address>,
+}
+
+impl Free {
+    /// Forgets all the memory below the top.
+    pub(super) fn forget(&mut self) {
+        (self.lists, self.open_gap) = Default::default();
+    }
+
+    pub(super) fn absorb(&mut self, cache: &Cache) {
+        self.lists.add_chains(&cache.holes);
+        if let Some(mean) = cache.requested_bytes.checked_div(cache.requests) {
+            self.typical_bytes = (self.typical_bytes + mean).div_ceil(2);
+        }
+    }
+}
+
+impl FreeListSpace {
+    pub(super) fn with_free<T>(&self, work: impl FnOnce(&mut Free) -> T) -> T {
+        let free = &mut *self.free.lock();
+        let result = work(free);
+        self.stocked.store(free.lists.stocked().0, Relaxed);
+        result
+    }
+
+    /// The wilderness, as far as a space of `capacity` bytes reaches.
+    fn wilderness(&self, capacity: usize) -> Span {
+        let (reserved, top) = (self.reserved(), self.occupied().end);
+        Span::new(top, (reserved.start + capacity.min(reserved.len())).max(top))
+    }
+
+    /// Tells how much the space should hold before it grows.
+    pub(in crate::cms) fn set_capacity(&self, capacity: usize) {
+        self.free.lock().capacity = capacity;
+    }
+
+    /// The free bytes that typical promotions fit in, however far the space must grow.
+    pub(in crate::cms) fn usable(&self) -> usize {
+        let free = self.free.lock();
+        let too_small = free.lists.hole_bytes(0) - free.lists.hole_bytes(free.typical_bytes);
+        self.available().saturating_sub(too_small)
+    }
+
+    /// What is free within `capacity`.
+    pub(in crate::cms) fn census(&self, capacity: usize) -> Census {
+        self.free.lock().lists.census(self.wilderness(capacity))
+    }
+
+    /// Gives the operating system the pages of `span` that are wilderness beyond `capacity`.
+    pub(in crate::cms) fn discard(&self, heap: Heap<'_>, span: Span, capacity: usize) {
+        let _nobody_allocates = self.free.lock();
+        heap.discard(Span::new(self.wilderness(capacity).end, self.reserved().end).intersect(span));
+    }
+
+    /// Finds room for a mutator's object: steps 2 and 3.
+    pub(super) fn take_exactly(&self, heap: Heap<'_>, bytes: usize) -> Option<Span> {
+        let mut holes = Holes::default();
+        self.with_free(|free| {
+            let object = self.take_sparingly(heap, free, &mut holes, bytes, bytes);
+            free.lists.add_chains(&holes);
+            object
+        })
+    }
+
+    #[inline]
+    pub(super) fn take_for_promotion(
+        &self,
+        heap: Heap<'_>,
+        cache: &mut Cache,
+        least: usize,
+        wanted: usize,
+    ) -> Option<Span> {
+        cache.requests += 1;
+        cache.requested_bytes += least.min(CLASSES * WORD);
+        let own = cache.holes.stocked();
+        if cache.fills_holes
+            && let Some(class) = Classes(own.0 | self.stocked.load(Relaxed)).best_fit(least)
+            && own.contains(class)
+            && class * WORD <= wanted
+        {
+            return Some(cache.holes.pop(heap.memory(), class));
+        }
+        self.with_free(|free| {
+            let plenty = self.take_plenty(heap, free, cache, least, wanted);
+            plenty.or_else(|| self.take_sparingly(heap, free, &mut cache.holes, least, wanted))
+        })
+    }
+
+    /// Step 1.
+    fn take_plenty(
+        &self,
+        heap: Heap<'_>,
+        free: &mut Free,
+        cache: &mut Cache,
+        least: usize,
+        wanted: usize,
+    ) -> Option<Span> {
+        let wilderness = self.wilderness(free.capacity);
+        let is_scarce = free.lists.block_bytes() + wilderness.len() <= free.capacity / RESERVE_FRACTION;
+        let has_holes =
+            free.lists.stocked().best_fit(least).or(cache.holes.stocked().best_fit(least)).is_some();
+        cache.fills_holes = is_scarce && has_holes;
+        if is_scarce && (has_holes || !self.unswept.load().is_empty() || least >= CLASSES * WORD) {
+            return None;
+        }
+        let wanted = if is_scarce && free.lists.hole_bytes(2 * WORD) > wanted {
+            wanted.min(RESERVE_BUFFER).max(least)
+        } else {
+            wanted
+        };
+        match free.lists.take_block(least) {
+            Some(block) => Some(Self::trim(heap, free, &mut cache.holes, block, wanted)),
+            None => (is_scarce || wilderness.len() >= least).then(|| self.extent.allocate(least, wanted))?,
+        }
+    }
+
+    /// Steps 2 and 3.
+    fn take_sparingly(
+        &self,
+        heap: Heap<'_>,
+        free: &mut Free,
+        holes: &mut Holes,
+        least: usize,
+        wanted: usize,
+    ) -> Option<Span> {
+        let wanted = wanted.min(RESERVE_BUFFER).max(least);
+        loop {
+            let hole = free.lists.take_hole(heap.memory(), holes, least);
+            if let Some(span) = hole.or_else(|| free.lists.take_block(least)) {
+                return Some(Self::trim(heap, free, holes, span, wanted));
+            }
+            if self.wilderness(free.capacity).len() >= least || self.unswept.load().is_empty() {
+                return self.extent.allocate(least, wanted);
+            }
+            self.sweep_piece(heap, free, usize::MAX, &|_| ());
+        }
+    }
+
+    /// Returns the first `wanted` bytes of a free span, and lists the rest.
+    fn trim(heap: Heap<'_>, free: &mut Free, holes: &mut Holes, span: Span, wanted: usize) -> Span {
+        let (taken, rest) = span.split(wanted.min(span.len()));
+        free.lists.add(heap.memory(), holes, rest);
+        taken
+    }
+
+    /// Takes back the end of a buffer.
+    #[inline]
+    pub(super) fn give_back(&self, heap: Heap<'_>, cache: &mut Cache, unused: Span) {
+        if unused.is_empty() || unused.end == self.occupied().end && self.extent.give_back(unused) {
+        } else if unused.len() < CLASSES * WORD {
+            cache.holes.push(heap.memory(), unused);
+        } else {
+            self.free.lock().lists.add(heap.memory(), &mut cache.holes, unused);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! The free memory among the old objects: holes by size class, and larger blocks in order of size.
+
+use std::collections::BTreeSet;
+
+use gclab_core::{Address, Memory, Span, WORD};
+
+use super::holes::{CLASSES, Chain, Classes, Holes};
+
+/// What is free, and in how many pieces.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::cms) struct Census {
+    pub(in crate::cms) bytes: usize,
+    pub(in crate::cms) pieces: usize,
+    pub(in crate::cms) largest: usize,
+    pub(in crate::cms) hole_bytes: usize,
+}
+
+/// The lists that all threads share.
+#[derive(Debug, Default)]
+pub(super) struct FreeLists {
+    /// By class. Classes beyond its end have never had a hole.
+    chains: Vec<Vec<Chain>>,
+    stocked: Classes,
+    /// How many holes each class has.
+    holes: Vec<usize>,
+    /// Sizes and starts.
+    blocks: BTreeSet<(usize, Address)>,
+    block_bytes: usize,
+}
+
+impl FreeLists {
+    pub(super) fn stocked(&self) -> Classes {
+        self.stocked
+    }
+
+    /// The bytes in blocks.
+    pub(super) fn block_bytes(&self) -> usize {
+        self.block_bytes
+    }
+
+    /// The bytes in holes of at least `least` bytes.
+    pub(super) fn hole_bytes(&self, least: usize) -> usize {
+        self.holes.iter().enumerate().skip(least / WORD).map(|(class, holes)| class * WORD * holes).sum()
+    }
+
+    /// Adds a free span of any size. A small one joins the caller's own `holes`.
+    #[inline]
+    pub(super) fn add(&mut self, memory: Memory<'_>, holes: &mut Holes, free: Span) {
+        if free.len() >= CLASSES * WORD {
+            self.blocks.insert((free.len(), free.start));
+            self.block_bytes += free.len();
+        } else if !free.is_empty() {
+            holes.push(memory, free);
+        }
+    }
+
+    /// Takes over a thread's holes, which it must not use again.
+    pub(super) fn add_chains(&mut self, holes: &Holes) {
+        self.chains.resize(CLASSES, Vec::new());
+        self.holes.resize(CLASSES, 0);
+        for (class, chain) in holes.chains() {
+            self.chains[class].push(chain);
+            self.holes[class] += chain.holes;
+            self.stocked.set(class, true);
+        }
+    }
+
+    /// Takes the best-fitting hole for `bytes`, and leaves the rest of its chain in `holes`.
+    pub(super) fn take_hole(&mut self, memory: Memory<'_>, holes: &mut Holes, bytes: usize) -> Option<Span> {
+        let class = Classes(self.stocked.0 | holes.stocked().0).best_fit(bytes)?;
+        if !holes.stocked().contains(class) {
+            let chain = self.chains[class].pop()?;
+            self.holes[class] -= chain.holes;
+            self.stocked.set(class, self.holes[class] != 0);
+            holes.adopt(class, chain);
+        }
+        Some(holes.pop(memory, class))
+    }
+
+    /// Takes the best-fitting block for `bytes`.
+    pub(super) fn take_block(&mut self, bytes: usize) -> Option<Span> {
+        let best @ (bytes, start) = *self.blocks.range((bytes, Address::default())..).next()?;
+        self.blocks.remove(&best);
+        self.block_bytes -= bytes;
+        Some(Span::sized(start, bytes))
+    }
+
+    /// Counts the lists, and one more free span.
+    pub(super) fn census(&self, wilderness: Span) -> Census {
+        let largest_hole = self.holes.iter().rposition(|&holes| holes != 0).unwrap_or(0) * WORD;
+        let hole_bytes = self.hole_bytes(0);
+        Census {
+            bytes: hole_bytes + self.block_bytes + wilderness.len(),
+            pieces: self.holes.iter().sum::<usize>()
+                + self.blocks.len()
+                + usize::from(!wilderness.is_empty()),
+            largest: self.blocks.last().map_or(largest_hole, |&(bytes, _)| bytes).max(wilderness.len()),
+            hole_bytes,
+        }
+    }
+}

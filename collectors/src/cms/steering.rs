@@ -1,0 +1,157 @@
+//! Asking the policies when a cycle starts, and what mutators owe it.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use gclab_core::{Heap, Level, Step};
+use gclab_policies::cms::{CycleHistory, OldState, Race};
+
+use super::Cms;
+use super::cycle::{Cycle, Moment, Phase};
+use super::marking::SLICE;
+use crate::generational::OldGeneration;
+
+/// The bytes of old generation for each unit of work, until a marking has been measured.
+const BYTES_PER_UNIT: usize = 32;
+
+/// What mutators need to know of a marking, without a lock. Pauses write it.
+#[derive(Debug, Default)]
+pub(super) struct Pacer {
+    is_late: AtomicBool,
+    expected: AtomicUsize,
+    done_before: AtomicUsize,
+    assists: AtomicUsize,
+}
+
+impl Cms {
+    fn eden_fill(&self) -> f64 {
+        let eden = self.generations.young().eden();
+        eden.used() as f64 / eden.capacity().max(1) as f64
+    }
+
+    pub(super) fn moment(&self, cycle: &Cycle) -> Moment {
+        Moment { edens: cycle.last_scavenge.edens + self.eden_fill(), taken: self.old().taken() }
+    }
+
+    pub(super) fn record_scavenge(&self, cycle: &mut Cycle) {
+        let taken = self.old().taken();
+        cycle.growth.add((taken - cycle.last_scavenge.taken) as f64);
+        cycle.last_scavenge = Moment { edens: cycle.last_scavenge.edens + 1.0, taken };
+        cycle.trigger_asked = None;
+        self.pacer.done_before.store(self.work.load(Relaxed), Relaxed);
+    }
+
+    /// Tells the trigger how long the marking took to be ready for the remark, unless that is done.
+    pub(super) fn record_marking(&self, cycle: &mut Cycle, late: bool) {
+        if let Some(began) = cycle.began.take() {
+            let (now, late) = (self.moment(cycle), late || self.pacer.assists.load(Relaxed) != 0);
+            let edens = (now.edens - began.edens).max(0.0);
+            cycle.trigger.record(&CycleHistory { edens, grown: now.taken - began.taken, late });
+        }
+    }
+
+    /// Called at a remark or a compaction.
+    pub(super) fn record_collection(&self, cycle: &mut Cycle) {
+        cycle.taken_when_collected = self.old().taken();
+        (cycle.survivors, cycle.trigger_asked) = (None, Some(self.events.now()));
+        self.pacer.assists.store(0, Relaxed);
+        self.pacer.done_before.store(0, Relaxed);
+    }
+
+    /// Makes the initial mark due, if no cycle runs and the trigger says so. Returns the line for the log.
+    pub(super) fn consult_trigger(&self, cycle: &mut Cycle) -> Option<impl FnOnce() -> String + use<>> {
+        if cycle.phase != Phase::Idle {
+            return None;
+        }
+        cycle.trigger_asked = Some(self.events.now());
+        let old = OldState {
+            used: self.old().used(),
+            capacity: self.generations.old_capacity(),
+            usable: self.old().usable(),
+            grown: self.old().taken() - cycle.taken_when_collected,
+            growth: cycle.growth.padded() as usize,
+        };
+        let reason = cycle.trigger.reason(&old)?;
+        cycle.enter(Phase::InitialMark);
+        let [used, capacity, usable, growth] =
+            [old.used, old.capacity, old.usable, old.growth].map(|b| b >> 10);
+        Some(move || {
+            format!(
+                "Cycle is due ({reason}): old {used}K of {capacity}K, {usable}K usable, \
+                 {growth}K for each young collection"
+            )
+        })
+    }
+
+    fn consult_trigger_outside_pause(&self, cycle: &mut Cycle) -> bool {
+        let decision = self.consult_trigger(cycle);
+        decision.map(|text| self.events.note("gc,ergo", Level::Debug, None, text)).is_some()
+    }
+
+    /// Called by a mutator that has allocated in the old generation. If the lock is taken a cycle is running,
+    /// or another thread is asking the trigger.
+    pub(super) fn old_has_grown(&self) {
+        if self.old().marking.load(Relaxed) {
+            return;
+        }
+        if let Some(mut cycle) = self.cycle.try_write() {
+            cycle.trigger_asked = None;
+            if self.consult_trigger_outside_pause(&mut cycle) {
+                self.waker.wake();
+            }
+        }
+    }
+
+    /// The step of background thread 0 between cycles.
+    pub(super) fn await_trigger(&self) -> Step {
+        let (cycle, interval) = (&mut *self.cycle.write(), self.settings.trigger_interval);
+        if cycle.trigger_asked.is_none_or(|asked| self.events.now() - asked >= interval) {
+            self.consult_trigger_outside_pause(cycle);
+        }
+        if cycle.phase == Phase::Idle { Step::Idle(Some(interval)) } else { Step::Pause }
+    }
+
+    /// Whether the next young collection may not find room.
+    pub(super) fn room_is_short(&self, cycle: &Cycle) -> bool {
+        (self.old().usable() as f64) < cycle.growth.padded()
+    }
+
+    /// Decides, at the end of a pause, whether mutators must watch the marking.
+    pub(super) fn pace(&self, cycle: &Cycle) {
+        self.pacer.is_late.store(cycle.phase.is_marking() && self.room_is_short(cycle), Relaxed);
+        self.pacer.expected.store(cycle.last_work.unwrap_or(self.old().used() / BYTES_PER_UNIT), Relaxed);
+    }
+
+    fn race(&self) -> Race {
+        Race {
+            expected: self.pacer.expected.load(Relaxed),
+            done_before: self.pacer.done_before.load(Relaxed),
+            done: self.work.load(Relaxed),
+            eden_fill: self.eden_fill(),
+        }
+    }
+
+    /// Whether a pause that has run out of room should finish the marking.
+    pub(super) fn may_finish_marking(&self, cycle: &Cycle) -> bool {
+        cycle.phase == Phase::Remark || self.pacing.finishes(&self.race())
+    }
+
+    /// Has a mutator do the marking that it owes, as a stall.
+    pub(super) fn assist(&self, heap: Heap<'_>) {
+        if !self.pacer.is_late.load(Relaxed) {
+            return;
+        }
+        let debt = self.pacing.assist(&self.race());
+        if debt == 0 {
+            return;
+        }
+        let turn = self.pacer.assists.fetch_add(1, Relaxed);
+        let seat = self.settings.background_threads + turn % self.settings.full_gang.size();
+        self.events.stall("Concurrent Mark", || {
+            let mut slices = (0..debt).step_by(SLICE).map(|done| SLICE.min(debt - done));
+            if slices.any(|budget| self.advance_marking(heap, seat, budget) != Step::Worked) {
+                self.pacer.is_late.store(false, Relaxed);
+            }
+        });
+    }
+}
