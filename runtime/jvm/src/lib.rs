@@ -3,18 +3,18 @@
 mod boot;
 mod class;
 mod code;
+mod exports;
 mod interpreter;
 mod invoke;
 mod jni;
 mod late;
+mod launcher;
 mod loader;
+mod management;
 mod natives;
 mod reflect;
 mod strings;
 mod thread;
 mod vm;
-mod exports;
-mod launcher;
-mod management;
 
 pub use launcher::{LaunchError, find_jdk, main, validate};

@@ -13,7 +13,12 @@ unsafe extern "C" {
 
 /// Like `vsnprintf`, but text that does not fit gives -1.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn jio_vsnprintf(into: *mut c_char, room: usize, format: *const c_char, arguments: &mut VaList) -> c_int {
+unsafe extern "C" fn jio_vsnprintf(
+    into: *mut c_char,
+    room: usize,
+    format: *const c_char,
+    arguments: &mut VaList,
+) -> c_int {
     if room as isize <= 0 {
         return -1;
     }

@@ -8,7 +8,6 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use crate::jni::{self, Text};
 use crate::thread::{Result, Thread};
 
-
 /// What `jdk.internal.misc.Signal` passes for a handler of its own, and what it takes for a refusal.
 const JAVA_HANDLER: usize = 2;
 const REFUSED: usize = usize::MAX;
@@ -106,7 +105,9 @@ extern "C" fn JVM_RegisterSignal(signal: c_int, new: usize) -> usize {
     let old = match signal {
         libc::SIGQUIT | libc::SIGFPE | libc::SIGILL | libc::SIGSEGV => REFUSED,
         // A process that was started with these ignored, as by `nohup`, goes on ignoring them.
-        libc::SIGHUP | libc::SIGINT | libc::SIGTERM if handler(signal, None) == libc::SIG_IGN => libc::SIG_IGN,
+        libc::SIGHUP | libc::SIGINT | libc::SIGTERM if handler(signal, None) == libc::SIG_IGN => {
+            libc::SIG_IGN
+        }
         _ => handler(signal, Some(if new == JAVA_HANDLER { address(forward) } else { new })),
     };
     if old == address(forward) { JAVA_HANDLER } else { old }

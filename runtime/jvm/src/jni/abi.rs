@@ -72,13 +72,20 @@ impl Call {
     #[inline]
     pub unsafe fn invoke(&self, function: usize) -> Scalar {
         // SAFETY: by the caller's promise.
-        unsafe { trampoline(function, std::ptr::from_ref(self).cast(), self.stack.as_ptr(), self.stack.len()) }
+        unsafe {
+            trampoline(function, std::ptr::from_ref(self).cast(), self.stack.as_ptr(), self.stack.len())
+        }
     }
 }
 
 /// Loads the argument registers from the start of a [`Call`], pushes `count` words, and calls `function`.
 #[unsafe(naked)]
-unsafe extern "C" fn trampoline(function: usize, call: *const c_void, stack: *const u64, count: usize) -> Scalar {
+unsafe extern "C" fn trampoline(
+    function: usize,
+    call: *const c_void,
+    stack: *const u64,
+    count: usize,
+) -> Scalar {
     naked_asm!(
         "push rbp",
         "mov rbp, rsp",

@@ -36,7 +36,9 @@ fn array_of(t: &mut Thread, array: Object, fits: fn(Element) -> bool) -> Result<
     let array = array.non_null(t)?;
     match t.class_of(array).array_element() {
         Some(element) if fits(element) => Ok((array, element)),
-        _ => misuse(t, &format!("a {} is not an array of the type that the function takes", t.class_of(array))),
+        _ => {
+            misuse(t, &format!("a {} is not an array of the type that the function takes", t.class_of(array)))
+        }
     }
 }
 
@@ -63,7 +65,9 @@ pub extern "C" fn length(env: Env, array: Object) -> i32 {
 }
 
 pub extern "C" fn new_primitive<const TYPE: usize>(env: Env, length: i32) -> Object {
-    env.run(|t| t.array_length(length).and_then(|length| t.new_array(vm().primitives.array(PRIMITIVES[TYPE]), length)))
+    env.run(|t| {
+        t.array_length(length).and_then(|length| t.new_array(vm().primitives.array(PRIMITIVES[TYPE]), length))
+    })
 }
 
 pub extern "C" fn new_of_objects(env: Env, length: i32, component: Object, initial: Object) -> Object {
@@ -77,7 +81,9 @@ pub extern "C" fn new_of_objects(env: Env, length: i32, component: Object, initi
 fn position(t: &mut Thread, array: Object, index: i32) -> Result<(Ref, usize)> {
     let (array, _) = array_of(t, array, |element| element == Element::Reference)?;
     let length = t.length_of(array);
-    range(index, 1, length).map(|range| (array, range.start)).ok_or_else(|| t.throw_out_of_bounds(index, length))
+    range(index, 1, length)
+        .map(|range| (array, range.start))
+        .ok_or_else(|| t.throw_out_of_bounds(index, length))
 }
 
 pub extern "C" fn get_element(env: Env, array: Object, index: i32) -> Object {
@@ -88,7 +94,9 @@ pub extern "C" fn set_element(env: Env, array: Object, index: i32, value: Object
     env.run(|t| {
         let ((array, index), value) = (position(t, array, index)?, value.get(t));
         let component = t.class_of(array).component().expect("it is an array");
-        if let Some(class) = value.map(|value| t.class_of(value)).filter(|class| !class.is_subtype_of(component)) {
+        if let Some(class) =
+            value.map(|value| t.class_of(value)).filter(|class| !class.is_subtype_of(component))
+        {
             let message = format!("type mismatch: can not store {class} to {component}[{index}]");
             return Err(t.throw("java/lang/ArrayStoreException", &message));
         }
@@ -143,7 +151,10 @@ pub extern "C" fn release_critical(env: Env, array: Object, pointer: *mut u8) {
             misuse(t, "it released a critical array that it did not hold");
         }
         if memory_of(t, array, None)?.cast() != pointer {
-            misuse(t, "a critical array has moved, because other JNI functions were called while it was held");
+            misuse(
+                t,
+                "a critical array has moved, because other JNI functions were called while it was held",
+            );
         }
         t.jni.critical -= 1;
         Ok(())

@@ -31,7 +31,12 @@ impl Arguments for Buffer<u64> {
     }
 }
 
-fn invoke(t: &mut Thread, method: &'static Method, receiver: Option<Ref>, mut from: impl Arguments) -> Result<Value> {
+fn invoke(
+    t: &mut Thread,
+    method: &'static Method,
+    receiver: Option<Ref>,
+    mut from: impl Arguments,
+) -> Result<Value> {
     let mut values: Vec<_> = receiver.map(Value::from).into_iter().collect();
     for (index, element) in method.signature().parameters().map(element_of).enumerate() {
         // SAFETY: C passes the arguments that the method's descriptor names.
@@ -40,7 +45,12 @@ fn invoke(t: &mut Thread, method: &'static Method, receiver: Option<Ref>, mut fr
     t.call(method, &values)
 }
 
-pub extern "C" fn call_virtual<A: Arguments>(env: Env, receiver: Object, method: &'static Method, arguments: A) -> Scalar {
+pub extern "C" fn call_virtual<A: Arguments>(
+    env: Env,
+    receiver: Object,
+    method: &'static Method,
+    arguments: A,
+) -> Scalar {
     env.run(|t| {
         let receiver = receiver.non_null(t)?;
         let class = t.class_of(receiver);
@@ -59,7 +69,12 @@ pub extern "C" fn call_nonvirtual<A: Arguments>(
     env.run(|t| receiver.non_null(t).and_then(|receiver| invoke(t, method, Some(receiver), arguments)))
 }
 
-pub extern "C" fn call_static<A: Arguments>(env: Env, _class: Object, method: &'static Method, arguments: A) -> Scalar {
+pub extern "C" fn call_static<A: Arguments>(
+    env: Env,
+    _class: Object,
+    method: &'static Method,
+    arguments: A,
+) -> Scalar {
     env.run(|t| method.class.initialize(t).and_then(|()| invoke(t, method, None, arguments)))
 }
 
@@ -77,7 +92,12 @@ pub extern "C" fn allocate_object(env: Env, class: Object) -> Object {
     env.run(|t| class.class(t).and_then(|class| instantiate(t, class)))
 }
 
-pub extern "C" fn new_object<A: Arguments>(env: Env, class: Object, constructor: &'static Method, arguments: A) -> Object {
+pub extern "C" fn new_object<A: Arguments>(
+    env: Env,
+    class: Object,
+    constructor: &'static Method,
+    arguments: A,
+) -> Object {
     env.run(|t| {
         let object = class.class(t).and_then(|class| instantiate(t, class))?;
         invoke(t, constructor, Some(object), arguments).map(|_| object)

@@ -24,7 +24,8 @@ fn context_loader(t: &mut Thread) -> Result<&'static Loader> {
     if let Some(class) = class {
         return Ok(class.loader);
     }
-    let system = t.call_static("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+    let system =
+        t.call_static("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
     Ok(Loader::of(t, system.object()))
 }
 
@@ -38,7 +39,13 @@ pub extern "C" fn find_class(env: Env, name: Text) -> Object {
     })
 }
 
-pub extern "C" fn define_class(env: Env, name: Text, loader: Object, bytes: Buffer<u8>, length: i32) -> Object {
+pub extern "C" fn define_class(
+    env: Env,
+    name: Text,
+    loader: Object,
+    bytes: Buffer<u8>,
+    length: i32,
+) -> Object {
     env.run(|t| {
         // SAFETY: C passed that many bytes.
         let bytes = unsafe { bytes.slice(length.max(0) as usize) }.to_vec();
@@ -75,7 +82,9 @@ pub extern "C" fn object_class(env: Env, object: Object) -> Object {
 }
 
 pub extern "C" fn is_instance_of(env: Env, object: Object, class: Object) -> bool {
-    env.run(|t| class.class(t).map(|class| object.get(t).is_none_or(|object| t.class_of(object).is_subtype_of(class))))
+    env.run(|t| {
+        class.class(t).map(|class| object.get(t).is_none_or(|object| t.class_of(object).is_subtype_of(class)))
+    })
 }
 
 pub extern "C" fn monitor_enter(env: Env, object: Object) -> i32 {
@@ -93,12 +102,23 @@ pub extern "C" fn monitor_exit(env: Env, object: Object) -> i32 {
     })
 }
 
-pub extern "C" fn method_id<const STATIC: bool>(env: Env, class: Object, name: Text, descriptor: Text) -> Option<&'static Method> {
+pub extern "C" fn method_id<const STATIC: bool>(
+    env: Env,
+    class: Object,
+    name: Text,
+    descriptor: Text,
+) -> Option<&'static Method> {
     env.run(|t| {
-        let (class, name, descriptor) = (class.class(t)?, name.name().unwrap_or(Name::INIT), descriptor.name_or_empty());
+        let (class, name, descriptor) =
+            (class.class(t)?, name.name().unwrap_or(Name::INIT), descriptor.name_or_empty());
         class.initialize(t)?;
-        let found = if name == Name::INIT { class.declared_method(name, descriptor) } else { class.find_method(name, descriptor) };
-        let usable = |method: &&Method| method.flags.is_static() == STATIC && !method.is_signature_polymorphic();
+        let found = if name == Name::INIT {
+            class.declared_method(name, descriptor)
+        } else {
+            class.find_method(name, descriptor)
+        };
+        let usable =
+            |method: &&Method| method.flags.is_static() == STATIC && !method.is_signature_polymorphic();
         found.filter(usable).ok_or_else(|| {
             let sort = if STATIC { "static " } else { "" };
             let class = String::from_utf8_lossy(&class.descriptor()).into_owned();
@@ -107,7 +127,12 @@ pub extern "C" fn method_id<const STATIC: bool>(env: Env, class: Object, name: T
     })
 }
 
-pub extern "C" fn field_id<const STATIC: bool>(env: Env, class: Object, name: Text, descriptor: Text) -> Option<&'static Field> {
+pub extern "C" fn field_id<const STATIC: bool>(
+    env: Env,
+    class: Object,
+    name: Text,
+    descriptor: Text,
+) -> Option<&'static Field> {
     env.run(|t| {
         let (class, name, descriptor) = (class.class(t)?, name.name_or_empty(), descriptor.name_or_empty());
         class.initialize(t)?;
@@ -145,14 +170,17 @@ impl Reflected {
     fn object(&self, t: &mut Thread, class: &Class, index: u16) -> Result<Option<Ref>> {
         let all = t.call_virtual(class.mirror(t), self.list.0, self.list.1, &[false.into()])?.object();
         let mut all = all.into_iter().flat_map(|all| (0..t.length_of(all)).map(move |index| (all, index)));
-        Ok(all.find_map(|(all, at)| t.element(all, at).filter(|&member| t.field(member, &self.slot) == index.into())))
+        Ok(all.find_map(|(all, at)| {
+            t.element(all, at).filter(|&member| t.field(member, &self.slot) == index.into())
+        }))
     }
 }
 
 pub extern "C" fn from_reflected_method(env: Env, object: Object) -> Option<&'static Method> {
     env.run(|t| {
         let object = object.non_null(t)?;
-        let sort = if t.class_of(object).is_boot("java/lang/reflect/Method") { &METHODS } else { &CONSTRUCTORS };
+        let sort =
+            if t.class_of(object).is_boot("java/lang/reflect/Method") { &METHODS } else { &CONSTRUCTORS };
         sort.member(t, object).map(|(class, index)| &class.methods[index])
     })
 }
@@ -165,7 +193,9 @@ pub extern "C" fn from_reflected_field(env: Env, object: Object) -> Option<&'sta
 }
 
 pub extern "C" fn to_reflected_method(env: Env, _class: Object, method: &'static Method) -> Object {
-    env.run(|t| if method.is_constructor() { &CONSTRUCTORS } else { &METHODS }.object(t, method.class, method.index))
+    env.run(|t| {
+        if method.is_constructor() { &CONSTRUCTORS } else { &METHODS }.object(t, method.class, method.index)
+    })
 }
 
 pub extern "C" fn to_reflected_field(env: Env, _class: Object, field: &'static Field) -> Object {

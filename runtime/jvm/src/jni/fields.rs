@@ -29,7 +29,9 @@ pub extern "C" fn set(env: Env, object: Object, field: &'static Field, value: Sc
     env.run(|t| {
         let holder = holder(t, object, field)?;
         // SAFETY: C passed a value of the field's type.
-        t.store_field(holder, field, unsafe { value_from_c(t, field.element, value.bits(field.element.kind())) });
+        t.store_field(holder, field, unsafe {
+            value_from_c(t, field.element, value.bits(field.element.kind()))
+        });
         Ok(())
     });
 }

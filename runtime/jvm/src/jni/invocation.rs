@@ -38,8 +38,16 @@ pub extern "C" fn version(_: Env) -> i32 {
 
 pub fn is_supported_version(version: i32) -> bool {
     use jni_sys::*;
-    [JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10]
-        .contains(&version)
+    [
+        JNI_VERSION_1_1,
+        JNI_VERSION_1_2,
+        JNI_VERSION_1_4,
+        JNI_VERSION_1_6,
+        JNI_VERSION_1_8,
+        JNI_VERSION_9,
+        JNI_VERSION_10,
+    ]
+    .contains(&version)
 }
 
 pub extern "C" fn get_java_vm(_: Env, into: Buffer<Machine>) -> i32 {
@@ -97,11 +105,17 @@ pub fn attach(
     adopted.ok().map(|()| t)
 }
 
-extern "C" fn attach_current<const DAEMON: bool>(_: Machine, into: Buffer<Option<Env>>, how: Option<&Attachment>) -> i32 {
+extern "C" fn attach_current<const DAEMON: bool>(
+    _: Machine,
+    into: Buffer<Option<Env>>,
+    how: Option<&Attachment>,
+) -> i32 {
     let how = how.filter(|how| is_supported_version(how.version));
     let env = Env::current().or_else(|| {
         let name = how.and_then(|how| how.name.name()).map(ToString::to_string);
-        let mut t = attach(name.as_deref(), DAEMON, |t, main| Ok(how.and_then(|how| how.group.get(t)).unwrap_or(main)))?;
+        let mut t = attach(name.as_deref(), DAEMON, |t, main| {
+            Ok(how.and_then(|how| how.group.get(t)).unwrap_or(main))
+        })?;
         t.jni.attached = true;
         // SAFETY: the box is leaked, so the `Env` is the only way to the thread.
         Some(unsafe { Env::lend(Box::leak(t)) })

@@ -105,7 +105,12 @@ pub struct Registration {
     function: usize,
 }
 
-pub extern "C" fn register_natives(env: Env, class: Object, methods: Buffer<Registration>, count: i32) -> i32 {
+pub extern "C" fn register_natives(
+    env: Env,
+    class: Object,
+    methods: Buffer<Registration>,
+    count: i32,
+) -> i32 {
     env.run(|t| {
         let class = class.class(t)?;
         // SAFETY: C passed that many.
@@ -113,7 +118,8 @@ pub extern "C" fn register_natives(env: Env, class: Object, methods: Buffer<Regi
             let (name, descriptor) = (entry.name.name_or_empty(), entry.descriptor.name_or_empty());
             let found = class.find_method(name, descriptor);
             let Some(method) = found.filter(|method| method.flags.is_native()) else {
-                let problem = found.map_or("name or signature does not match", |_| "is not declared as native");
+                let problem =
+                    found.map_or("name or signature does not match", |_| "is not declared as native");
                 let method = Method::describe(&class.to_string(), name, descriptor);
                 return Err(t.throw("java/lang/NoSuchMethodError", &format!("Method '{method}' {problem}")));
             };

@@ -203,7 +203,9 @@ pub extern "C" fn delete_local(env: Env, object: Object) {
 }
 
 pub extern "C" fn new_global(env: Env, object: Object) -> Object {
-    env.run(|t| Ok(object.get(t).map_or(Object::NULL, |object| Object::boxed(t.global(t.get(&object)), GLOBAL))))
+    env.run(|t| {
+        Ok(object.get(t).map_or(Object::NULL, |object| Object::boxed(t.global(t.get(&object)), GLOBAL)))
+    })
 }
 
 pub extern "C" fn new_weak(env: Env, object: Object) -> Object {

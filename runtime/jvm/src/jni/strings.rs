@@ -13,7 +13,9 @@ fn units(t: &mut Thread, string: Object) -> Result<Vec<u16>> {
 fn region(t: &mut Thread, string: Object, start: i32, count: i32) -> Result<Vec<u16>> {
     let units = units(t, string)?;
     let range = super::arrays::range(start, count, units.len());
-    range.map(|range| units[range].to_vec()).ok_or_else(|| t.throw("java/lang/StringIndexOutOfBoundsException", None))
+    range
+        .map(|range| units[range].to_vec())
+        .ok_or_else(|| t.throw("java/lang/StringIndexOutOfBoundsException", None))
 }
 
 pub extern "C" fn new(env: Env, units: Buffer<u16>, length: i32) -> Object {
@@ -42,7 +44,9 @@ pub extern "C" fn chars(env: Env, string: Object, is_copy: Buffer<bool>) -> *mut
 }
 
 pub extern "C" fn utf_chars(env: Env, string: Object, is_copy: Buffer<bool>) -> *mut u8 {
-    env.run(|t| units(t, string).and_then(|units| copy_for_c(t, Name::from_utf16(&units).as_bytes(), &is_copy)))
+    env.run(|t| {
+        units(t, string).and_then(|units| copy_for_c(t, Name::from_utf16(&units).as_bytes(), &is_copy))
+    })
 }
 
 /// Releases what [`chars`] or [`utf_chars`] returned.

@@ -26,7 +26,8 @@ macro_rules! forms {
 }
 
 pub static FUNCTIONS: LazyLock<Vec<usize>> = LazyLock::new(|| {
-    let field_access = [addresses![fields::get].repeat(FIELD_TYPES), addresses![fields::set].repeat(FIELD_TYPES)].concat();
+    let field_access =
+        [addresses![fields::get].repeat(FIELD_TYPES), addresses![fields::set].repeat(FIELD_TYPES)].concat();
     [
         vec![0; 4],
         addresses![

@@ -29,13 +29,15 @@ pub fn split(text: &[u8]) -> Vec<OsString> {
             (b'\\', Some(_)) if bytes.peek().is_some_and(is_line_end) => {
                 while bytes.next_if(u8::is_ascii_whitespace).is_some() {}
             }
-            (b'\\', Some(_)) => word.get_or_insert_default().extend(bytes.next().map(|escaped| match escaped {
-                b'n' => b'\n',
-                b'r' => b'\r',
-                b't' => b'\t',
-                b'f' => b'\x0c',
-                other => other,
-            })),
+            (b'\\', Some(_)) => {
+                word.get_or_insert_default().extend(bytes.next().map(|escaped| match escaped {
+                    b'n' => b'\n',
+                    b'r' => b'\r',
+                    b't' => b'\t',
+                    b'f' => b'\x0c',
+                    other => other,
+                }))
+            }
             _ => word.get_or_insert_default().push(byte),
         }
     }
@@ -67,12 +69,14 @@ impl Words {
                 Some(escaped @ [b'@', ..]) => break OsStr::from_bytes(escaped).into(),
                 Some(path) => {
                     let path = OsStr::from_bytes(path);
-                    let unreadable = |error| LaunchError::Missing(format!("could not open `{}': {error}", path.display()));
+                    let unreadable =
+                        |error| LaunchError::Missing(format!("could not open `{}': {error}", path.display()));
                     self.from_file = split(&std::fs::read(path).map_err(unreadable)?).into();
                 }
             }
         };
-        let not_text = |word: OsString| LaunchError::option(format!("An option is not valid UTF-8: {}", word.display()));
+        let not_text =
+            |word: OsString| LaunchError::option(format!("An option is not valid UTF-8: {}", word.display()));
         word.into_string().map(Some).map_err(not_text)
     }
 

@@ -4,7 +4,11 @@ use std::path::Path;
 
 /// Replaces each entry that ends in `*` with the jars of that folder, in order of name.
 pub fn expand(class_path: &str) -> String {
-    class_path.split(':').map(|entry| jars_of(entry).unwrap_or_else(|| entry.to_owned())).collect::<Vec<_>>().join(":")
+    class_path
+        .split(':')
+        .map(|entry| jars_of(entry).unwrap_or_else(|| entry.to_owned()))
+        .collect::<Vec<_>>()
+        .join(":")
 }
 
 fn jars_of(entry: &str) -> Option<String> {

@@ -53,12 +53,17 @@ pub struct Assertions {
 
 impl Assertions {
     fn accept(&mut self, argument: &str) -> bool {
-        let (name, scope) = argument.split_once(':').map_or((argument, None), |(name, scope)| (name, Some(scope)));
+        let (name, scope) =
+            argument.split_once(':').map_or((argument, None), |(name, scope)| (name, Some(scope)));
         let on = name.starts_with("-e");
         match (name, scope) {
             ("-ea" | "-da" | "-enableassertions" | "-disableassertions", None) => self.user = on,
-            ("-ea" | "-da" | "-enableassertions" | "-disableassertions", Some(scope)) => self.rules.push((scope.into(), on)),
-            ("-esa" | "-dsa" | "-enablesystemassertions" | "-disablesystemassertions", None) => self.system = on,
+            ("-ea" | "-da" | "-enableassertions" | "-disableassertions", Some(scope)) => {
+                self.rules.push((scope.into(), on))
+            }
+            ("-esa" | "-dsa" | "-enablesystemassertions" | "-disablesystemassertions", None) => {
+                self.system = on
+            }
             _ => return false,
         }
         true
@@ -95,15 +100,22 @@ impl Command {
             command.notices.push(format!("{prefix}Picked up {variable}: {}", text.display()));
             command.read(registry, Words::new(argument_files::split(text.as_bytes())))?;
             if command.target.is_some() || command.is_jar || command.only_queries {
-                return Err(LaunchError::option(format!("{variable} may hold only options of the virtual machine")));
+                return Err(LaunchError::option(format!(
+                    "{variable} may hold only options of the virtual machine"
+                )));
             }
         }
         command.read(registry, Words::new(arguments))?;
         flags::stack_bytes(&command.options)?;
         match &command.target {
             None if command.only_queries => Ok(command),
-            None if command.is_jar => Err(LaunchError::Missing("-jar requires jar file specification".into())),
-            None => Err(LaunchError::Missing(format!("no main class, jar or module is given\n\n{}", help::USAGE.trim_end()))),
+            None if command.is_jar => {
+                Err(LaunchError::Missing("-jar requires jar file specification".into()))
+            }
+            None => Err(LaunchError::Missing(format!(
+                "no main class, jar or module is given\n\n{}",
+                help::USAGE.trim_end()
+            ))),
             Some(_) => Ok(command),
         }
     }
@@ -127,7 +139,9 @@ impl Command {
             }
             self.set("java.class.path", &name);
         } else if name.ends_with(".java") && Path::new(&name).is_file() {
-            return Err(LaunchError::Missing(format!("gclab does not support source-file mode: compile {name} with javac first")));
+            return Err(LaunchError::Missing(format!(
+                "gclab does not support source-file mode: compile {name} with javac first"
+            )));
         }
         self.target = Some(if self.is_jar { Target::Jar(name) } else { Target::Class(name) });
         Ok(())
@@ -142,7 +156,12 @@ impl Command {
         self.only_queries = true;
     }
 
-    fn launcher_option(&mut self, registry: &Registry, argument: String, words: &mut Words) -> Result<(), LaunchError> {
+    fn launcher_option(
+        &mut self,
+        registry: &Registry,
+        argument: String,
+        words: &mut Words,
+    ) -> Result<(), LaunchError> {
         let joined = argument.split_once('=').filter(|_| argument.starts_with("--"));
         let name = joined.map_or(argument.as_str(), |(name, _)| name);
         let mut value = |what: &str| {
@@ -174,14 +193,25 @@ impl Command {
             ("-jar", None) => self.is_jar = true,
             ("--list-modules", None) => self.only(Query::Modules),
             ("-version" | "--version", None) => self.only(Query::Version { to_stderr: name == "-version" }),
-            ("-showversion" | "--show-version", None) => self.queries.push(Query::Version { to_stderr: name == "-showversion" }),
-            ("-XshowSettings" | "-XshowSettings:all" | "-XshowSettings:properties" | "-XshowSettings:locale" | "-XshowSettings:vm", None) => {
+            ("-showversion" | "--show-version", None) => {
+                self.queries.push(Query::Version { to_stderr: name == "-showversion" })
+            }
+            (
+                "-XshowSettings"
+                | "-XshowSettings:all"
+                | "-XshowSettings:properties"
+                | "-XshowSettings:locale"
+                | "-XshowSettings:vm",
+                None,
+            ) => {
                 self.queries.push(Query::Settings(argument));
             }
             ("--show-module-resolution", None) => self.set("jdk.module.showModuleResolution", "true"),
             ("--dry-run", None) => self.dry_run = true,
             ("--disable-@files", None) => words.expand_files = false,
-            ("-h" | "-help" | "--help" | "-?" | "-X" | "--help-extra", None) => return Err(SetupError::Help(help::USAGE.into()).into()),
+            ("-h" | "-help" | "--help" | "-?" | "-X" | "--help-extra", None) => {
+                return Err(SetupError::Help(help::USAGE.into()).into());
+            }
             ("--list-flags", None) => return Err(SetupError::Help(help::flag_tables(registry)).into()),
             // There is one machine, and it is a server's.
             ("-server", None) => {}

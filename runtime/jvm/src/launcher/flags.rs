@@ -28,7 +28,9 @@ pub fn aliases(argument: &str) -> Result<Option<Vec<String>>, SetupError> {
     }
     let flags: &[&str] = match argument {
         "-Xnoclassgc" => &["-ClassUnloading"],
-        "-Xverify" | "-Xverify:all" | "-verify" => &["+BytecodeVerificationRemote", "+BytecodeVerificationLocal"],
+        "-Xverify" | "-Xverify:all" | "-verify" => {
+            &["+BytecodeVerificationRemote", "+BytecodeVerificationLocal"]
+        }
         "-Xverify:remote" | "-verifyremote" => &["+BytecodeVerificationRemote", "-BytecodeVerificationLocal"],
         "-Xverify:none" | "-noverify" => &["-BytecodeVerificationRemote", "-BytecodeVerificationLocal"],
         _ => return Ok(None),

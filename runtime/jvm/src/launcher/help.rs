@@ -11,7 +11,9 @@ pub const USAGE: &str = include_str!("usage.txt");
 
 fn row(flag: &FlagSpec) -> String {
     let (form, default) = match flag.kind {
-        FlagKind::Switch => ("±".to_owned() + flag.name, if flag.default == 0 { "off" } else { "on" }.to_owned()),
+        FlagKind::Switch => {
+            ("±".to_owned() + flag.name, if flag.default == 0 { "off" } else { "on" }.to_owned())
+        }
         FlagKind::Number { .. } => (format!("{}=N", flag.name), flag.default.to_string()),
         FlagKind::Size => (format!("{}=SIZE", flag.name), flag.default.to_string()),
         FlagKind::Text => (format!("{}=TEXT", flag.name), String::new()),
@@ -33,11 +35,15 @@ pub fn flag_tables(registry: &Registry) -> String {
         ("Every collector".to_owned(), common.specs().collect()),
         ("The JVM".to_owned(), flags::ALL.to_vec()),
     ];
-    let own: BTreeMap<_, _> = registry.specs().iter().flat_map(|spec| &spec.flags).map(|&flag| (flag.name, flag)).collect();
+    let own: BTreeMap<_, _> =
+        registry.specs().iter().flat_map(|spec| &spec.flags).map(|&flag| (flag.name, flag)).collect();
     let mut by_readers = BTreeMap::<_, Vec<_>>::new();
     for flag in own.into_values() {
         let readers = registry.specs().iter().enumerate().filter(|(_, spec)| spec.flags.contains(&flag));
-        by_readers.entry(readers.map(|(index, spec)| (index, spec.name)).collect::<Vec<_>>()).or_default().push(flag);
+        by_readers
+            .entry(readers.map(|(index, spec)| (index, spec.name)).collect::<Vec<_>>())
+            .or_default()
+            .push(flag);
     }
     groups.extend(by_readers.into_iter().map(|(readers, flags)| {
         (readers.iter().map(|&(_, name)| name).collect::<Vec<_>>().join(", "), flags)

@@ -17,7 +17,8 @@ fn check(home: &Path) -> Result<PathBuf, String> {
     if version.split(|c: char| !c.is_ascii_digit()).next() != Some(RELEASE) {
         return Err(problem(&format!("is Java {version}")));
     }
-    match ["lib/modules", "lib/libjava.so", "lib/libjimage.so"].iter().find(|file| !home.join(file).is_file()) {
+    match ["lib/modules", "lib/libjava.so", "lib/libjimage.so"].iter().find(|file| !home.join(file).is_file())
+    {
         Some(file) => Err(problem(&format!("lacks {file}"))),
         None => Ok(home),
     }
@@ -27,7 +28,9 @@ fn check(home: &Path) -> Result<PathBuf, String> {
 /// `java` on `PATH`.
 pub fn find_jdk(given: Option<&Path>) -> Result<PathBuf, LaunchError> {
     if let Some(given) = given {
-        return check(given).map_err(|problem| LaunchError::Missing(format!("--jdk must name OpenJDK {RELEASE}, but {problem}")));
+        return check(given).map_err(|problem| {
+            LaunchError::Missing(format!("--jdk must name OpenJDK {RELEASE}, but {problem}"))
+        });
     }
     let java_home = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
     let path = std::env::var_os("PATH").unwrap_or_default();
@@ -52,7 +55,8 @@ pub fn find_jdk(given: Option<&Path>) -> Result<PathBuf, LaunchError> {
 pub fn check_stand_in() -> Result<(), LaunchError> {
     // SAFETY: the name ends in NUL, and with `RTLD_NOLOAD` nothing is loaded.
     if unsafe { libc::dlopen(c"libjvm.so".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) }.is_null() {
-        let advice = "this executable cannot run Java: its build script must call gclab_link::stand_in_for_libjvm()";
+        let advice =
+            "this executable cannot run Java: its build script must call gclab_link::stand_in_for_libjvm()";
         return Err(LaunchError::Missing(advice.into()));
     }
     Ok(())

@@ -52,7 +52,9 @@ impl LaunchError {
                 "{message}\nError: Could not create the Java Virtual Machine.\n\
                  Error: A fatal exception has occurred. Program will exit."
             ),
-            Self::Setup(error) => writeln!(std::io::stdout(), "Error occurred during initialization of VM\n{error}"),
+            Self::Setup(error) => {
+                writeln!(std::io::stdout(), "Error occurred during initialization of VM\n{error}")
+            }
             Self::Missing(message) => writeln!(std::io::stderr(), "Error: {message}"),
         };
         i32::from(!matches!(self, Self::Setup(SetupError::Help(_))))
@@ -100,7 +102,8 @@ fn launch(
     jdk::check_stand_in()?;
     let boot_path = BootPath::open(&java_home).map_err(LaunchError::Missing)?;
     let builder = gclab_core::Runtime::builder(spec, options);
-    let runtime = observers.into_iter().fold(builder, |builder, observer| builder.observer(observer)).build()?;
+    let runtime =
+        observers.into_iter().fold(builder, |builder, observer| builder.observer(observer)).build()?;
     let config = Config {
         properties: properties::all(&command, &java_home),
         java_home,
@@ -128,7 +131,11 @@ fn launch(
         Ok(mut t) => program::run(&mut t, &command, || _ = booted.send(Ok(()))),
         Err(error) => _ = booted.send(Err(error)),
     };
-    std::thread::Builder::new().name("main".into()).stack_size(native_bytes).spawn(run).map_err(SetupError::System)?;
+    std::thread::Builder::new()
+        .name("main".into())
+        .stack_size(native_bytes)
+        .spawn(run)
+        .map_err(SetupError::System)?;
     has_booted.recv().expect("the main thread answers, or ends the process").map_err(SetupError::System)?;
     signals::serve(pending_signals)
 }

@@ -34,7 +34,9 @@ pub fn run(t: &mut Thread, command: &Command, booted: impl FnOnce()) -> ! {
 /// Prints what was asked for, and returns whether there was such a thing.
 fn answer(t: &mut Thread, query: &Query) -> Result<bool> {
     match query {
-        Query::Version { to_stderr } => t.call_static("java/lang/VersionProps", "print", "(Z)V", &[(*to_stderr).into()])?,
+        Query::Version { to_stderr } => {
+            t.call_static("java/lang/VersionProps", "print", "(Z)V", &[(*to_stderr).into()])?
+        }
         Query::Settings(option) => {
             let (option, stack) = (t.new_string(option)?, vm().config.stack_bytes as i64);
             let arguments = [TO_STDERR, option.into(), 0i64.into(), 0i64.into(), stack.into()];
@@ -43,7 +45,10 @@ fn answer(t: &mut Thread, query: &Query) -> Result<bool> {
         Query::Modules => t.call_static(HELPER, "listModules", "()V", &[])?,
         Query::Module(name) => {
             let name = t.new_string(name)?;
-            return Ok(t.call_static(HELPER, "describeModule", "(Ljava/lang/String;)Z", &[name.into()])?.int() != 0);
+            return Ok(t
+                .call_static(HELPER, "describeModule", "(Ljava/lang/String;)Z", &[name.into()])?
+                .int()
+                != 0);
         }
     };
     Ok(true)
@@ -52,7 +57,8 @@ fn answer(t: &mut Thread, query: &Query) -> Result<bool> {
 /// A word of the command line, decoded as the locale says.
 fn platform_string(t: &mut Thread, bytes: &[u8]) -> Result<Option<Ref>> {
     let bytes = t.new_primitive_array(Element::Byte, bytes)?;
-    t.call_static(HELPER, "makePlatformString", "(Z[B)Ljava/lang/String;", &[TO_STDERR, bytes.into()]).map(Value::object)
+    t.call_static(HELPER, "makePlatformString", "(Z[B)Ljava/lang/String;", &[TO_STDERR, bytes.into()])
+        .map(Value::object)
 }
 
 fn call_main(t: &mut Thread, command: &Command, target: &Target) -> Result<()> {
@@ -62,12 +68,15 @@ fn call_main(t: &mut Thread, command: &Command, target: &Target) -> Result<()> {
         Target::Module(_) => 3,
     };
     let arguments = [TO_STDERR, mode.into(), platform_string(t, target.name().as_bytes())?.into()];
-    let mirror = t.call_static(HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;", &arguments)?;
+    let mirror =
+        t.call_static(HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;", &arguments)?;
     let class = Class::of_mirror(t, mirror.object().expect("the helper exits unless it finds the class"));
     if command.dry_run {
         return Ok(());
     }
-    let words = t.new_array_from(vm().basics.string, &command.program_arguments, |t, word| platform_string(t, word.as_bytes()))?;
+    let words = t.new_array_from(vm().basics.string, &command.program_arguments, |t, word| {
+        platform_string(t, word.as_bytes())
+    })?;
     class.initialize(t)?;
     let main = class.link_method(t, None, Name::new("main"), Name::new("([Ljava/lang/String;)V"))?;
     t.call(main, &[words.into()]).map(drop)

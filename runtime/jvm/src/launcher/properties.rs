@@ -17,9 +17,11 @@ pub fn all(command: &Command, java_home: &Path) -> Vec<(String, String)> {
         Some(Target::Class(_)) => ".",
         _ => "",
     };
-    let class_path = std::env::var("CLASSPATH").map_or(default_class_path.into(), |path| class_path::expand(&path));
+    let class_path =
+        std::env::var("CLASSPATH").map_or(default_class_path.into(), |path| class_path::expand(&path));
     let program = command.target.iter().map(|target| target.name().into());
-    let words: Vec<_> = program.chain(command.program_arguments.iter().map(|word| word.to_string_lossy())).collect();
+    let words: Vec<_> =
+        program.chain(command.program_arguments.iter().map(|word| word.to_string_lossy())).collect();
     let own = [
         ("java.home", home.to_string()),
         ("java.class.path", class_path),

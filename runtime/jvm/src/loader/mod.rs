@@ -127,7 +127,7 @@ impl Loader {
     pub fn base_module(&self) -> &Module {
         let declaration = || Declaration {
             name: c"java.base".into(),
-            version: None,
+            version: OnceLock::new(),
             location: Some("jrt:/java.base".into()),
             open: false,
         };

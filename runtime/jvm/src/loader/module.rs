@@ -32,7 +32,8 @@ struct Edges {
 /// What a named module was defined with.
 pub struct Declaration {
     pub name: CString,
-    pub version: Option<String>,
+    /// Set by the definition, which for `java.base` comes late.
+    pub version: OnceLock<Box<Name>>,
     pub location: Option<String>,
     pub open: bool,
 }

@@ -3,7 +3,14 @@
 use crate::natives::Builtins;
 use crate::thread::{Ref, Result, Thread, Value};
 
-fn create_long(t: &mut Thread, _: Ref, _name: Ref, _variability: i32, _units: i32, value: i64) -> Result<Value> {
+fn create_long(
+    t: &mut Thread,
+    _: Ref,
+    _name: Ref,
+    _variability: i32,
+    _units: i32,
+    value: i64,
+) -> Result<Value> {
     let bytes = t.new_primitive_array(gclab_classfile::bytecode::Element::Byte, &value.to_ne_bytes())?;
     t.call_static("java/nio/ByteBuffer", "wrap", "([B)Ljava/nio/ByteBuffer;", &[bytes.into()])
 }

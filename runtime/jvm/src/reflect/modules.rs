@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::CString;
+use std::sync::OnceLock;
 
 use gclab_classfile::Name;
 
@@ -85,9 +86,12 @@ fn define(
         loader.base_module()
     } else {
         let name = CString::new(name.as_bytes()).expect("modified UTF-8 has no NUL");
-        let (version, location) = (version.map(|text| t.text(text)), location.map(|text| t.text(text)));
+        let (version, location) = (OnceLock::new(), location.map(|text| t.text(text)));
         Box::leak(Box::new(Module::new(Some(Declaration { name, version, location, open }))))
     };
+    if let (Some(declaration), Some(version)) = (&module.declaration, version) {
+        declaration.version.get_or_init(|| t.name_of(version));
+    }
     loader.keep(t, object)?;
     module.bind(t, object);
     if let Some((package, owner)) = loader.add_packages(module, packages) {

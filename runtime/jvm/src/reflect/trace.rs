@@ -47,12 +47,12 @@ pub(super) fn register(table: &mut Builtins) {
 pub(super) fn describe(t: &mut Thread, element: Ref, Activation { method, bci }: Activation) -> Result<()> {
     let class = method.class;
     let module = class.module.declaration.as_ref();
-    let version = module.and_then(|module| module.version.as_deref()).map(Name::encode);
+    let version = module.and_then(|module| module.version.get()).map(|version| &**version);
     let texts = [
         (&METHOD_NAME, Some(method.name)),
         (&FILE_NAME, class.file().and_then(|file| file.source_file)),
         (&MODULE_NAME, module.map(|module| Name::from_bytes(module.name.as_bytes()))),
-        (&MODULE_VERSION, version.as_deref()),
+        (&MODULE_VERSION, version),
     ];
     for (field, text) in texts {
         let string = text.map(|text| t.intern_name(text)).transpose()?;
