@@ -1,6 +1,6 @@
 //! The pauses: young collections, the initial mark, the remark, and compaction as the last resort.
 
-use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::Ordering::Relaxed;
 
 use gclab_core::{Cards, Cause, Collected, Demand, Goal, Level, PauseKind, World};
 
@@ -24,12 +24,7 @@ impl Cms {
             let remarked = self.remark(world, cycle, demand);
             return Collected { cause: None, follow_up: Some((Goal::Young, demand.cause)), ..remarked };
         }
-        if cycle.phase == Phase::Sweep && !has_room() {
-            let _phase = world.phase("Sweep");
-            while !has_room() && self.old().sweep(world.heap(), usize::MAX, &|gap| world.freed(gap)).is_some()
-            {
-            }
-        }
+        self.sweep_until(world, cycle, |_| has_room());
         if has_room() && self.generations.can_scavenge() {
             self.scavenge(world, cycle, demand)
         } else {
@@ -40,6 +35,7 @@ impl Cms {
     fn scavenge(&self, world: &World<'_>, cycle: &mut Cycle, demand: Demand) -> Collected {
         let mut collected = self.generations.scavenge(world, demand);
         if collected.follow_up.is_some() {
+            self.abandon(world, cycle, true);
             return collected;
         }
         cycle.survivors = Some(self.generations.young().from().occupied());
@@ -53,6 +49,7 @@ impl Cms {
             self.marker().roots(world, &self.settings.young_gang, &self.old_only(world.heap()));
         }
         self.record_scavenge(cycle);
+        self.sweep_until(world, cycle, |cycle| !self.room_is_short(cycle));
         if let Some(decision) = self.consult_trigger(cycle) {
             world.note("gc,ergo", Level::Debug, decision);
         }
@@ -145,38 +142,41 @@ impl Cms {
     /// Abandons any cycle, and compacts the whole heap.
     pub(super) fn compact(&self, world: &World<'_>, cycle: &mut Cycle, demand: Demand) -> Collected {
         let old = self.old();
-        if cycle.phase == Phase::InitialMark {
-            // The compaction stands in for the cycle that was due.
-            self.started.fetch_add(1, Relaxed);
-            self.finished.fetch_add(1, Release);
-        } else if cycle.phase != Phase::Idle {
-            let was_asked_for = demand.goal == Goal::Full
-                && demand.cause != Cause::ALLOCATION_FAILURE
-                && self.generations.young().to().used() == 0;
-            let (counter, text) = match was_asked_for {
-                true => ("interrupted cycles", "Concurrent mode interrupted"),
-                false => ("concurrent mode failures", "Concurrent mode failure"),
-            };
-            world.count(counter, 1);
-            world.note("gc", Level::Debug, || text.to_owned());
-            if old.marking.swap(false, Relaxed) {
-                if !was_asked_for {
-                    self.record_marking(cycle, true);
-                }
-                self.marker().abandon();
-                self.classes.take();
-                old.modified.clear(Cards::range(old.occupied()));
-                cycle.marked.push(old.occupied());
-            }
-            cycle.marked.drain(..).for_each(|span| self.marker().marks().clear(span));
-            self.finished.fetch_add(1, Release);
-        }
-        cycle.enter(Phase::Idle);
-        cycle.is_awaited = false;
+        self.abandon(world, cycle, demand.goal != Goal::Full || demand.cause == Cause::ALLOCATION_FAILURE);
         let collected = self.generations.compact(world, demand);
         old.set_capacity(self.generations.old_capacity());
         self.record_collection(cycle);
         cycle.last_scavenge.taken = old.taken();
         collected
+    }
+
+    /// Ends any cycle, since a compaction is coming: because memory has run out, or because it was asked for.
+    fn abandon(&self, world: &World<'_>, cycle: &mut Cycle, has_failed: bool) {
+        let old = self.old();
+        match cycle.phase {
+            Phase::Idle => return,
+            Phase::InitialMark => {
+                // The compaction stands in for the cycle that was due.
+                self.started.fetch_add(1, Relaxed);
+                return self.end_cycle(cycle);
+            }
+            _ => {}
+        }
+        let (counter, text) = match has_failed {
+            true => ("concurrent mode failures", "Concurrent mode failure"),
+            false => ("interrupted cycles", "Concurrent mode interrupted"),
+        };
+        world.count(counter, 1);
+        world.note("gc", Level::Debug, || text.to_owned());
+        if old.marking.swap(false, Relaxed) {
+            if has_failed {
+                self.record_marking(cycle, true);
+            }
+            self.marker().abandon();
+            self.classes.take();
+            old.modified.clear(Cards::range(old.occupied()));
+            cycle.marked.push(old.occupied());
+        }
+        self.end_cycle(cycle);
     }
 }

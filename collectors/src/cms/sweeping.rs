@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Release;
 
-use gclab_core::{CARD, Concurrent, Level, Step};
+use gclab_core::{CARD, Concurrent, Heap, Level, Step, World};
 
 use super::Cms;
 use super::cycle::{Cycle, Phase};
@@ -19,7 +19,7 @@ impl Cms {
         let mut budget = concurrent.budget();
         while budget != 0 && !concurrent.should_yield() {
             let Some(done) = self.old().sweep(concurrent.heap(), budget, &|gap| concurrent.freed(gap)) else {
-                self.end_sweep(concurrent, cycle);
+                self.end_sweep(concurrent.heap(), cycle);
                 break;
             };
             budget = budget.saturating_sub(done);
@@ -27,13 +27,13 @@ impl Cms {
         Step::Worked
     }
 
-    fn end_sweep(&self, concurrent: &Concurrent<'_>, cycle: &mut Cycle) {
+    fn end_sweep(&self, heap: Heap<'_>, cycle: &mut Cycle) {
         let (old, events, id) = (self.old(), &self.events, Some(cycle.id));
         cycle.enter(Phase::Reset);
         self.generations.resize_after_cycle(events, cycle.id);
         let capacity = self.generations.old_capacity();
         old.set_capacity(capacity);
-        old.discard(concurrent.heap(), cycle.at_remark.occupied, capacity);
+        old.discard(heap, cycle.at_remark.occupied, capacity);
 
         let (before, freed) = (cycle.at_remark.used, old.released() - cycle.at_remark.released);
         let Census { bytes, pieces, largest, hole_bytes } = old.census(capacity);
@@ -57,15 +57,40 @@ impl Cms {
     pub(super) fn reset(&self, concurrent: &Concurrent<'_>) -> Step {
         let cycle = &mut *self.cycle.write();
         cycle.announce(&self.events);
-        if let Some(span) = cycle.marked.pop() {
-            let (now, later) = span.split(span.len().min(concurrent.budget().saturating_mul(RESET_PER_UNIT)));
-            self.marker().marks().clear(now);
-            cycle.marked.extend((!later.is_empty()).then_some(later));
-        } else {
-            cycle.enter(Phase::Idle);
-            cycle.is_awaited = false;
-            self.finished.fetch_add(1, Release);
+        match cycle.marked.pop() {
+            Some(span) => {
+                let (now, later) =
+                    span.split(span.len().min(concurrent.budget().saturating_mul(RESET_PER_UNIT)));
+                self.marker().marks().clear(now);
+                cycle.marked.extend((!later.is_empty()).then_some(later));
+            }
+            None => self.end_cycle(cycle),
         }
         Step::Worked
+    }
+
+    /// Clears what marks are left, and goes idle.
+    pub(super) fn end_cycle(&self, cycle: &mut Cycle) {
+        cycle.marked.drain(..).for_each(|span| self.marker().marks().clear(span));
+        cycle.enter(Phase::Idle);
+        cycle.is_awaited = false;
+        self.finished.fetch_add(1, Release);
+    }
+
+    /// Sweeps in a pause until there is `enough`. If there never is, the cycle ends, so that the next can start.
+    pub(super) fn sweep_until(&self, world: &World<'_>, cycle: &mut Cycle, enough: impl Fn(&Cycle) -> bool) {
+        if cycle.phase < Phase::Sweep || enough(cycle) {
+            return;
+        }
+        let _phase = world.phase("Sweep");
+        while self.old().sweep(world.heap(), usize::MAX, &|gap| world.freed(gap)).is_some() {
+            if enough(cycle) {
+                return;
+            }
+        }
+        if cycle.phase == Phase::Sweep {
+            self.end_sweep(world.heap(), cycle);
+        }
+        self.end_cycle(cycle);
     }
 }

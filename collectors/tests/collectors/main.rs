@@ -2,6 +2,7 @@
 
 mod allocation;
 mod churn;
+mod cms;
 mod generations;
 mod options;
 mod sizing;

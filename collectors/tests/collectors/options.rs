@@ -13,6 +13,9 @@ fn hotspots_switches_select_each_pairing() {
         ("-XX:+UseParallelGC", "parallel"),
         ("-XX:+UseParallelOldGC", "parallel"),
         ("-XX:+UseParallelGC -XX:-UseParallelOldGC", "scavenge-serial-old"),
+        ("-XX:+UseConcMarkSweepGC", "cms"),
+        ("-XX:+UseConcMarkSweepGC -XX:+UseParNewGC", "cms"),
+        ("-XX:+UseConcMarkSweepGC -XX:-UseParNewGC", "serial-cms"),
         ("-XX:+UnlockExperimentalVMOptions -XX:+UseEpsilonGC", "epsilon"),
     ] {
         let registry = registry();
@@ -30,6 +33,8 @@ fn an_option_that_cannot_be_met_or_has_no_effect_is_named() {
         ("serial", "-XX:MinHeapFreeRatio=80", "MinHeapFreeRatio (80) must be less than or equal"),
         ("serial", "-XX:ParallelGCThreads=2", "ParallelGCThreads=2 has no effect"),
         ("serial", "-Xmn1m -XX:NewRatio=3", "NewRatio=3 has no effect"),
+        ("cms", "-XX:CMSInitiatingOccupancyFraction=70 -XX:CMSTriggerRatio=5", "Ratio=5 has no effect"),
+        ("cms", "-XX:-CMSPrecleaningEnabled -XX:CMSMaxAbortablePrecleanTime=9", "Time=9 has no effect"),
         ("parnew", "-XX:MaxGCPauseMillis=5", "MaxGCPauseMillis=5 has no effect"),
         ("parallel", "-XX:-UseAdaptiveSizePolicy -XX:GCTimeRatio=9", "GCTimeRatio=9 has no effect"),
         (

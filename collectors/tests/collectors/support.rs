@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use gclab_core::{
-    Collection, CollectorSpec, Event, Level, Local, Mutator, Observer, OutOfMemory, Registry, Runtime, Shape,
-    ShapeId, SpaceRole,
+    Collection, CollectorSpec, Event, Level, Local, Mutator, Observer, OutOfMemory, Registry, Runtime,
+    RuntimeBuilder, Shape, ShapeId, SpaceRole,
 };
 use parking_lot::Mutex;
 
@@ -49,12 +49,20 @@ impl Lab {
     }
 
     pub fn of(spec: &CollectorSpec, arguments: &[&str]) -> Self {
+        Self::built(spec, arguments, |builder| builder)
+    }
+
+    pub fn built(
+        spec: &CollectorSpec,
+        arguments: &[&str],
+        adjust: impl FnOnce(RuntimeBuilder<'_>) -> RuntimeBuilder<'_>,
+    ) -> Self {
         println!("{} {arguments:?}", spec.name);
         let options = Registry::default().with(spec.clone()).options();
         let options =
             options.with(["-XX:+PoisonFreedMemory"]).and_then(|options| options.with(arguments)).unwrap();
         let log = Arc::new(Log::default());
-        let runtime = Runtime::builder(spec, &options).observer(log.clone()).build().unwrap();
+        let runtime = adjust(Runtime::builder(spec, &options)).observer(log.clone()).build().unwrap();
         assert_eq!(options.unread(), [""; 0]);
         let shapes =
             [Shape::record("node", 2, 1), Shape::reference_array("array"), Shape::data_array("bytes", 1)];

@@ -11,6 +11,15 @@ const CASES: u64 = 400;
 fn rare_paths(collector: &str) -> &'static [&'static str] {
     match collector {
         "epsilon" => &[],
+        "cms" | "serial-cms" => &[
+            "promotion failures",
+            "queue overflows",
+            "classes unloaded",
+            "concurrent mode failures",
+            "hurried remarks",
+            "cards rescanned at remark",
+            "bytes in small holes after sweeps",
+        ],
         _ => &["promotion failures", "queue overflows", "classes unloaded"],
     }
 }
