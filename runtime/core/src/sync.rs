@@ -18,11 +18,11 @@ pub(crate) fn spin_until(ready: impl Fn() -> bool) -> bool {
     false
 }
 
-/// Asks `ready` up to `rounds` times, each after twice as long a spin as the last, so that whoever is in the
-/// way keeps its cache lines meanwhile. Returns whether it came true.
-pub(crate) fn back_off_until(rounds: u32, mut ready: impl FnMut() -> bool) -> bool {
-    (0..rounds).any(|round| {
-        (0..4 << round).for_each(|_| std::hint::spin_loop());
+/// Asks `ready` once for each of `rounds`, after a spin that doubles from round to round, so that whoever is
+/// in the way keeps its cache lines meanwhile. Returns whether it came true.
+pub(crate) fn back_off_until(mut rounds: std::ops::Range<u32>, mut ready: impl FnMut() -> bool) -> bool {
+    rounds.any(|round| {
+        (0..32 << round).for_each(|_| std::hint::spin_loop());
         ready()
     })
 }

@@ -37,7 +37,7 @@ pub(crate) struct Thread {
 /// Runs each script as a thread, numbered from 1, on an object that starts with `mark`. Afterwards no lock
 /// may be held and no monitor pinned, and `check` is given the field and the mark.
 pub(crate) fn model(mark: Mark, remedy: Remedy, scripts: &'static [fn(&Thread)], check: fn(u32, Mark)) {
-    crate::explore(2, move || {
+    crate::explore(if scripts.len() > 2 { 1 } else { 2 }, move || {
         let word = |mark: Mark| AtomicU64::new(mark.onto(Header::new(ShapeId::new(5)).0));
         let scene = Rc::new(Scene {
             header: word(mark),

@@ -77,7 +77,7 @@ pub(crate) fn spin_until(ready: impl Fn() -> bool) -> bool {
     ready()
 }
 
-/// Each back-off follows a failed attempt of the same kind, so it adds no outcome.
-pub(crate) fn back_off_until(_: u32, _: impl FnMut() -> bool) -> bool {
+/// Each back-off stands next to an attempt of the same kind, so it adds no outcome.
+pub(crate) fn back_off_until(_: std::ops::Range<u32>, _: impl FnMut() -> bool) -> bool {
     false
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use super::heat::Heat;
 use super::mark::{BIASED, THREAD_SHIFT};
 use super::parker::Parker;
 use super::records::Records;
@@ -22,6 +23,7 @@ pub(crate) struct Locker {
     /// The object that a slow path is working on: a root, since slow paths reach safepoints.
     pub(crate) subject: RootSlot,
     pub(crate) parker: Arc<Parker>,
+    pub(crate) heat: Heat,
     hash_state: AtomicU64,
 }
 
@@ -56,6 +58,7 @@ impl Locker {
             nanoseconds: Default::default(),
             subject: RootSlot::default(),
             parker: Arc::default(),
+            heat: Heat::default(),
             hash_state: AtomicU64::new(seed << 40),
         }
     }

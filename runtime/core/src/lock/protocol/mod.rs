@@ -23,6 +23,7 @@
 pub(crate) mod bias;
 pub(crate) mod fast;
 pub(crate) mod hash;
+pub(crate) mod heat;
 pub(crate) mod locker;
 pub(crate) mod mark;
 pub(crate) mod monitor;

@@ -39,7 +39,7 @@ const ONE_PIN: u64 = 1 << 32;
 pub(crate) const DISPLACED: u32 = u32::MAX;
 
 /// The bounds of a monitor's spin, in rounds of back-off.
-const SPIN_ROUNDS: (u32, u32) = (2, 7);
+const SPIN_ROUNDS: (u32, u32) = (1, 4);
 
 #[derive(Default)]
 struct Queues {
@@ -172,9 +172,10 @@ impl Monitor {
 }
 
 impl Pin<'_> {
-    fn spin(&self, thread: u32) -> bool {
+    /// Spins for the lock, skipping the rounds of back-off before `first`.
+    pub(super) fn spin(&self, thread: u32, first: u32) -> bool {
         let rounds = self.spin_rounds.load(Relaxed);
-        let won = back_off_until(rounds, || self.try_enter(thread));
+        let won = back_off_until(first..rounds.max(first + 1), || self.try_enter(thread));
         let next = if won { rounds + 1 } else { rounds - 1 };
         self.spin_rounds.store(next.clamp(SPIN_ROUNDS.0, SPIN_ROUNDS.1), Relaxed);
         won
@@ -202,10 +203,13 @@ impl Pin<'_> {
     /// Enters, however long it takes. Only a running thread enters, so a stopped world has no owner in doubt.
     pub(super) fn enter(&self, host: &impl Host, mut is_heir: bool) {
         let me = host.me();
-        while !self.try_enter(me.number) && !self.spin(me.number) {
+        while !self.try_enter(me.number) {
             if self.enqueue(&me.parker, is_heir) {
                 Self::await_turn(host);
                 is_heir = true;
+                if self.try_enter(me.number) || self.spin(me.number, 0) {
+                    break;
+                }
             }
         }
         if is_heir && !self.queues.lock().entering.is_empty() {

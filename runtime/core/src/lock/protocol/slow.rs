@@ -5,13 +5,14 @@ use std::time::{Duration, Instant};
 use super::mark::Mark;
 use super::monitor::{DISPLACED, Pin};
 use super::parker::INTERRUPT;
+use super::records::NOTHING;
 use super::{Host, bias, fast};
 use crate::sync::Ordering::{Acquire, Relaxed};
 use crate::sync::back_off_until;
 use crate::{NotOwner, ObjRef, Transition, Woken};
 
 /// How many rounds of back-off a thread gives a lightweight lock's owner before it inflates the lock.
-const LIGHTWEIGHT_SPIN_ROUNDS: u32 = 3;
+const LIGHTWEIGHT_SPIN_ROUNDS: u32 = 1;
 
 /// Locks `object`. Unless `patient`, it gives up if another thread holds the lock.
 pub(crate) fn enter(host: &impl Host, object: ObjRef, patient: bool) -> bool {
@@ -20,10 +21,11 @@ pub(crate) fn enter(host: &impl Host, object: ObjRef, patient: bool) -> bool {
     loop {
         let object = subject.get();
         let header = host.header(object).load(Acquire);
-        if fast::try_enter(host, object) {
+        let mark = Mark::of(header);
+        if !matches!(mark, Mark::Heavyweight { .. }) && fast::try_enter(host, object) {
             return true;
         }
-        let pin = match Mark::of(header) {
+        let pin = match mark {
             Mark::Unlocked { .. } => None,
             Mark::Biased { .. } => {
                 bias::revoke(host, &subject);
@@ -32,17 +34,22 @@ pub(crate) fn enter(host: &impl Host, object: ObjRef, patient: bool) -> bool {
             Mark::Lightweight { thread, .. } if thread == me.number => None,
             Mark::Lightweight { .. } if !patient => return false,
             Mark::Lightweight { .. } => {
-                if back_off_until(LIGHTWEIGHT_SPIN_ROUNDS, || fast::try_enter(host, object)) {
+                if back_off_until(0..LIGHTWEIGHT_SPIN_ROUNDS, || fast::try_enter(host, object)) {
                     return true;
                 }
                 monitor_of(host, object, Transition::InflateOnContention)
             }
             Mark::Heavyweight { monitor } => host.monitors().pin(monitor, object),
         };
-        // An inflation that was under way can have hidden this thread's own lock from the fast path.
-        let Some(pin) = pin.filter(|pin| pin.owner() != me.number) else { continue };
-        if patient {
-            pin.enter(host, false);
+        let Some(pin) = pin else { continue };
+        if pin.owner() == me.number {
+            host.records().push(object, NOTHING);
+            return true;
+        } else if patient {
+            // Backing off first lets the owner take many turns for each time that its cache lines move.
+            if !me.heat.spin(|first| pin.spin(me.number, first)) {
+                pin.enter(host, false);
+            }
             me.count(Transition::ContendedEntry);
         } else if pin.try_enter(me.number) {
             me.count(Transition::MonitorEntry);
