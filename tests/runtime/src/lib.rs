@@ -70,7 +70,7 @@ pub fn soak(spec: &CollectorSpec, options: &[&str], time: Duration) -> (u64, Run
                 m.synchronized(counter, |m| {
                     let before = add(m, counter, 0);
                     match turn % 601 {
-                        0 if thread % 4 == 0 => {
+                        0 if thread.is_multiple_of(4) => {
                             m.collect(if thread == 32 { Goal::Full } else { Goal::Young })
                         }
                         0 => m.deflate_idle_monitors(),

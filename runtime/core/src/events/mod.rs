@@ -156,6 +156,7 @@ pub struct Summary {
 
 /// Something that happened.
 #[derive(Clone, Debug)]
+#[allow(clippy::large_enum_variant, reason = "events are passed by reference, and a run has one exit")]
 pub enum Event {
     /// The runtime is ready.
     Start {
