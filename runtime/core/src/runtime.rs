@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
@@ -124,6 +125,7 @@ pub struct RuntimeBuilder<'a> {
     options: &'a Options,
     observers: Vec<Arc<dyn Observer>>,
     manual_steps: bool,
+    tick: Option<Duration>,
 }
 
 impl RuntimeBuilder<'_> {
@@ -138,13 +140,19 @@ impl RuntimeBuilder<'_> {
         Self { manual_steps: true, ..self }
     }
 
+    /// Makes [`Events::now`] advance by `tick` with each reading instead of with time, so that a policy that
+    /// goes by the clock decides alike in every run of a test.
+    pub fn simulated_clock(self, tick: Duration) -> Self {
+        Self { tick: Some(tick), ..self }
+    }
+
     /// Reserves the heap and starts the collector.
     pub fn build(self) -> Result<Runtime, SetupError> {
-        let Self { spec, options, mut observers, manual_steps } = self;
+        let Self { spec, options, mut observers, manual_steps, tick } = self;
         let sizes @ HeapSizes { span, initial_bytes, width } = HeapSizes::choose(options)?;
         let verifier = Verifier::new(options, span)?;
         observers.push(Arc::new(Log::open(options)?));
-        let events = Arc::new(Events::new(observers));
+        let events = Arc::new(Events::new(observers, tick));
         let storage = Storage::reserve(span, width, options.get(&flags::USE_TRANSPARENT_HUGE_PAGES))?;
         let waker = Waker::default();
         let collector =
@@ -230,7 +238,7 @@ impl Runtime {
 
     /// Starts to build a runtime, for more control than [`new`](Self::new) gives.
     pub fn builder<'a>(spec: &'a CollectorSpec, options: &'a Options) -> RuntimeBuilder<'a> {
-        RuntimeBuilder { spec, options, observers: Vec::new(), manual_steps: false }
+        RuntimeBuilder { spec, options, observers: Vec::new(), manual_steps: false, tick: None }
     }
 
     /// Makes the calling thread a mutator. A pause waits for every mutator that is not in a safe region, so

@@ -6,7 +6,7 @@ mod statistics;
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -213,6 +213,8 @@ pub trait Observer: Send + Sync {
 /// A runtime's clock, and the way to its observers.
 pub struct Events {
     origin: Instant,
+    /// For a simulated clock: the time that passes with each reading, and the readings so far.
+    simulated: Option<(Duration, AtomicU32)>,
     observers: Vec<Arc<dyn Observer>>,
     next_id: AtomicU64,
     pub(crate) statistics: Mutex<Statistics>,
@@ -247,13 +249,22 @@ impl Drop for ConcurrentPhase {
 }
 
 impl Events {
-    pub(crate) fn new(observers: Vec<Arc<dyn Observer>>) -> Self {
-        Self { origin: Instant::now(), observers, next_id: AtomicU64::new(0), statistics: Mutex::default() }
+    pub(crate) fn new(observers: Vec<Arc<dyn Observer>>, tick: Option<Duration>) -> Self {
+        Self {
+            origin: Instant::now(),
+            simulated: tick.map(|tick| (tick, AtomicU32::new(0))),
+            observers,
+            next_id: AtomicU64::new(0),
+            statistics: Mutex::default(),
+        }
     }
 
     /// The time since the runtime was built.
     pub fn now(&self) -> Duration {
-        self.origin.elapsed()
+        match &self.simulated {
+            Some((tick, readings)) => *tick * readings.fetch_add(1, Ordering::Relaxed),
+            None => self.origin.elapsed(),
+        }
     }
 
     /// Takes the next number for a collection or a concurrent cycle.

@@ -135,13 +135,15 @@ impl Machine<'_> {
         self.step(allocations / PACE_INTERVAL, bulk.pace)
     }
 
-    fn pace_text(&self, bulk: Bulk) -> String {
-        let paced = bulk.pace != 0 && self.bench.runtime.background_threads() != 0;
-        if paced { format!(", among concurrent steps of {}", bulk.pace) } else { String::new() }
+    pub(super) fn pace_text(&self, pace: usize) -> String {
+        let paced = pace != 0 && self.bench.runtime.background_threads() != 0;
+        if paced { format!(", among concurrent steps of {pace}") } else { String::new() }
     }
 
     pub(super) fn churn(&mut self, bulk: Bulk) -> Outcome {
-        self.say(|| format!("allocate {} bytes of garbage{}", self.bytes(bulk.share), self.pace_text(bulk)));
+        self.say(|| {
+            format!("allocate {} bytes of garbage{}", self.bytes(bulk.share), self.pace_text(bulk.pace))
+        });
         self.nodes(bulk).into_iter().enumerate().try_for_each(|(index, form)| {
             self.allocate_in_heap(form, self.bench.shape(form), 0)?;
             self.keep_pace(bulk, index)
@@ -152,7 +154,7 @@ impl Machine<'_> {
     pub(super) fn build(&mut self, outline: Outline, bulk: Bulk) -> Outcome<Operand> {
         let (forms, top) = (self.nodes(bulk), Operand(self.operands.len()));
         self.say(|| {
-            let (nodes, bytes, pace) = (forms.len(), self.bytes(bulk.share), self.pace_text(bulk));
+            let (nodes, bytes, pace) = (forms.len(), self.bytes(bulk.share), self.pace_text(bulk.pace));
             format!("{} = new {outline:?} of {nodes} nodes in {bytes} bytes{pace}", self.next_id())
         });
         if let Outline::Fan = outline {

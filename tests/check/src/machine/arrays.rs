@@ -1,8 +1,11 @@
-//! Steps on many elements at once.
+//! Steps on many fields or elements at once.
 
 use super::{Machine, Outcome, wrapped};
 use crate::model::Form;
-use crate::program::{Field, Place};
+use crate::program::{Field, Place, REGISTERS};
+
+/// A shuffle of more pairs than this does not list them.
+const TOLD_PAIRS: usize = 8;
 
 impl Machine<'_> {
     pub(super) fn copy(&mut self, from: Field, to: Field, count: i16) -> Outcome {
@@ -23,6 +26,33 @@ impl Machine<'_> {
         } else {
             let references = self.model[source_id].fields[from..][..count].to_vec();
             self.model[target_id].fields[to..][..count].copy_from_slice(&references);
+        }
+        Ok(())
+    }
+
+    /// This is how a mutator hides objects from a marker: it moves them from where the marker has yet to look
+    /// to where it has been.
+    pub(super) fn shuffle(&mut self, pairs: usize, pace: usize, seed: u8) -> Outcome {
+        let mut rng = fastrand::Rng::with_seed(seed.into());
+        self.say(|| format!("exchange {pairs} pairs of fields{}", self.pace_text(pace)));
+        for worker in 0..pairs {
+            self.step(worker, pace)?;
+            let [near, far] = [3, 32].map(|depth| Field {
+                holder: Place {
+                    register: rng.usize(..REGISTERS),
+                    depth: rng.u8(..depth),
+                    route: rng.u16(..),
+                },
+                index: rng.i16(..),
+            });
+            let ((one, at_one), (other, at_other)) = (self.field(near)?, self.field(far)?);
+            let (from_one, from_other) = (self.load(one, at_one)?, self.load(other, at_other)?);
+            if pairs <= TOLD_PAIRS {
+                self.say(|| format!("{}[{at_one}] with {}[{at_other}]", self.id(one), self.id(other)));
+            }
+            self.store(one, at_one, from_other);
+            self.store(other, at_other, from_one);
+            self.release(0);
         }
         Ok(())
     }

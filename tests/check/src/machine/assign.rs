@@ -135,18 +135,17 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn field(&mut self, field: Field) -> Outcome<(Operand, usize)> {
+    pub(super) fn field(&mut self, field: Field) -> Outcome<(Operand, usize)> {
         let holder = self.find(field.holder, |object| !object.fields.is_empty())?;
         Ok((holder, wrapped(field.index, self.object(holder).fields.len())))
     }
 
-    fn load(&mut self, holder: Operand, index: usize) -> Outcome<Option<Operand>> {
+    pub(super) fn load(&mut self, holder: Operand, index: usize) -> Outcome<Option<Operand>> {
         let (id, offset) = (self.id(holder), self.offset(self.id(holder), index));
         let Some(value) = self.model[id].fields[index] else { return Ok(None) };
-        let load = self.read(Link::Field(id, index), Some(value), |this, mutator| {
-            mutator.load_at(this.get(holder), offset)
-        });
-        load.map(Some)
+        let object =
+            self.recognize(Link::Field(id, index), value, self.threads.load_at(self.get(holder), offset))?;
+        Ok(Some(self.hold(self.threads.local(object), value)))
     }
 
     fn take(&mut self, field: Field) -> Outcome<Operand> {
@@ -156,7 +155,7 @@ impl Machine<'_> {
             circling(wrapped(field.index, fields.len()), fields.len()).find(|&index| fields[index].is_some());
         let index = index.expect("the holder was chosen for having a child");
         let value = self.load(holder, index)?.ok_or(Stop::Idle)?;
-        self.say(|| format!("{}[{index}] = null", self.id(holder)));
+        self.say(|| format!("take {} out of {}[{index}]", self.id(value), self.id(holder)));
         self.store(holder, index, None);
         Ok(value)
     }

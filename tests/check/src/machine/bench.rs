@@ -37,7 +37,8 @@ impl Bench {
             let built =
                 Registry::default().with(spec.clone()).options().with(&arguments).and_then(|options| {
                     let builder = Runtime::builder(spec, &options);
-                    if crowd.is_some() { builder } else { builder.manual_steps() }.build()
+                    if crowd.is_some() { builder } else { builder.manual_steps().simulated_clock(case.tick) }
+                        .build()
                 });
             match built {
                 Ok(runtime) => break (runtime, arguments),

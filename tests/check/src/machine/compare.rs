@@ -166,7 +166,10 @@ impl Machine<'_> {
         } else if heap.header(at).shape() != expected.shape {
             format!(
                 "which holds {}",
-                heap.shape_name(heap.header(at).shape()).as_deref().unwrap_or("no object")
+                heap.shape_name(heap.header(at).shape())
+                    .filter(|name| !name.is_empty())
+                    .as_deref()
+                    .unwrap_or("no object")
             )
         } else if heap.header(at).is_forwarded() || heap.header(at).is_pinned() {
             "which is still forwarded or pinned".into()

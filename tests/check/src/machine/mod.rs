@@ -94,6 +94,7 @@ impl<'a> Machine<'a> {
             Step::Write(place) => self.write(place),
             Step::Copy { from, to, count } => self.copy(from, to, count),
             Step::Thin(array, stride) => self.thin(array, stride),
+            Step::Shuffle { pairs, pace, seed } => self.shuffle(pairs, pace, seed),
             Step::ClearReferent(reference) => self.clear_referent(reference),
             Step::Locking(action, place) => self.locking(action, place),
             Step::Churn(bulk) => self.churn(bulk),

@@ -4,6 +4,8 @@
 //! every long program look alike, where this gives some that only fill the heap and some that only rewire it.
 //! Episodes add the orders of steps that chance would seldom find.
 
+use std::time::Duration;
+
 use fastrand::Rng;
 use gclab_core::CollectorSpec;
 use proptest::prelude::*;
@@ -34,7 +36,8 @@ const RUNTIME_SETTINGS: &[&[&str]] = &[
 
 /// A case whose steps can still be simplified.
 pub(crate) struct Draft {
-    pub(crate) heap_bytes: usize,
+    heap_bytes: usize,
+    tick: Duration,
     pub(crate) settings: Vec<String>,
     pub(crate) steps: Vec<Box<dyn ValueTree<Value = Step>>>,
 }
@@ -42,7 +45,7 @@ pub(crate) struct Draft {
 impl Draft {
     pub(crate) fn case(&self) -> Case {
         let steps = self.steps.iter().map(|step| step.current()).collect();
-        Case { heap_bytes: self.heap_bytes, settings: self.settings.clone(), steps }
+        Case { heap_bytes: self.heap_bytes, tick: self.tick, settings: self.settings.clone(), steps }
     }
 }
 
@@ -70,6 +73,7 @@ impl Generator {
             (2, write()),
             (4, copy()),
             (1, thin()),
+            (2, shuffle()),
             (2, churn()),
             (5, weaken()),
             (5, read_weakly()),
@@ -81,7 +85,7 @@ impl Generator {
             (4, advance()),
         ];
         let racing = prop_oneof![
-            6 => advance(), 8 => rewire(), 3 => read_weakly(), 2 => allocate(), 1 => copy(), 1 => drop(),
+            6 => advance(), 8 => rewire(), 3 => shuffle(), 3 => read_weakly(), 2 => allocate(), 1 => copy(), 1 => drop(),
             1 => duplicate(), 2 => lock(), 1 => threads(), 1 => young(),
         ];
         let pressure =
@@ -157,6 +161,11 @@ impl Generator {
             }
             episode = deck[rng.usize(..deck.len())];
         }
-        Draft { heap_bytes: heap_kb << 10, settings, steps }
+        Draft {
+            heap_bytes: heap_kb << 10,
+            tick: Duration::from_micros([1, 30, 1000, 30_000][rng.usize(..4)]),
+            settings,
+            steps,
+        }
     }
 }

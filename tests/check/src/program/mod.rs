@@ -6,6 +6,8 @@
 mod generate;
 mod steps;
 
+use std::time::Duration;
+
 pub(crate) use generate::{Draft, Generator, POISON, VERIFY};
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +22,8 @@ pub(crate) const THREADS: usize = 3;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Case {
     pub(crate) heap_bytes: usize,
+    /// The pace of the simulated clock, which makes the collector's pauses seem short or long.
+    pub(crate) tick: Duration,
     /// Each holds one or more options, which stay or go together.
     pub(crate) settings: Vec<String>,
     pub(crate) steps: Vec<Step>,
@@ -172,6 +176,12 @@ pub(crate) enum Step {
     },
     /// Sets to null all but one in this many of an array's elements.
     Thin(Place, usize),
+    /// Exchanges the contents of random pairs of fields, with a concurrent step of `pace` before each.
+    Shuffle {
+        pairs: usize,
+        pace: usize,
+        seed: u8,
+    },
     ClearReferent(Place),
     Locking(Locking, Place),
     /// Allocates objects that die at once.

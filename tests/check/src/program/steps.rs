@@ -111,6 +111,12 @@ pub(super) fn thin() -> Steps {
     (place(), 2..6usize).prop_map(|(array, stride)| Step::Thin(array, stride)).boxed()
 }
 
+pub(super) fn shuffle() -> Steps {
+    (1..24usize, select(&[1, 4, 16, 64][..]), any::<u8>())
+        .prop_map(|(pairs, pace, seed)| Step::Shuffle { pairs, pace, seed })
+        .boxed()
+}
+
 pub(super) fn churn() -> Steps {
     bulk(1..500usize).prop_map(Step::Churn).boxed()
 }

@@ -22,6 +22,10 @@ use worker::{Verdict, Worker};
 
 use crate::program::Generator;
 
+/// A failure of this many steps is not worth trying to better.
+const READABLE_STEPS: usize = 8;
+/// How many failures are shrunk in search of such a one.
+const MOST_FAILURES: usize = 5;
 /// How long stress keeps one heap and its settings.
 const ROUND: Duration = Duration::from_millis(250);
 
@@ -75,14 +79,35 @@ impl Check {
         Self { worker_arguments: Some(arguments.into_iter().map(Into::into).collect()), ..self }
     }
 
-    /// Runs the cases, and shrinks the first that fails.
+    /// Runs the cases, and shrinks the first that fails. If that stays long, as a failure does that needs a
+    /// lucky interleaving, a few later ones are shrunk too and the shortest is reported.
     pub fn run(&self) -> Result<Report, CheckError> {
-        let (start, next, reached) = (Instant::now(), AtomicU64::new(0), Mutex::new(Reached::default()));
-        let search = || -> io::Result<Option<(u64, Verdict)>> {
+        let (start, reached) = (Instant::now(), Mutex::new(Reached::default()));
+        let (mut first, mut failures) = (0, Vec::new());
+        while let Some((index, verdict)) = self.search(first, &reached)? {
+            let seed = self.seed.wrapping_add(index);
+            let shrunk = shrink(&mut Worker::new(self), Generator::new(&self.spec).draft(seed), verdict)?;
+            let enough = shrunk.verdict.steps.len() <= READABLE_STEPS || shrunk.verdict.hung;
+            failures.push((seed, shrunk));
+            if enough || failures.len() == MOST_FAILURES {
+                break;
+            }
+            first = index + 1;
+        }
+        match failures.into_iter().min_by_key(|(_, shrunk)| shrunk.verdict.steps.len()) {
+            Some((seed, shrunk)) => Err(self.failure(seed, false, shrunk)),
+            None => Ok(self.report(self.cases, false, start, reached.into_inner())),
+        }
+    }
+
+    /// The first case from `first` on that fails.
+    fn search(&self, first: u64, reached: &Mutex<Reached>) -> io::Result<Option<(u64, Verdict)>> {
+        let next = AtomicU64::new(first);
+        let take =
+            || next.fetch_update(Relaxed, Relaxed, |index| (index < self.cases).then(|| index + 1)).ok();
+        let search = || {
             let (generator, mut worker) = (Generator::new(&self.spec), Worker::new(self));
-            while let Ok(index) =
-                next.fetch_update(Relaxed, Relaxed, |index| (index < self.cases).then(|| index + 1))
-            {
+            while let Some(index) = take() {
                 let case = generator.draft(self.seed.wrapping_add(index)).case();
                 let verdict = worker.run(&Job::Case { case, narrated: false }, self.patience)?;
                 let Ok(counts) = &verdict.result else {
@@ -94,18 +119,12 @@ impl Check {
             Ok(None)
         };
         let failures = std::thread::scope(|scope| {
-            let searches: Vec<_> =
-                (0..self.cases.min(self.jobs as u64)).map(|_| scope.spawn(search)).collect();
+            let searches: Vec<_> = (0..self.jobs).map(|_| scope.spawn(search)).collect();
             let results =
                 searches.into_iter().map(|search| search.join().expect("a search runs no collector"));
             results.collect::<io::Result<Vec<_>>>()
         })?;
-        let Some((index, verdict)) = failures.into_iter().flatten().min_by_key(|&(index, _)| index) else {
-            return Ok(self.report(self.cases, false, start, reached.into_inner()));
-        };
-        let seed = self.seed.wrapping_add(index);
-        let shrunk = shrink(&mut Worker::new(self), Generator::new(&self.spec).draft(seed), verdict)?;
-        Err(self.failure(seed, false, shrunk))
+        Ok(failures.into_iter().flatten().min_by_key(|&(index, _)| index))
     }
 
     /// Runs `threads` real mutator threads against the collector's own for `duration`, with verification, in

@@ -11,7 +11,7 @@ use super::worker::{Verdict, Worker};
 use crate::program::{Case, Collect, Draft, POISON, Step};
 
 /// How long shrinking may take.
-const TIME_LIMIT: Duration = Duration::from_secs(30);
+const TIME_LIMIT: Duration = Duration::from_secs(15);
 /// How often a case is run before it counts as passing, if the failure comes and goes.
 const RACY_TRIES: usize = 100;
 

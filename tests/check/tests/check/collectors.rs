@@ -17,6 +17,7 @@ fn rare_paths(collector: &str) -> &'static [&'static str] {
             "classes unloaded",
             "concurrent mode failures",
             "hurried remarks",
+            "checks for floating garbage",
             "cards rescanned at remark",
             "bytes in small holes after sweeps",
         ],

@@ -1,14 +1,14 @@
 //! Planted faults. Each must be found, and shrunk to a few steps.
 
-mod barriers;
 pub mod copier;
+mod wrapper;
 
 use std::time::Duration;
 
-use barriers::{Call, Context};
 use copier::Fault;
 use gclab_check::{Check, CheckError, Failure, serve_if_worker};
 use gclab_core::{Cards, CollectorSpec, Registry};
+use wrapper::{Call, Context, Mistake};
 
 const MOST_STEPS: usize = 12;
 /// At the checker's speed these take well under ten seconds.
@@ -70,11 +70,26 @@ fn is_past_first_card(at: &Context<'_>) -> bool {
     at.field.is_some_and(|(holder, slot)| Cards::index(holder.address()) != Cards::index(slot))
 }
 
+/// Whether the value lies below the field, as a young one never does from an old field.
+fn points_down(at: &Context<'_>) -> bool {
+    at.field.zip(at.value).is_some_and(|((_, slot), value)| value.address() < slot)
+}
+
+fn missing(collector: &str, misses: fn(&Context<'_>) -> bool) -> CollectorSpec {
+    wrapper::spec(collector, Mistake::Misses(misses))
+}
+
 faults! {
-    dropped_card_mark: barriers::spec("serial", |at| at.call == Call::AfterWrite && is_into_array(at))
+    dropped_card_mark: missing("serial", |at| at.call == Call::AfterWrite && is_into_array(at))
         => "is lost" | "is not remembered";
-    card_mark_only_near_the_header: barriers::spec("parallel", is_past_first_card)
+    card_mark_only_near_the_header: missing("parallel", is_past_first_card) => "is lost" | "is not remembered";
+    missing_incremental_update_barrier: missing("cms", points_down)
+        => "is lost" | "is not remembered" | "is not marked";
+    remark_skips_thread_roots: wrapper::spec("cms", Mistake::RemarkSkipsThreads)
+        => "is lost" | "is damaged" | "is misplaced" | "is not remembered" | "was taken for dead";
+    precleaning_erases_cards: wrapper::spec("cms", Mistake::PrecleaningErasesCards)
         => "is lost" | "is not remembered";
+    garbage_floats_for_ever: wrapper::spec("cms", Mistake::NoCycles) => "after two concurrent cycles";
 }
 
 #[test]

@@ -1,4 +1,7 @@
-//! Real collectors, with a barrier that misses some of its calls.
+//! Real collectors, inside a wrapper that gets one thing wrong.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use gclab_core::*;
 
@@ -19,30 +22,61 @@ pub struct Context<'h> {
     pub field: Option<(ObjRef, Address)>,
     /// The value that was overwritten, stored or read.
     pub value: Option<ObjRef>,
-    /// Whether a concurrent cycle is under way.
-    pub in_cycle: bool,
 }
 
-type Misses = fn(&Context<'_>) -> bool;
+#[derive(Clone, Copy)]
+pub enum Mistake {
+    /// The barriers do nothing whenever this says so.
+    Misses(fn(&Context<'_>) -> bool),
+    /// The pauses of a cycle do not scan the threads' roots.
+    RemarkSkipsThreads,
+    /// A concurrent step leaves clean the cards that it has visited.
+    PrecleaningErasesCards,
+    /// A request for a cycle is ignored, so garbage floats for ever.
+    NoCycles,
+}
 
-/// The built-in collector `name`, whose barriers do nothing whenever `misses` says so.
-pub fn spec(name: &str, misses: Misses) -> CollectorSpec {
+/// The built-in collector `name`, with a mistake.
+pub fn spec(name: &str, mistake: Mistake) -> CollectorSpec {
     let spec = gclab_collectors::registry().find(name).unwrap().clone();
-    spec.wrapped(move |inner, _| Forgetful { inner: inner.into(), misses })
+    spec.wrapped(move |inner, _| Wrapper { inner: inner.into(), mistake })
 }
 
-struct Forgetful {
-    inner: std::sync::Arc<dyn Collector>,
-    misses: Misses,
+struct Wrapper {
+    inner: Arc<dyn Collector>,
+    mistake: Mistake,
 }
 
-impl Collector for Forgetful {
+impl Wrapper {
+    fn cards(&self) -> Option<Cards> {
+        if let AfterWrite::MarkCard(cards) = self.inner.barriers().after_write { Some(cards) } else { None }
+    }
+
+    /// Collects with the last thread's roots set to null.
+    fn collect_without_roots(&self, world: &World<'_>, demand: Demand) -> Collected {
+        let (roots, mut hidden) = (world.roots(RootSet::Strong), Vec::new());
+        roots.visit_group(roots.groups() - 1, |slot| {
+            hidden.push((std::ptr::from_ref(slot), slot.get()));
+            slot.set(None);
+        });
+        let collected = self.inner.collect(world, demand);
+        // SAFETY: a thread's root slots stay where they are while the world is stopped.
+        hidden.into_iter().for_each(|(slot, object)| unsafe { &*slot }.set(object));
+        collected
+    }
+}
+
+impl Collector for Wrapper {
     fn allocate(&self, heap: Heap<'_>, request: Request) -> Option<Span> {
         self.inner.allocate(heap, request)
     }
 
     fn collect(&self, world: &World<'_>, demand: Demand) -> Collected {
-        self.inner.collect(world, demand)
+        match (self.mistake, demand.goal) {
+            (Mistake::RemarkSkipsThreads, Goal::Phase) => self.collect_without_roots(world, demand),
+            (Mistake::NoCycles, Goal::Cycle) => Collected::NOTHING,
+            _ => self.inner.collect(world, demand),
+        }
     }
 
     fn usage(&self) -> Usage {
@@ -60,13 +94,9 @@ impl Collector for Forgetful {
     }
 
     fn thread_barrier(&self) -> Box<dyn ThreadBarrier> {
-        let cards = if let AfterWrite::MarkCard(cards) = self.inner.barriers().after_write {
-            Some(cards)
-        } else {
-            None
-        };
-        let (collector, inner) = (self.inner.clone(), self.inner.thread_barrier());
-        Box::new(Barrier { collector, inner, cards, misses: self.misses })
+        let misses =
+            if let Mistake::Misses(misses) = self.mistake { misses } else { |_: &Context<'_>| false };
+        Box::new(Barrier { inner: self.inner.thread_barrier(), cards: self.cards(), misses })
     }
 
     fn initialized(&self, heap: Heap<'_>, object: ObjRef) {
@@ -78,7 +108,11 @@ impl Collector for Forgetful {
     }
 
     fn step(&self, concurrent: &Concurrent<'_>) -> Step {
-        self.inner.step(concurrent)
+        let step = self.inner.step(concurrent);
+        if let (Mistake::PrecleaningErasesCards, Some(cards)) = (self.mistake, self.cards()) {
+            cards.iter().filter(|card| card.load(Relaxed) != DIRTY).for_each(|card| card.store(0, Relaxed));
+        }
+        step
     }
 
     fn cycles(&self) -> Cycles {
@@ -101,10 +135,9 @@ impl Collector for Forgetful {
 }
 
 struct Barrier {
-    collector: std::sync::Arc<dyn Collector>,
     inner: Box<dyn ThreadBarrier>,
     cards: Option<Cards>,
-    misses: Misses,
+    misses: fn(&Context<'_>) -> bool,
 }
 
 impl Barrier {
@@ -115,8 +148,7 @@ impl Barrier {
         field: Option<(ObjRef, Address)>,
         value: Option<ObjRef>,
     ) -> bool {
-        let Cycles { started, finished } = self.collector.cycles();
-        !(self.misses)(&Context { call, heap, field, value, in_cycle: started > finished })
+        !(self.misses)(&Context { call, heap, field, value })
     }
 }
 
@@ -130,7 +162,7 @@ impl ThreadBarrier for Barrier {
     fn after_write(&mut self, heap: Heap<'_>, holder: ObjRef, slot: Address, new: Option<ObjRef>) {
         match &self.cards {
             _ if !self.runs(Call::AfterWrite, heap, Some((holder, slot)), new) => {}
-            Some(cards) => cards.of(slot).store(DIRTY, std::sync::atomic::Ordering::Release),
+            Some(cards) => cards.of(slot).store(DIRTY, Release),
             None => self.inner.after_write(heap, holder, slot, new),
         }
     }
