@@ -1,6 +1,6 @@
 //! Workers race to move one object.
 
-use std::sync::Arc;
+use std::rc::Rc;
 
 use loom::cell::UnsafeCell;
 
@@ -44,7 +44,7 @@ impl Object {
 #[test]
 fn all_follow_one_copy_which_is_whole() {
     crate::explore(3, || {
-        let object = Arc::new(Object::default());
+        let object = Rc::new(Object::default());
         let others = [2, 3].map(|worker| {
             let object = object.clone();
             loom::thread::spawn(move || object.evacuate(worker))

@@ -6,7 +6,7 @@ use crate::Woken;
 use crate::lock_host::{OBJECT, Thread, model};
 use crate::protocol::bias::Remedy;
 use crate::protocol::mark::Mark;
-use crate::protocol::parker::INTERRUPT;
+use crate::protocol::parker::{INTERRUPT, PERMIT};
 use crate::protocol::{Host, fast, hash, slow};
 
 const BIASED: Mark = Mark::Biased { thread: 1, epoch: 1 };
@@ -137,4 +137,23 @@ fn interrupt_against_wait_and_notify() {
         set_and_notify(thread);
     };
     model(Mark::PLAIN, Remedy::Revoke, Vec::leak(vec![waiter, interrupter]), |field, _| assert_eq!(field, 1));
+}
+
+#[test]
+fn an_heir_passes_the_wake_up_on() {
+    let holder = |thread: &Thread| {
+        thread.locked(|| {
+            thread.scene.threads[1..].iter().for_each(|(other, _)| other.parker.raise(PERMIT));
+            while thread.monitors().in_use() == 0 || thread.monitors().get(0).queue_lengths().0 < 2 {
+                loom::thread::yield_now();
+            }
+        });
+    };
+    let latecomer = |thread: &Thread| {
+        thread.me().parker.sleep(PERMIT, None);
+        increment(thread);
+    };
+    model(Mark::PLAIN, Remedy::Revoke, Vec::leak(vec![holder, latecomer, latecomer]), |field, _| {
+        assert_eq!(field, 2)
+    });
 }

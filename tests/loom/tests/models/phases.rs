@@ -1,6 +1,6 @@
 //! Helpers join a parallel phase at any moment, even after its end.
 
-use std::sync::Arc;
+use std::rc::Rc;
 
 use loom::cell::UnsafeCell;
 use loom::sync::atomic::AtomicUsize;
@@ -32,7 +32,7 @@ impl Phase {
 fn a_phase_ends_once_and_after_all_its_work() {
     crate::explore(3, || {
         let (borrowed, endings) = Default::default();
-        let phase = Arc::new(Phase { termination: Termination::new(), borrowed, endings });
+        let phase = Rc::new(Phase { termination: Termination::new(), borrowed, endings });
         let helpers = [0, 1].map(|helper| {
             let phase = phase.clone();
             loom::thread::spawn(move || {

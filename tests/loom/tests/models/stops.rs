@@ -1,7 +1,7 @@
 //! The safepoint protocol. Loom fails a model in which two accesses to `heap` are not ordered.
 
 use std::iter::once;
-use std::sync::Arc;
+use std::rc::Rc;
 
 use loom::cell::Cell;
 
@@ -9,8 +9,7 @@ use crate::safepoint::{Gate, Rendezvous};
 
 fn stops_against(mutator: fn(&Rendezvous, &Gate, &Cell<u32>)) {
     crate::explore(4, move || {
-        #[allow(clippy::arc_with_non_send_sync)]
-        let shared = Arc::new((Rendezvous::new(), Gate::safe(), Cell::new(0)));
+        let shared = Rc::new((Rendezvous::new(), Gate::safe(), Cell::new(0)));
         let other = shared.clone();
         let thread = loom::thread::spawn(move || mutator(&other.0, &other.1, &other.2));
         let (rendezvous, gate, heap) = &*shared;
