@@ -47,12 +47,12 @@ pub(super) fn register(table: &mut Builtins) {
     for math in ["java/lang/Math", "java/lang/StrictMath"] {
         table.class(math).add("sqrt", |_: &mut Thread, x: f64| x.sqrt());
     }
-    // `Math` may differ from `StrictMath` by an ulp, which the C library's functions stay within.
+    // `Math` may differ from `StrictMath` by an ulp, which these of the C library's stay within. Its `tan`
+    // does not, for large arguments.
     table
         .class("java/lang/Math")
         .add("sin", |_: &mut Thread, x: f64| x.sin())
         .add("cos", |_: &mut Thread, x: f64| x.cos())
-        .add("tan", |_: &mut Thread, x: f64| x.tan())
         .add("exp", |_: &mut Thread, x: f64| x.exp())
         .add("log", |_: &mut Thread, x: f64| x.ln())
         .add(

@@ -73,7 +73,7 @@ fn blank(t: &mut Thread, class: &str) -> Result<Ref> {
 }
 
 fn string_or_null(t: &mut Thread, name: Option<&Name>) -> Result<Option<Ref>> {
-    name.map(|name| t.new_string_from_name(name)).transpose()
+    name.map(|name| t.intern_name(name)).transpose()
 }
 
 fn bytes_or_null(t: &mut Thread, bytes: Option<&[u8]>) -> Result<Option<Ref>> {
