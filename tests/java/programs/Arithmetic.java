@@ -88,5 +88,6 @@ public class Arithmetic {
         for (int key : INTS) mix(dense(key), sparse(key));
         report("switch");
         System.out.println(Math.pow(1, Double.NaN) + " " + Math.pow(-1, Double.POSITIVE_INFINITY) + " " + Math.pow(2, 10));
+        System.out.println(Math.abs(Math.tan(0x1.604759040fb6fp68) / 0x1.d574bc1f9e903p50 - 1) < 0x1p-51);
     }
 }

@@ -34,6 +34,8 @@ public class Permissions {
         show(() -> AccessController.doPrivileged((PrivilegedAction<String>) () -> AccessController.doPrivileged(granted), nothing));
         show(granted::run);
         show(() -> Class.forName("sun.misc.Unsafe"));
+        // This provider's classes name one another in a restricted package.
+        show(() -> java.security.Security.getProvider("SunPCSC").getName());
 
         FutureTask<String> inheriting = new FutureTask<>(granted::run);
         AccessController.doPrivileged((PrivilegedAction<Thread>) () -> new Thread(inheriting), nothing).start();

@@ -125,7 +125,11 @@ impl Class {
             if let Some(mirror) = array.create_mirror(t, None)?.filter(|_| self.unloadable) {
                 self.keep(t, Some(mirror))?;
             }
-            Ok(*self.array_class.get_or_init(|| array))
+            let array = *self.array_class.get_or_init(|| array);
+            // Another thread may have defined `java.base` since the mirror was made, and missed this class.
+            std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
+            array.attach_module(t);
+            Ok(array)
         })
     }
 }

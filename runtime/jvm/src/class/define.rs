@@ -236,6 +236,8 @@ impl Class {
             (Some(_), _) => class,
             (None, _) => loader.record_definition(t, class)?,
         };
+        // Another thread may have defined `java.base` since the mirror was made, and missed this class.
+        mirror.inspect(|_| class.attach_module(t));
         if recorded != class {
             return Ok((recorded, Some(recorded.mirror(t))));
         }

@@ -4,6 +4,7 @@ mod constraints;
 mod image;
 mod module;
 
+use std::ffi::CStr;
 use std::sync::OnceLock;
 
 pub use constraints::constrained_names;
@@ -13,7 +14,7 @@ use gclab_core::{Global, Weak};
 pub use image::BootPath;
 pub use module::{Audience, Declaration, Module};
 use parking_lot::{Mutex, RwLock};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::class::{Class, Definition, dotted, element_of};
 use crate::thread::{Known, Ref, Result, Thread};
@@ -37,6 +38,7 @@ pub struct Loader {
     /// The classes that it has defined, or that others have defined at its request.
     classes: RwLock<FxHashMap<&'static Name, &'static Class>>,
     packages: RwLock<FxHashMap<Box<Name>, &'static Module>>,
+    module_names: Mutex<FxHashSet<&'static CStr>>,
     constraints: constraints::Constraints,
     pub unnamed: Module,
     /// The boot loader's `java.base`, which has classes before Java defines it.
@@ -60,6 +62,7 @@ impl Loader {
             reflective: false,
             classes: RwLock::default(),
             packages: RwLock::default(),
+            module_names: Mutex::default(),
             constraints: Default::default(),
             unnamed: Module::new(None),
             base: OnceLock::new(),
@@ -134,15 +137,23 @@ impl Loader {
         self.base.get_or_init(|| Module::new(Some(declaration())))
     }
 
-    /// Makes `packages` belong to `module`, unless one already belongs to another: then returns that one.
-    pub fn add_packages(
-        &self,
-        module: &'static Module,
-        packages: Vec<Box<Name>>,
-    ) -> Option<(Box<Name>, &'static Module)> {
+    /// Makes `packages` belong to `module`, or says what this loader already has that is in the way.
+    pub fn add_module(&self, module: &'static Module, packages: Vec<Box<Name>>) -> Option<String> {
+        let classes = self.classes();
+        let unnamed = classes.iter().filter(|class| *class.module == self.unnamed);
+        let unnamed: FxHashSet<_> = unnamed.map(|class| class.name.package()).collect();
         let mut known = self.packages.write();
-        if let Some((package, owner)) = packages.iter().find_map(|package| known.get_key_value(package)) {
-            return Some((package.clone(), owner));
+        for package in &packages {
+            let owner = unnamed.contains(&**package).then_some(&self.unnamed);
+            if let Some(owner) = known.get(package).copied().or(owner) {
+                return Some(format!(
+                    "Package {} for {module} is already in the loader's {owner}",
+                    dotted(package)
+                ));
+            }
+        }
+        if !self.module_names.lock().insert(module.name()?) {
+            return Some(format!("The loader has already defined a {module}"));
         }
         known.extend(packages.into_iter().map(|package| (package, module)));
         None
@@ -278,7 +289,8 @@ impl Loader {
         static MANAGER: Known<Option<Ref>> = Known::new("java/lang/System", "security");
         let (Some(loader), Some(domain)) = (self.object(t), user.protection_domain(t)) else { return Ok(()) };
         let system = t.boot_class("java/lang/System")?.mirror(t);
-        if t.field(system, &MANAGER).is_none() || class.innermost().is_primitive() {
+        let is_own = |t: &Thread| t.same(Some(domain), class.protection_domain(t));
+        if t.field(system, &MANAGER).is_none() || class.innermost().is_primitive() || is_own(t) {
             return Ok(());
         }
         let (name, descriptor) =

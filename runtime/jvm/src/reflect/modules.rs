@@ -94,11 +94,7 @@ fn define(
     }
     loader.keep(t, object)?;
     module.bind(t, object);
-    if let Some((package, owner)) = loader.add_packages(module, packages) {
-        let message = format!(
-            "Package {} for {module} is already in {owner}, defined to the class loader",
-            dotted(&package)
-        );
+    if let Some(message) = loader.add_module(module, packages) {
         return Err(t.throw("java/lang/IllegalStateException", &message));
     }
     if is_base {
