@@ -60,7 +60,9 @@ pub struct AdaptiveSizing {
     limits: Limits,
     goals: Goals,
     initial: Sizes,
-    min_survivor_ratio: usize,
+    /// The most that a survivor space may take from eden at present, and the bounds on that.
+    survivor_cap: usize,
+    survivor_cap_bounds: (usize, usize),
     free: FreeRatio,
     costs: Costs,
     young: Generation,
@@ -78,17 +80,35 @@ impl AdaptiveSizing {
         min_survivor_ratio: usize,
         free: FreeRatio,
     ) -> Self {
+        let most = limits.max_young / min_survivor_ratio;
+        let least = most.min(limits.max_young / initial_survivor_ratio);
         Self {
             limits,
             goals,
             initial: Sizes::split(limits.min_young, initial_survivor_ratio - 2, limits.min_old),
-            min_survivor_ratio,
+            survivor_cap: least,
+            survivor_cap_bounds: (least, most),
             free,
             costs: Costs::NONE,
             young: Generation::new(8),
             old: Generation::new(2),
             survived: PaddedAverage::BYTES,
         }
+    }
+
+    /// Room for what is expected to survive, as far as that is worth the loss to eden.
+    fn survivor_size(&mut self, sizes: Sizes, outcome: &Outcome) -> usize {
+        let turned_away = if outcome.overflowed { outcome.promoted } else { 0 };
+        self.survived.add((outcome.survived + turned_away) as f64);
+        if outcome.overflowed && sizes.survivor >= self.survivor_cap {
+            // A byte more in each survivor space saves promoting one byte, and takes two from eden.
+            let saving = self.costs.full() / outcome.promoted.max(1) as f64;
+            let loss = 2.0 * self.costs.young() / sizes.eden.max(1) as f64;
+            let (least, most) = self.survivor_cap_bounds;
+            self.survivor_cap =
+                scaled(self.survivor_cap, if saving > loss { GROW } else { -SHRINK }).clamp(least, most);
+        }
+        scaled(self.survived.padded() as usize, GROW).max(sizes.young() / 64).min(self.survivor_cap)
     }
 
     /// The share by which to change eden and the old generation, and the goal that asks for it.
@@ -132,10 +152,7 @@ impl Sizing for AdaptiveSizing {
                 self.old.record(sizes.old, outcome.pause);
             } else {
                 self.young.record(sizes.eden, outcome.pause);
-                let turned_away = if outcome.overflowed { outcome.promoted } else { 0 };
-                self.survived.add((outcome.survived + turned_away) as f64);
-                let most = max_young / self.min_survivor_ratio;
-                survivor = scaled(self.survived.padded() as usize, GROW).max(sizes.young() / 64).min(most);
+                survivor = self.survivor_size(sizes, outcome);
             }
             (eden_change, old_change, reason) = self.steer(sizes, outcome.old_used);
         }
@@ -210,6 +227,29 @@ mod tests {
             Outcome { survived, promoted, overflowed: promoted > 0, ..Outcome::young(1, 50) }
         });
         assert!((10 * MB..13 * MB).contains(&sizes.survivor), "{sizes:?}");
+    }
+
+    #[test]
+    fn survivor_spaces_take_from_eden_only_while_full_collections_are_the_greater_cost() {
+        let survivor_after = |full_ms| {
+            let mut sizing = sizing(None);
+            let mut sizes = sizing.initial();
+            for _ in 0..20 {
+                sizes = replay(&mut sizing, sizes, 3, |sizes| {
+                    let survived = sizes.survivor;
+                    Outcome {
+                        survived,
+                        promoted: 150 * MB - survived,
+                        overflowed: true,
+                        ..Outcome::young(50, 50)
+                    }
+                });
+                sizes = replay(&mut sizing, sizes, 1, |_| Outcome::full(full_ms, 50, 150 * MB));
+            }
+            sizes.survivor
+        };
+        assert_eq!(survivor_after(60), LIMITS.max_young / 8);
+        assert_eq!(survivor_after(2000), LIMITS.max_young / 3);
     }
 
     #[test]
