@@ -276,6 +276,11 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
                 {
                     neighbour = Some(Edge { slot, object });
                 } else {
+                    heap.memory().prefetch(if self.plan.is_collected(object.address()) {
+                        object.address()
+                    } else {
+                        field
+                    });
                     self.note_edge(slot, Some(object));
                 }
             },

@@ -10,7 +10,7 @@ use super::{Entry, Stack};
 /// How many objects are fetched at once.
 const DEPTH: usize = 16;
 /// The bytes on either side of an object that count as near.
-const NEAR: usize = 512;
+const NEAR: usize = 448;
 const CACHE_LINE: isize = 64;
 
 /// Whether having read at `known` makes reading at `other` cheap.
@@ -64,11 +64,13 @@ impl<'q> Lookahead<'q> {
             if is_near(self.latest, object) {
                 return Some(entry);
             }
+            let fetch = |offset| memory.prefetch(Address::new(object.offset().wrapping_add_signed(offset)));
+            fetch(0);
+            fetch(CACHE_LINE / 2 - 1);
             // If the last distant object came with neighbours, this one probably does too.
-            memory.prefetch(object);
             if self.traced_since_wait > 1 {
-                for offset in [-2 * CACHE_LINE, -CACHE_LINE, CACHE_LINE] {
-                    memory.prefetch(Address::new(object.offset().wrapping_add_signed(offset)));
+                for line in [-2, -1, 1, 2] {
+                    fetch(line * CACHE_LINE);
                 }
             }
             self.queue[self.added % DEPTH] = entry;
