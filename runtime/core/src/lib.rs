@@ -31,7 +31,7 @@ pub use events::*;
 pub use heap::*;
 pub use lock::*;
 pub use log::LOG_TAG_SETS;
-pub use mutator::{Mutator, Obj, OutOfMemory, Suspended, ThreadHandle};
+pub use mutator::{Mutator, MutatorLayout, Obj, OutOfMemory, Suspended, ThreadHandle};
 pub use options::{Options, SetupError};
 pub use references::{SoftRule, Tracer};
 pub use roots::{Frames, Global, Handle, Local, RootSet, RootSlot, Roots, Weak};

@@ -252,6 +252,12 @@ impl Runtime {
         self.shared.storage.shapes.define(shape).inspect(|&id| self.shared.locks.admit(self.heap(), id))
     }
 
+    /// Gives up a shape that has no reachable instance and no anchor, so that its index can be used again.
+    pub fn retire(&self, shape: ShapeId) {
+        assert!(self.heap().anchor(shape).is_none(), "the shape still has its anchor");
+        self.shared.storage.shapes.retire(shape);
+    }
+
     /// The heap, without barriers. Objects may move unless the caller is a running mutator.
     pub fn heap(&self) -> Heap<'_> {
         self.shared.storage.heap()

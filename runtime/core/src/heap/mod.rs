@@ -155,7 +155,13 @@ impl<'h, W: Width> Heap<'h, W> {
     /// that starts from [`RootSet::Marking`](crate::RootSet::Marking) treats it as one more edge of each.
     #[inline]
     pub fn anchor(self, shape: ShapeId) -> Option<ObjRef> {
-        self.entry(shape).anchor.get()
+        self.anchor_slot(shape).get()
+    }
+
+    /// Where that object is held. Slots lie as far apart as [prototypes](crate::LockLayout::PROTOTYPE_STRIDE).
+    #[inline]
+    pub fn anchor_slot(self, shape: ShapeId) -> &'h crate::RootSlot {
+        &self.entry(shape).anchor
     }
 
     /// An array's length.

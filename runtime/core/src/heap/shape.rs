@@ -210,7 +210,7 @@ impl Fields {
 }
 
 /// All that a collector needs to size and scan objects of one shape, in two words.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Layout {
     /// Bits 0–31: base bytes. 32–39: element bytes. 40–47: the state word's number. 48 up: flags.
     pub(super) info: u64,

@@ -1,10 +1,11 @@
 //! The dense table from a header's shape index to its layout.
 
+use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
 use super::{Atomics, Header, Layout, RefWidth, Shape, ShapeError, ShapeId, SideTable, WORD};
 use crate::RootSlot;
@@ -40,13 +41,16 @@ struct Details {
 pub(crate) struct ShapeTable {
     entries: SideTable<Entry>,
     details: RwLock<Vec<Details>>,
+    /// Retired indices, by the layout that they still have.
+    spare: Mutex<HashMap<Layout, Vec<ShapeId>>>,
     width: RefWidth,
 }
 
 impl ShapeTable {
     pub(super) fn new(width: RefWidth) -> io::Result<Self> {
         let details = RwLock::new(vec![Details::default()]);
-        let table = Self { entries: SideTable::new(ShapeId::COUNT)?, details, width };
+        let table =
+            Self { entries: SideTable::new(ShapeId::COUNT)?, details, spare: Mutex::default(), width };
         for (id, shape) in [
             (ShapeId::FILLER_WORD, Shape::record("filler", 0, 0)),
             (ShapeId::FILLER_ARRAY, Shape::data_array("filler", WORD)),
@@ -59,16 +63,34 @@ impl ShapeTable {
     pub(crate) fn define(&self, shape: &Shape) -> Result<ShapeId, ShapeError> {
         let (layout, far) = shape.pack(self.width)?;
         let mut details = self.details.write();
-        if details.len() == ShapeId::COUNT {
-            return Err(ShapeError { name: shape.name.clone(), problem: "a heap has at most 2^24 shapes" });
-        }
-        let id = ShapeId::new(details.len() as u32);
-        details.push(Details { name: shape.name.as_str().into(), far_references: far.into() });
+        let id = match self.spare.lock().get_mut(&layout).and_then(Vec::pop) {
+            Some(id) => id,
+            None if details.len() == ShapeId::COUNT => {
+                return Err(ShapeError {
+                    name: shape.name.clone(),
+                    problem: "a heap has at most 2^24 shapes",
+                });
+            }
+            None => {
+                details.push(Details::default());
+                ShapeId::new(details.len() as u32 - 1)
+            }
+        };
+        details[id.index()] = Details { name: shape.name.as_str().into(), far_references: far.into() };
         let entry = &self.entries[id.index()];
         entry.info.store(layout.info, Ordering::Relaxed);
         entry.mask.store(layout.mask, Ordering::Relaxed);
         entry.prototype.store(Header::new(id).0, Ordering::Relaxed);
         Ok(id)
+    }
+
+    /// Dead objects may keep the index for as long as a collector leaves them, so it is used again only for a
+    /// shape that sizes and scans them alike.
+    pub(crate) fn retire(&self, shape: ShapeId) {
+        let layout = self.entries[shape.index()].layout();
+        if !layout.has_far_references() {
+            self.spare.lock().entry(layout).or_default().push(shape);
+        }
     }
 
     /// The table at its full size, which lets a shape index skip the bounds check.

@@ -7,6 +7,7 @@ mod access;
 mod allocate;
 mod collect;
 mod fields;
+mod layout;
 mod weak;
 
 use std::marker::PhantomData;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 pub use allocate::OutOfMemory;
+pub use layout::MutatorLayout;
 
 use crate::pause::Stopper;
 use crate::roots::LocalPool;

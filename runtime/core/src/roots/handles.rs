@@ -129,7 +129,8 @@ impl Weak {
         self.slot().get()
     }
 
-    pub(crate) fn slot(&self) -> &RootSlot {
+    /// The slot that collectors update. Reading it does not keep the object alive.
+    pub fn slot(&self) -> &RootSlot {
         self.0.slot.get()
     }
 

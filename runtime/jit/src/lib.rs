@@ -1,0 +1,96 @@
+//! Optimises a graph of hot code, and compiles it with Cranelift.
+//!
+//! This crate knows gclab's heap and nothing of Java's classes. The virtual machine builds a [`Graph`],
+//! inlining as it goes, and a [`Compiler`] then:
+//!
+//! 1. removes repeated computations, loads, null checks, bounds checks and barriers;
+//! 2. replaces objects that do not escape by their fields, and drops their locks;
+//! 3. gives each reference that outlives a safepoint a place in the frame;
+//! 4. lowers the graph, with allocation, barriers and locking inlined from the runtime's descriptions.
+//!
+//! Compiled code handles only the usual case. A failed check, an exception with a handler and a path that
+//! has never run all *exit*: the code writes out a [`State`], and the interpreter goes on from there.
+
+mod cache;
+mod fold;
+mod graph;
+mod lower;
+mod machine;
+mod order;
+mod passes;
+
+pub use cache::MachineCode;
+pub use graph::*;
+pub use machine::*;
+pub use order::reverse_postorder;
+
+use cache::CodeCache;
+
+/// Which optimisations run.
+#[derive(Clone, Copy, Debug)]
+pub struct Optimizations {
+    /// Whether objects that do not escape are replaced by their fields.
+    pub eliminate_allocations: bool,
+    /// Whether locks on objects that do not escape are dropped.
+    pub eliminate_locks: bool,
+}
+
+/// Why a graph was not compiled.
+#[derive(Debug, thiserror::Error)]
+pub enum CompileError {
+    /// The code cache has no room.
+    #[error("the code cache is full")]
+    CacheFull,
+    /// Cranelift, or this processor, cannot do it.
+    #[error("{0}")]
+    Unsupported(String),
+}
+
+/// A compiled graph.
+pub struct Compiled {
+    /// The code, whose type is [`Entry`].
+    pub code: MachineCode,
+    /// Each place where the code can be stopped or can exit, by the number in its [`CompiledFrame`].
+    pub sites: Box<[Site]>,
+    /// The registers that a frame takes.
+    pub registers: usize,
+    /// The bytes that must lie between its registers and its frame, for the code or for its exits.
+    pub stack_bytes: usize,
+    /// How many allocations were removed.
+    pub eliminated_allocations: usize,
+}
+
+/// Compiles graphs for one runtime.
+pub struct Compiler {
+    machine: Machine,
+    backend: lower::Backend,
+    cache: CodeCache,
+    optimizations: Optimizations,
+}
+
+impl Compiler {
+    /// A compiler for this processor, with a code cache of `cache_bytes`.
+    pub fn new(
+        machine: Machine,
+        optimizations: Optimizations,
+        cache_bytes: usize,
+    ) -> Result<Self, CompileError> {
+        let cache =
+            CodeCache::new(cache_bytes).map_err(|error| CompileError::Unsupported(error.to_string()))?;
+        Ok(Self { backend: lower::Backend::new(&cache)?, machine, cache, optimizations })
+    }
+
+    /// Compiles a graph whose frames will bear `owner`.
+    pub fn compile(&self, mut graph: Graph, owner: usize) -> Result<Compiled, CompileError> {
+        let eliminated_allocations = passes::optimize(&mut graph, self.optimizations);
+        let (bytes, sites, registers) = self.backend.lower(&graph, &self.machine, owner)?;
+        let stack_bytes = graph.stack_bytes(registers);
+        Ok(Compiled {
+            code: self.cache.install(&bytes)?,
+            sites,
+            registers,
+            stack_bytes,
+            eliminated_allocations,
+        })
+    }
+}

@@ -1,0 +1,288 @@
+//! Entering and leaving compiled code: calls, safepoints and exits.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self, InstBuilder, types};
+use cranelift_codegen::isa::CallConv;
+use gclab_core::MutatorLayout;
+
+use super::{Lowering, SLOW_ARGUMENTS, WORD, signature};
+use crate::{CompiledFrame, Helper, Location, Op, Site, State, Type, Value, Virtual};
+
+/// Blocks that many places jump to, each made when it is first needed.
+#[derive(Default)]
+pub(super) struct Endings {
+    /// Takes a site, and hands over to the interpreter.
+    exit: Option<ir::Block>,
+    /// Takes a status, and returns it.
+    throw: Option<ir::Block>,
+    /// The latest guard's exit, which the next can share if nothing has moved and the state is the same.
+    latest: Option<(Value, ir::Block, Option<ir::Block>)>,
+}
+
+impl Lowering<'_, '_> {
+    fn call_address(
+        &mut self,
+        convention: CallConv,
+        address: ir::Value,
+        arguments: &[ir::Value],
+        results: usize,
+    ) -> Vec<ir::Value> {
+        let import = || self.b.import_signature(signature(convention, arguments.len(), results));
+        let imported = *self.signatures.entry((convention, arguments.len(), results)).or_insert_with(import);
+        let call = self.b.ins().call_indirect(imported, address, arguments);
+        self.b.inst_results(call).to_vec()
+    }
+
+    fn with_thread(&mut self, values: &[ir::Value]) -> Vec<ir::Value> {
+        std::iter::once(self.thread).chain(values.iter().map(|&value| self.to_bits(value))).collect()
+    }
+
+    pub(super) fn helper(&mut self, helper: Helper, result: Type, values: &[ir::Value]) -> Option<ir::Value> {
+        let (arguments, address) = (self.with_thread(values), self.word(helper));
+        let bits = self.call_address(CallConv::SystemV, address, &arguments, 1)[0];
+        self.value_of(bits, result)
+    }
+
+    /// Calls a helper from a slow path, and returns its result's bits.
+    pub(super) fn ask(&mut self, helper: Helper, values: &[ir::Value]) -> ir::Value {
+        let mut arguments = self.with_thread(values);
+        let scratch = self.machine.thread.scratch;
+        arguments.resize(1 + SLOW_ARGUMENTS, self.word(0));
+        arguments.extend([self.word(helper), self.add(self.thread, scratch.into())]);
+        let trampoline = self.word(self.trampoline);
+        self.call_address(CallConv::PreserveAll, trampoline, &arguments, 0);
+        self.peek(WORD, self.thread, scratch as usize)
+    }
+
+    pub(super) fn or_ask(&mut self, helper: Helper, result: Type, inputs: &[ir::Value]) -> Option<ir::Value> {
+        let slow = self.cold_block();
+        self.leave_if(inputs[0], false, slow);
+        self.rejoin(Some(inputs[1]), slow, |lowering| {
+            let bits = lowering.ask(helper, &inputs[2..]);
+            lowering.value_of(bits, result)
+        })
+    }
+
+    fn set_frame(&mut self, offset: usize, value: ir::Value) {
+        self.poke(self.frame, offset, value);
+    }
+
+    fn fill_frame(&mut self) {
+        let owner = self.word(self.owner);
+        self.set_frame(offset_of!(CompiledFrame, owner), owner);
+        self.set_frame(offset_of!(CompiledFrame, registers), self.registers);
+    }
+
+    /// What a frame holds at a new site.
+    fn new_site(&mut self, site: Site) -> ir::Value {
+        self.sites.push(site);
+        self.word(2 * self.sites.len() - 1)
+    }
+
+    fn stop_requested(&mut self) -> ir::Value {
+        let mutator = self.thread_constant(self.machine.thread.mutator);
+        self.peek(types::I32, mutator, MutatorLayout::STOP)
+    }
+
+    /// Leaves the call to the interpreter if a stack is short or, in a method that could recurse, a stop is
+    /// due. The interpreter then throws or stops as it always does.
+    pub(super) fn prologue(&mut self) {
+        if let Some(method) = self.graph.method {
+            let refuse = self.cold_block();
+            let end = self.add(self.registers, self.graph.stack_bytes(self.plan.registers as usize) as i64);
+            let is_short = self.b.ins().icmp(IntCC::UnsignedGreaterThan, end, self.frame);
+            self.leave_if(is_short, true, refuse);
+            if self.plan.has_calls {
+                let (pointer, limit) = (
+                    self.b.ins().get_stack_pointer(WORD),
+                    self.thread_constant(self.machine.thread.native_stack_limit),
+                );
+                let is_short = self.b.ins().icmp(IntCC::UnsignedLessThan, pointer, limit);
+                self.leave_if(is_short, true, refuse);
+                let stop = self.stop_requested();
+                self.leave_if(stop, true, refuse);
+            }
+            self.aside(refuse, |lowering| {
+                let (interpret, method) =
+                    (lowering.word(lowering.machine.helpers.interpret), lowering.word(method));
+                let outcome = lowering.call_address(
+                    CallConv::SystemV,
+                    interpret,
+                    &[lowering.thread, lowering.registers, method, lowering.frame],
+                    2,
+                );
+                lowering.b.ins().return_(&outcome);
+            });
+        }
+        if self.plan.has_calls {
+            self.fill_frame();
+        }
+    }
+
+    /// Writes a block that does not come back, and then goes on in the present one, which must be empty.
+    fn aside(&mut self, block: ir::Block, write: impl FnOnce(&mut Self)) {
+        let present = self.b.current_block().expect("a block is being written");
+        self.b.switch_to_block(block);
+        write(self);
+        self.b.switch_to_block(present);
+    }
+
+    /// Tells the frame that it is at `safepoint`. Returns the references that it had to save, and where.
+    fn publish(&mut self, safepoint: Value) -> Vec<(Value, u32)> {
+        let (mut references, mut saved) = (Vec::new(), Vec::new());
+        for &reference in &self.plan.live[&safepoint] {
+            references.push(self.plan.residents.get(&reference).copied().unwrap_or_else(|| {
+                let (register, value) = (self.plan.scratch + saved.len() as u32, self.get(reference));
+                self.store_register(register, value);
+                saved.push((reference, register));
+                register
+            }));
+        }
+        let position = self.graph[safepoint].state.as_ref().expect("a safepoint has a state").position;
+        let site = self.new_site(Site { position, references: references.into(), ..Site::default() });
+        self.set_frame(offset_of!(CompiledFrame, site), site);
+        saved
+    }
+
+    /// Calls a helper that may move objects, from the slow path of `safepoint`.
+    pub(super) fn ask_at(&mut self, safepoint: Value, helper: Helper, values: &[ir::Value]) -> ir::Value {
+        if !self.plan.has_calls {
+            self.fill_frame();
+        }
+        let saved = self.publish(safepoint);
+        let result = self.ask(helper, &[&[self.frame], values].concat());
+        for (reference, register) in saved {
+            let moved = self.load_register(Type::Ref, register);
+            self.b.def_var(self.movable[&reference], moved);
+        }
+        result
+    }
+
+    pub(super) fn poll(&mut self, poll: Value) {
+        let (stop, slow) = (self.stop_requested(), self.cold_block());
+        self.leave_if(stop, true, slow);
+        self.rejoin(None, slow, |lowering| {
+            lowering.ask_at(poll, lowering.machine.helpers.poll, &[]);
+            None
+        });
+    }
+
+    pub(super) fn call(&mut self, call: Value, catches: bool, inputs: &[ir::Value]) -> Option<ir::Value> {
+        let node = &self.graph[call];
+        let mut register = self.plan.arguments;
+        for (&argument, &value) in node.inputs.iter().zip(inputs).skip(1) {
+            self.store_register(register, value);
+            register += self.graph[argument].result.registers() as u32;
+        }
+        self.publish(call);
+        let entry = self.peek(WORD, inputs[0], self.machine.entry_offset as usize);
+        let registers = self.add(self.registers, i64::from(self.plan.arguments) * 8);
+        let frame = self.add(self.frame, -(size_of::<CompiledFrame>() as i64));
+        let outcome =
+            self.call_address(CallConv::SystemV, entry, &[self.thread, registers, inputs[0], frame], 2);
+        if catches {
+            self.exit_if(outcome[1], true, call);
+        } else {
+            let (throw, next) = (self.ending(|endings| &mut endings.throw), self.b.create_block());
+            self.b.ins().brif(outcome[1], throw, &[outcome[1].into()], next, &[]);
+            self.b.switch_to_block(next);
+        }
+        self.value_of(outcome[0], node.result)
+    }
+
+    fn ending(&mut self, which: impl Fn(&mut Endings) -> &mut Option<ir::Block>) -> ir::Block {
+        if let Some(block) = *which(&mut self.endings) {
+            return block;
+        }
+        let block = self.cold_block();
+        self.b.append_block_param(block, WORD);
+        *which(&mut self.endings).insert(block)
+    }
+
+    /// Exits with the state of `instruction` if `condition` has the given truth.
+    pub(super) fn exit_if(&mut self, condition: ir::Value, truth: bool, instruction: Value) {
+        let state = &self.graph[instruction].state;
+        let here = self.b.current_block();
+        if let Some((_, exit, _)) = self
+            .endings
+            .latest
+            .filter(|&(latest, _, next)| next == here && self.graph[latest].state == *state)
+        {
+            self.leave_if(condition, truth, exit);
+            self.endings.latest = Some((instruction, exit, self.b.current_block()));
+            return;
+        }
+        let exit = self.cold_block();
+        self.leave_if(condition, truth, exit);
+        self.aside(exit, |lowering| {
+            lowering.exit(state.as_ref().expect("an instruction that can exit has a state"))
+        });
+        self.endings.latest = Some((instruction, exit, self.b.current_block()));
+    }
+
+    /// Puts the values of `state` where its site says, and hands over to the interpreter.
+    pub(super) fn exit(&mut self, state: &State) {
+        let mut stored: Vec<Value> = Vec::new();
+        let mut locate = |value: Value| {
+            let node = &self.graph[value];
+            match (node.op, state.object_index(value), self.plan.residents.get(&value)) {
+                (Op::Constant(bits), ..) => Location::Constant(bits),
+                (Op::Root(address), ..) => Location::Root(address),
+                (_, Some(index), _) => Location::Virtual(index as u32),
+                (.., Some(&register)) => Location::Reference(register),
+                // A number that came as an argument is still where it came.
+                (Op::Parameter(register), ..) if node.result != Type::Ref => {
+                    Location::Number(register.into())
+                }
+                _ => {
+                    let register =
+                        self.plan.scratch + stored.iter().take_while(|&&other| other != value).count() as u32;
+                    if !stored.contains(&value) {
+                        stored.push(value);
+                        let lowered = self.get(value);
+                        self.store_register(register, lowered);
+                    }
+                    if node.result == Type::Ref {
+                        Location::Reference(register)
+                    } else {
+                        Location::Number(register)
+                    }
+                }
+            }
+        };
+        let registers = state.registers.iter().map(|&(register, value)| (register, locate(value))).collect();
+        let object = |(_, object): &(Value, Virtual<Value>)| Virtual {
+            fields: object
+                .fields
+                .iter()
+                .map(|&(offset, cell, value)| (offset, cell, locate(value)))
+                .collect(),
+            shape: object.shape,
+            length: object.length,
+            locks: object.locks,
+        };
+        let objects = state.objects.iter().map(object).collect();
+        let site =
+            self.new_site(Site { position: state.position, references: Box::default(), registers, objects });
+        let exit = self.ending(|endings| &mut endings.exit);
+        self.jump(exit, &[site]);
+    }
+
+    pub(super) fn write_endings(&mut self) {
+        if let Some(throw) = self.endings.throw {
+            self.b.switch_to_block(throw);
+            let status = self.b.block_params(throw)[0];
+            self.b.ins().return_(&[status, status]);
+        }
+        if let Some(exit) = self.endings.exit {
+            self.b.switch_to_block(exit);
+            self.fill_frame();
+            self.set_frame(offset_of!(CompiledFrame, site), self.b.block_params(exit)[0]);
+            let helper = self.word(self.machine.helpers.exit);
+            let outcome = self.call_address(CallConv::SystemV, helper, &[self.thread, self.frame], 2);
+            self.b.ins().return_(&outcome);
+        }
+    }
+}
