@@ -56,7 +56,15 @@ pub fn start(t: &mut Thread) -> Result<()> {
         t.adopt_as_java_thread(main, Some("main"), false)?;
         describe_platform(t)?;
         vm().preallocated.set(Preallocated::create(t)?);
-        initialize(t, &["java/lang/Module", "java/lang/reflect/Method", "java/lang/ref/Finalizer"])?;
+        initialize(
+            t,
+            &[
+                "java/lang/Module",
+                "java/lang/reflect/Method",
+                "java/lang/reflect/Array",
+                "java/lang/ref/Finalizer",
+            ],
+        )?;
 
         t.call_static("java/lang/System", "initPhase1", "()V", &[])?;
         // These initialise one another, which would deadlock if two threads began with different ones.

@@ -3,6 +3,7 @@
 mod boot;
 mod class;
 mod code;
+mod compiler;
 mod exports;
 mod interpreter;
 mod invoke;

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gclab_core::{Heap, Runtime, ShapeId, SideTable};
 
-use crate::class::{Class, Primitives};
+use crate::class::{Class, Metaspace, MetaspaceLimits, Primitives};
+use crate::compiler::{self, Compilation};
 use crate::late::Late;
 use crate::loader::{BootPath, Loader};
 use crate::natives::Builtins;
@@ -35,6 +36,9 @@ pub struct Config {
     pub verify_jdk_classes: bool,
     /// Whether classes may be unloaded.
     pub unload_classes: bool,
+    pub metaspace: MetaspaceLimits,
+    /// How to compile, if at all.
+    pub compiler: Option<compiler::Settings>,
     /// Whether a full heap ends the process instead of throwing.
     pub exit_on_out_of_memory: bool,
 }
@@ -56,6 +60,8 @@ pub struct Vm {
     pub builtins: Builtins,
     pub strings: StringPool,
     pub threads: Threads,
+    pub metaspace: Metaspace,
+    pub compilation: Option<Compilation>,
     pub basics: Late<Basics>,
     pub primitives: Late<Primitives>,
     pub preallocated: Late<Preallocated>,
@@ -75,6 +81,8 @@ impl Vm {
     /// Makes the machine. There is one for each process, because the JDK's native libraries are.
     pub fn install(config: Config, runtime: Runtime, boot_path: BootPath) -> std::io::Result<&'static Self> {
         VM.set(Self {
+            compilation: config.compiler.map(Compilation::new),
+            metaspace: Metaspace::new(config.metaspace, &runtime),
             config,
             runtime,
             boot_path,
@@ -97,6 +105,12 @@ impl Vm {
     /// Records the class of a shape's instances.
     pub fn bind_shape(&self, shape: ShapeId, class: &'static Class) {
         self.classes[shape.index()].store(class.address(), Ordering::Release);
+    }
+
+    /// Gives up the shape of a class that is gone, or of its mirror.
+    pub fn retire_shape(&self, shape: ShapeId) {
+        self.classes[shape.index()].store(0, Ordering::Release);
+        self.runtime.retire(shape);
     }
 
     /// The table that [`class_of_shape`](Self::class_of_shape) reads, for a thread to keep at hand.

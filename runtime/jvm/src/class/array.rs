@@ -122,7 +122,9 @@ impl Class {
             _ => Shape::data_array(name, element_bytes(element)),
         })?;
         t.scope(|t| {
-            if let Some(mirror) = array.create_mirror(t, None)?.filter(|_| self.unloadable) {
+            let mirror = array.create_mirror(t, None);
+            vm().metaspace.admit(array);
+            if let Some(mirror) = mirror?.filter(|_| self.unloadable) {
                 self.keep(t, Some(mirror))?;
             }
             let array = *self.array_class.get_or_init(|| array);

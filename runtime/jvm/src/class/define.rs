@@ -65,6 +65,11 @@ impl Outline {
             vtable: Late::new(),
             implemented: dispatch::implemented(parent, &interfaces),
             shape,
+            caches: super::Caches::new(if let Sort::Array { component, .. } = sort {
+                Some(component)
+            } else {
+                None
+            }),
             flags,
             initialization: super::init::Initialization::new(!matches!(sort, Sort::Defined(_))),
             sort,
@@ -80,6 +85,8 @@ impl Outline {
             fields: Late::new(),
             instance_layout: FieldLayout::default(),
             mirror_layout: FieldLayout::default(),
+            mirror_shape: OnceLock::new(),
+            metadata_bytes: size_of::<Class>(),
             constants: Default::default(),
             nest_host: OnceLock::new(),
             array_class: OnceLock::new(),
@@ -200,6 +207,10 @@ impl Class {
             return Err(t.throw("java/lang/SecurityException", &message));
         }
         let (parent, interfaces) = supertypes(t, loader, &file)?;
+        let members = file.methods.len() * (size_of::<Method>() + size_of::<gclab_classfile::Method<'_>>())
+            + file.fields.len() * (size_of::<Field>() + size_of::<gclab_classfile::Field<'_>>());
+        let metadata_bytes = size_of::<Class>() + size_of_val(&file) + bytes.len() + members;
+        vm().metaspace.make_room(t, metadata_bytes)?;
         let (slots, instance_layout, mirror_layout) = lay_out(&file, parent, loader.is_boot());
         let has_finalizer = has_finalizer(&file, parent);
 
@@ -215,7 +226,7 @@ impl Class {
                 && (!loader.permanent || hidden.is_some_and(|hidden| !hidden.strong)),
         };
         let class = outline.into_class(t, |name| Shape::with_fields(name, instance_layout.fields.clone()))?;
-        class.check_supertypes(t)?;
+        class.check_supertypes(t).inspect_err(|_| vm().retire_shape(class.shape))?;
         if let Some(host) = hidden.and_then(|hidden| hidden.nest_host) {
             class.nest_host.get_or_init(|| host);
         }
@@ -225,12 +236,16 @@ impl Class {
             has_finalizer,
             instance_layout,
             mirror_layout,
+            metadata_bytes,
             _bytes: bytes,
             ..class
         }));
-        class.add_members(t, slots)?;
-
-        let mirror = class.create_mirror(t, protection_domain)?;
+        let mirror = class.add_members(t, slots).and_then(|()| class.create_mirror(t, protection_domain));
+        vm().metaspace.admit(class);
+        let mirror = mirror?;
+        if let Some(host) = class.nest_host.get().filter(|host| host.unloadable) {
+            class.keep(t, Some(host.mirror(t)))?;
+        }
         let recorded = match (hidden, mirror) {
             (Some(hidden), Some(mirror)) if hidden.strong => loader.keep(t, mirror).map(|()| class)?,
             (Some(_), _) => class,

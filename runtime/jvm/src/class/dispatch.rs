@@ -5,13 +5,13 @@ use std::sync::OnceLock;
 use gclab_classfile::Name;
 
 use super::method::key;
-use super::{Class, Method};
+use super::{Class, Method, Selection};
 use crate::thread::{INCOMPATIBLE_CHANGE, Result, Thread};
 
 /// An interface that a class implements, with the methods selected so far, by [`Method::index`].
 pub(super) struct Implemented {
     pub(super) interface: &'static Class,
-    selected: OnceLock<Box<[OnceLock<&'static Method>]>>,
+    selected: OnceLock<Box<[OnceLock<Selection>]>>,
 }
 
 /// All the interfaces of a class: its superclass's, then each of its own followed by that one's.
@@ -84,6 +84,9 @@ impl Class {
             }
         }
         self.vtable.set(vtable.into());
+        self.caches
+            .vtable
+            .store(self.vtable.as_ptr().expose_provenance(), std::sync::atomic::Ordering::Relaxed);
         Ok(())
     }
 
@@ -134,20 +137,29 @@ impl Class {
     /// The selection for an interface method, if this class has made it before.
     #[inline(always)]
     pub fn selected(&self, resolved: &Method) -> Option<&'static Method> {
+        self.selection(resolved)?.method
+    }
+
+    #[inline(always)]
+    pub(super) fn selection(&self, resolved: &Method) -> Option<&Selection> {
         let implemented =
             self.implemented.iter().find(|implemented| implemented.interface == resolved.class)?;
-        implemented.selected.get()?.get(usize::from(resolved.index))?.get().copied()
+        implemented.selected.get()?.get(usize::from(resolved.index))?.get()
+    }
+
+    /// What [`select`](Self::select) gives, if that takes no work. This class must be a subtype of the method's.
+    #[inline]
+    pub fn known_selection(&self, resolved: &'static Method) -> Option<&'static Method> {
+        match resolved.virtual_index {
+            Some(slot) => Some(self.vtable[slot as usize]),
+            None if resolved.is_dispatched() => self.selected(resolved),
+            None => Some(resolved),
+        }
     }
 
     /// The method that a virtual or interface call to `resolved` runs on an instance of this class.
     pub fn select(&'static self, t: &mut Thread, resolved: &'static Method) -> Result<&'static Method> {
-        if let Some(slot) = resolved.virtual_index {
-            return Ok(self.vtable[slot as usize]);
-        }
-        if !resolved.is_dispatched() {
-            return Ok(resolved);
-        }
-        if let Some(selected) = self.selected(resolved) {
+        if let Some(selected) = self.known_selection(resolved) {
             return Ok(selected);
         }
         let Some(implemented) =
@@ -168,7 +180,9 @@ impl Class {
         let table = implemented
             .selected
             .get_or_init(|| resolved.class.methods.iter().map(|_| OnceLock::new()).collect());
-        Ok(table[usize::from(resolved.index)].get_or_init(|| method))
+        table[usize::from(resolved.index)]
+            .get_or_init(|| Selection { resolved: Some(resolved), method: Some(method) });
+        Ok(method)
     }
 
     /// The method that `invokespecial` runs when its search starts in this class or interface.

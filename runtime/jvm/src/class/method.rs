@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
-use gclab_classfile::bytecode::Element;
+use gclab_classfile::bytecode::{Element, Instruction, Instructions};
 use gclab_classfile::descriptor::{FieldType, MethodDescriptor};
 use gclab_classfile::{Flags, Name};
 
@@ -30,6 +30,8 @@ pub enum Body {
 }
 
 pub struct Method {
+    /// The address of its compiled code, or of the function that calls the interpreter.
+    pub entry: AtomicUsize,
     body: OnceLock<Body>,
     pub class: &'static Class,
     pub name: &'static Name,
@@ -87,6 +89,7 @@ impl Method {
         let parsed =
             MethodDescriptor::parse(descriptor).expect("descriptors are checked when a class is read");
         Self {
+            entry: AtomicUsize::new(crate::compiler::interpreter_entry()),
             body: OnceLock::new(),
             class,
             name,
@@ -176,6 +179,19 @@ impl Method {
     /// Whether stack traces leave it out.
     pub fn is_hidden(&self) -> bool {
         self.class.hidden || self.is_annotated("Ljdk/internal/vm/annotation/Hidden;")
+    }
+
+    /// What runs when this is called, if it has been called.
+    pub fn known_body(&self) -> Option<&Body> {
+        self.body.get()
+    }
+
+    /// The bytecode that an instruction of the translated code comes from.
+    pub fn source_of(&self, index: usize) -> Instruction<'static> {
+        let (code, bytecode) = self.code().zip(self.bytecode()).expect("the method has been translated");
+        let decoded =
+            Instructions::at(bytecode.bytes, code.bci(index)).next().and_then(|decoded| decoded.ok());
+        decoded.expect("it was decoded for translation").1
     }
 
     /// The translated code, if the method has been called and has bytecode.

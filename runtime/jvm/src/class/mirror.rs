@@ -32,7 +32,7 @@ impl Class {
                 .runtime
                 .define(&with_statics)
                 .map_err(|error| t.throw("java/lang/InternalError", &error.to_string()))?;
-            vm().bind_shape(shape, class_class);
+            vm().bind_shape(*self.mirror_shape.get_or_init(|| shape), class_class);
         }
         let mirror = t.allocate_shape(shape)?;
         t.set_anchor(self.shape, t.get(&mirror));

@@ -7,11 +7,13 @@
 mod access;
 mod agreement;
 mod array;
+mod caches;
 mod define;
 mod dispatch;
 mod field;
 mod init;
 mod layout;
+mod metaspace;
 mod method;
 mod mirror;
 mod resolve;
@@ -24,12 +26,14 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
 pub use array::Primitives;
+pub use caches::{Caches, Selection};
 pub use define::{Definition, Hidden};
 pub use field::Field;
 use gclab_classfile::bytecode::Element;
 use gclab_classfile::descriptor::FieldType;
 use gclab_classfile::{ClassFile, Flags, Name};
 use gclab_core::ShapeId;
+pub use metaspace::{FLAGS as METASPACE_FLAGS, Metaspace, MetaspaceLimits};
 pub use method::{Body, Method, source_name};
 use parking_lot::Mutex;
 pub use resolve::Resolved;
@@ -56,6 +60,7 @@ pub struct Class {
     implemented: Box<[dispatch::Implemented]>,
     /// The shape of instances. Its anchor is the mirror.
     pub shape: ShapeId,
+    caches: Caches,
     pub flags: Flags,
     pub sort: Sort,
     /// The internal name, such as `java/lang/String`, `[I` or `int`. A hidden class's ends in `+0x…`.
@@ -75,6 +80,10 @@ pub struct Class {
     instance_layout: layout::FieldLayout,
     /// The layout of the mirror, which holds the static fields after those of `Class`.
     mirror_layout: layout::FieldLayout,
+    /// The shape of the mirror, if it has one of its own for its static fields.
+    mirror_shape: OnceLock<ShapeId>,
+    /// What it counts for in the [`Metaspace`].
+    metadata_bytes: usize,
     initialization: init::Initialization,
     constants: resolve::Constants,
     nest_host: OnceLock<&'static Class>,
@@ -263,6 +272,11 @@ impl Class {
     pub fn shares_package_with(&self, other: &Class) -> bool {
         let (mine, theirs) = (self.innermost(), other.innermost());
         mine.loader == theirs.loader && mine.name.package() == theirs.name.package()
+    }
+
+    /// Whether its class file is of a version that may write a final field only in an initialiser.
+    pub fn has_strict_finals(&self) -> bool {
+        self.file().is_some_and(|file| file.version.major >= 53)
     }
 
     /// Whether this is the boot loader's class of that name.

@@ -4,9 +4,12 @@
 //! then its operand stack.
 
 mod op;
+mod profile;
 mod translate;
 
-pub use op::{AdapterSite, InterfaceSite, Op, Opcode, Place};
+use gclab_classfile::bytecode::Kind;
+pub use op::{AdapterSite, InterfaceSite, NO_REGISTER, Op, Opcode, Place};
+pub use profile::{CallProfile, Profile};
 pub use translate::translate;
 
 /// An exception handler, for the instructions in a range.
@@ -41,9 +44,14 @@ impl Switch {
 #[derive(Clone, Copy)]
 struct Note {
     bci: u16,
+    /// See [`Code::operand_count`]; all ones for none.
+    operands: u16,
     /// Where its map starts in `Code::maps`.
     map: u32,
 }
+
+/// What each register holds, if anything.
+type Kinds = Box<[Option<Kind>]>;
 
 pub struct Code {
     pub ops: Box<[Op]>,
@@ -54,6 +62,10 @@ pub struct Code {
     /// For each instruction, the first that covers it and matches applies.
     pub handlers: Box<[Handler]>,
     pub switches: Box<[Switch]>,
+    pub profile: Profile,
+    pub tier: crate::compiler::Tier,
+    /// See [`Code::kinds_at_loop`].
+    loops: Box<[(u32, Kinds)]>,
     notes: Box<[Note]>,
     /// Bit sets of registers, each of as many words as a frame needs.
     maps: Box<[u64]>,
@@ -69,6 +81,22 @@ impl Code {
     /// The position of the bytecode that an instruction comes from.
     pub fn bci(&self, index: usize) -> u16 {
         self.notes[index].bci
+    }
+
+    /// For an instruction that takes a run of registers from `b`, as a call does, how many.
+    pub fn operand_count(&self, index: usize) -> Option<u16> {
+        Some(self.notes[index].operands).filter(|&count| count != u16::MAX)
+    }
+
+    /// What each register holds at a [`Opcode::Loop`].
+    pub fn kinds_at_loop(&self, index: usize) -> &[Option<Kind>] {
+        &self.loops[self.loops.partition_point(|(at, _)| (*at as usize) < index)].1
+    }
+
+    /// The handlers that cover an instruction, in the order that they are tried.
+    pub fn handlers_at(&self, index: usize) -> impl Iterator<Item = &Handler> {
+        let first = self.handlers.partition_point(|handler| handler.covers.end <= index as u32);
+        self.handlers[first..].iter().take_while(move |handler| handler.covers.start <= index as u32)
     }
 
     /// Calls `visit` with each register that holds a reference just before an instruction runs.

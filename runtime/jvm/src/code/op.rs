@@ -69,7 +69,7 @@ pub enum Opcode {
     NewFinalizable,
     /// `a` = a new array of shape `k` and length `b`.
     NewArray,
-    /// `a` = a new array of the class at address `k`, with the `c` lengths in the registers from `b`.
+    /// `a` = a new array of the class at address `k`, with its lengths in the registers from `b`.
     NewMultiArray,
     /// Throws unless `b` is null or an instance of the class at address `k`.
     CheckCast,
@@ -91,6 +91,21 @@ pub enum Opcode {
     /// Calls the [`AdapterSite`] at address `k`.
     CallAdapter,
 }
+
+impl Opcode {
+    /// Whether it is one of the branches that may go either way.
+    pub fn is_conditional(self) -> bool {
+        (Self::IfEq as u8..=Self::IfNotNull as u8).contains(&(self as u8))
+    }
+
+    /// Whether it stores its register `a` into an array.
+    pub fn stores_element(self) -> bool {
+        (Self::StoreByte as u8..=Self::StoreRef as u8).contains(&(self as u8))
+    }
+}
+
+/// What an instruction has for a register that it does not use.
+pub const NO_REGISTER: u16 = u16::MAX;
 
 /// One instruction. Resolution patches its operand and then its opcode, once, while other threads may run it.
 #[repr(C, align(16))]
@@ -130,6 +145,14 @@ impl Op {
     #[inline(always)]
     pub fn comparand(&self) -> i32 {
         (self.operand() >> 32) as i32
+    }
+
+    /// Counts a turn of a [`Opcode::Loop`], in the half of its operand that it has spare. Returns the count.
+    #[inline(always)]
+    pub fn count_turn(&self) -> u32 {
+        let operand = self.operand().wrapping_add(1 << 32);
+        self.operand.store(operand, Ordering::Relaxed);
+        (operand >> 32) as u32
     }
 
     /// Resolves the instruction, unless another thread has.

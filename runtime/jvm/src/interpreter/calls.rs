@@ -1,10 +1,12 @@
 //! Entering a method, whatever its body.
 
+use std::sync::atomic::Ordering;
+
 use crate::class::{Body, Class, Method};
 use crate::code::{Code, InterfaceSite};
-use crate::jni;
 use crate::natives::Arguments;
-use crate::thread::{Frame, Ref, Registers, Result, Thread};
+use crate::thread::{Frame, Ref, Registers, Result, Thread, Thrown};
+use crate::{compiler, jni};
 
 pub(super) enum Entered {
     /// The method has bytecode, and this is its new frame.
@@ -19,6 +21,44 @@ pub(super) enum Entered {
 /// As for [`Stack::push`](crate::thread::Stack::push).
 #[inline(always)]
 pub(super) unsafe fn enter(t: &mut Thread, method: &'static Method, registers: Registers) -> Result<Entered> {
+    let entry = method.entry.load(Ordering::Acquire);
+    // SAFETY: by the caller's promise.
+    unsafe {
+        if entry == compiler::interpreter_entry() {
+            enter_uncompiled(t, method, registers)
+        } else {
+            enter_compiled(t, entry, method, registers)
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn enter_compiled(
+    t: &mut Thread,
+    entry: usize,
+    method: &'static Method,
+    registers: Registers,
+) -> Result<Entered> {
+    let caller = t.stack.top();
+    // SAFETY: by `enter`'s caller's promise; the entry has just been read. The caller is innermost again afterwards.
+    unsafe {
+        let outcome = compiler::run(t, entry, method, registers, caller.sub(1));
+        t.stack.set_top(caller);
+        if outcome.status == compiler::RETURNED {
+            Ok(Entered::Returned(outcome.bits))
+        } else {
+            Err(t.thrown())
+        }
+    }
+}
+
+/// Like [`enter`], but passes over any compiled code that the method itself has.
+#[inline(always)]
+pub(super) unsafe fn enter_uncompiled(
+    t: &mut Thread,
+    method: &'static Method,
+    registers: Registers,
+) -> Result<Entered> {
     // SAFETY: by the caller's promise.
     unsafe {
         match method.code() {
@@ -40,7 +80,48 @@ unsafe fn enter_code(
         unsafe { t.stack.push(Frame { method, pc: code.ops.as_ptr(), registers }, code.registers.into()) };
     let frame = frame.ok_or_else(|| t.throw_stack_overflow())?;
     t.poll();
+    if let Some(compilation) = t.compilation {
+        compilation.entered(t, method, code);
+    }
     Ok(Entered::Running(frame))
+}
+
+/// What became of a frame in a hot loop. It is still on the stack.
+pub(super) enum Looped {
+    /// Nothing: there is no code for it yet.
+    Interpreted,
+    Returned(u64),
+    Threw(Thrown),
+    /// The interpreter goes on in the innermost frame, perhaps with an exception.
+    Resumed(Result<()>),
+}
+
+/// Moves a frame into the compiled code for its loop, if there is any.
+///
+/// # Safety
+/// `frame` must be the innermost, and at a loop's instruction.
+#[cold]
+#[inline(never)]
+pub(super) unsafe fn enter_loop(t: &mut Thread, frame: *mut Frame) -> Looped {
+    // SAFETY: by the caller's promise. Unless the code hands frames back, this one is innermost again.
+    unsafe {
+        let interpreted @ Frame { method, pc, registers } = *frame;
+        let index = method.code().expect("the frame runs bytecode").index_of(pc) as u32;
+        let Some(entry) = t.compilation.and_then(|compilation| compilation.looped(t, method, index)) else {
+            return Looped::Interpreted;
+        };
+        let outcome = compiler::run(t, entry, method, registers, frame);
+        if outcome.status == compiler::RESUMED {
+            return Looped::Resumed(t.check_pending());
+        }
+        frame.write(interpreted);
+        t.stack.set_top(frame);
+        if outcome.status == compiler::RETURNED {
+            Looped::Returned(outcome.bits)
+        } else {
+            Looped::Threw(t.thrown())
+        }
+    }
 }
 
 #[inline(never)]
@@ -56,7 +137,10 @@ unsafe fn enter_other(t: &mut Thread, mut method: &'static Method, registers: Re
                 Body::Jni => in_frame(t, method, registers, |t| jni::call(t, method, registers)),
                 Body::Linker(linker) => {
                     method = linker.target(t, method, registers)?;
-                    continue;
+                    match method.entry.load(Ordering::Acquire) {
+                        entry if entry == compiler::interpreter_entry() => continue,
+                        entry => enter_compiled(t, entry, method, registers),
+                    }
                 }
                 Body::Abstract => Err(t.throw(
                     "java/lang/AbstractMethodError",

@@ -44,10 +44,7 @@ fn raise(t: &mut Thread, fault: Fault, op: &Op, register: impl Fn(u16) -> u64) -
 /// The instruction that handles the pending exception at instruction `index`, if any does. A catch type
 /// that cannot be resolved replaces the exception.
 fn find_handler(t: &mut Thread, class: &'static Class, code: &Code, index: usize) -> Option<u32> {
-    let first = code.handlers.partition_point(|handler| handler.covers.end <= index as u32);
-    let mut covering =
-        code.handlers[first..].iter().take_while(|handler| handler.covers.start <= index as u32);
-    let handler = covering.find(|handler| {
+    let handler = code.handlers_at(index).find(|handler| {
         handler.catch_type == 0
             || t.scope(|t| {
                 let exception = t.catch();

@@ -11,7 +11,7 @@ mod quicken;
 use std::cmp::Ordering;
 use std::sync::atomic::{self, fence};
 
-use calls::Entered;
+use calls::{Entered, Looped};
 use faults::Fault;
 use gclab_classfile::bytecode::Element;
 use gclab_core::{Obj, ObjRef, ShapeId, Width, elements_offset};
@@ -82,14 +82,48 @@ fn kept(t: &Thread, place: Place) -> u64 {
 /// arguments of the method's types.
 pub unsafe fn run(t: &mut Thread, method: &'static Method, registers: Registers) -> Result<u64> {
     // SAFETY: by the caller's promise.
-    match unsafe { calls::enter(t, method, registers) }? {
-        Entered::Returned(bits) => Ok(bits),
-        // SAFETY: `enter` has just pushed the frame.
-        Entered::Running(frame) => unsafe { interpret(t, frame) },
+    unsafe { calls::enter(t, method, registers)?.finish(t) }
+}
+
+/// Like [`run`], but passes over any compiled code that the method itself has.
+///
+/// # Safety
+/// As for [`Stack::push`](crate::thread::Stack::push).
+#[inline(always)]
+pub unsafe fn run_uncompiled(t: &mut Thread, method: &'static Method, registers: Registers) -> Result<u64> {
+    // SAFETY: by the caller's promise.
+    unsafe { calls::enter_uncompiled(t, method, registers)?.finish(t) }
+}
+
+impl Entered {
+    /// # Safety
+    /// The call must just have been entered.
+    #[inline(always)]
+    unsafe fn finish(self, t: &mut Thread) -> Result<u64> {
+        match self {
+            Self::Returned(bits) => Ok(bits),
+            // SAFETY: the frame has just been pushed.
+            Self::Running(frame) => unsafe { interpret(t, frame) },
+        }
     }
 }
 
-/// Runs the innermost frame, `outermost`, and all that it calls, until it is left.
+/// Runs the frames that compiled code has handed over, after throwing any pending exception in the innermost.
+///
+/// # Safety
+/// As for [`interpret`].
+pub unsafe fn resume(t: &mut Thread, outermost: *mut Frame) -> Result<u64> {
+    // SAFETY: by the caller's promise.
+    unsafe {
+        t.check_pending().or_else(|thrown| faults::unwind(t, Fault::Thrown(thrown), outermost).map(drop))?;
+        interpret(t, outermost)
+    }
+}
+
+/// Runs the innermost frame, and goes on until `outermost` is left.
+///
+/// # Safety
+/// Every frame from the innermost to `outermost` must be at an instruction of its method's code.
 #[rustfmt::skip]
 unsafe fn interpret(t: &mut Thread, outermost: *mut Frame) -> Result<u64> {
     // SAFETY: `frame` is always the innermost frame, `pc` one of its method's instructions and `regs` its
@@ -97,7 +131,7 @@ unsafe fn interpret(t: &mut Thread, outermost: *mut Frame) -> Result<u64> {
     // An operand is an address only where resolution stored one, of something that the running class
     // keeps alive. Verification makes each register hold what its instruction expects.
     unsafe {
-        let mut frame = outermost;
+        let mut frame = t.stack.top();
         let (mut pc, mut regs): (*const Op, Registers) = ((*frame).pc, (*frame).registers);
         'run: loop {
             let op = &*pc;
@@ -150,6 +184,7 @@ unsafe fn interpret(t: &mut Thread, outermost: *mut Frame) -> Result<u64> {
                     next!()
                 }}; }
                 macro_rules! statics { () => { mirror(t, Place::decode(op.operand()).shape) }; }
+                macro_rules! code { () => { (*frame).method.code().expect("a running method has code") }; }
                 macro_rules! class { () => { Class::from_address(op.operand() as usize) }; }
                 macro_rules! allocated { ($result:expr) => {{
                     publish!();
@@ -164,6 +199,7 @@ unsafe fn interpret(t: &mut Thread, outermost: *mut Frame) -> Result<u64> {
                     next!()
                 }}; }
 
+                let mut receiver = None;
                 let callee: &'static Method = match op.opcode() {
                     Opcode::Unresolved => match attempt!(quicken::quicken(t, frame)) {
                         Quickened::Patched => continue 'run,
@@ -269,11 +305,25 @@ unsafe fn interpret(t: &mut Thread, outermost: *mut Frame) -> Result<u64> {
                     Opcode::Goto => { pc = pc.offset(op.distance()); continue 'run }
                     Opcode::Loop => {
                         if t.is_stop_requested() { publish!(); t.poll() }
+                        if t.compilation.is_some() && op.count_turn() & t.turn_mask == 0 {
+                            publish!();
+                            match calls::enter_loop(t, frame) {
+                                Looped::Interpreted => {}
+                                Looped::Returned(bits) => leave!(bits, true),
+                                Looped::Threw(thrown) if frame == outermost => { t.stack.pop(frame); return Err(thrown) }
+                                Looped::Threw(thrown) => { frame = t.stack.pop(frame); pc = (*frame).pc; break 'fault Fault::Thrown(thrown) }
+                                Looped::Resumed(pending) => {
+                                    frame = t.stack.top();
+                                    (pc, regs) = ((*frame).pc, (*frame).registers);
+                                    match pending { Ok(()) => continue 'run, Err(thrown) => break 'fault Fault::Thrown(thrown) }
+                                }
+                            }
+                        }
                         pc = pc.offset(op.distance());
                         continue 'run
                     }
                     Opcode::Switch => {
-                        let code = (*frame).method.code().expect("a running method has code");
+                        let code = code!();
                         pc = code.ops.as_ptr().add(code.switches[op.operand() as usize].target(get!(b: i32)));
                         continue 'run
                     }
@@ -331,7 +381,7 @@ unsafe fn interpret(t: &mut Thread, outermost: *mut Frame) -> Result<u64> {
                         allocated!(t.allocate_array_unrooted(ShapeId::new(op.operand() as u32), length))
                     }
                     Opcode::NewFinalizable => yields!(attempt!(quicken::instantiate(t, class!()))),
-                    Opcode::NewMultiArray => yields!(attempt!(quicken::multi_array(t, class!(), regs.from(op.b), op.c))),
+                    Opcode::NewMultiArray => yields!(attempt!(quicken::multi_array(t, class!(), regs.from(op.b), code!().operand_count(code!().index_of(pc)).unwrap_or(0)))),
                     Opcode::CheckCast => {
                         if nullable!(b).is_some_and(|object| !t.class_of_object(object).is_subtype_of(class!())) {
                             break 'fault Fault::Cast
@@ -354,10 +404,14 @@ unsafe fn interpret(t: &mut Thread, outermost: *mut Frame) -> Result<u64> {
                     Opcode::CallStatic => Method::from_address(op.operand() as usize),
                     Opcode::CallSpecial => { object!(c); Method::from_address(op.operand() as usize) }
                     Opcode::CallEmpty => { object!(c); next!() }
-                    Opcode::CallVirtual => t.class_of_object(object!(c)).vtable[op.operand() as usize],
+                    Opcode::CallVirtual => {
+                        receiver = Some(t.shape(object!(c)));
+                        t.class_of_object(object!(c)).vtable[op.operand() as usize]
+                    }
                     Opcode::CallInterface => {
                         let site = &*std::ptr::with_exposed_provenance::<InterfaceSite>(op.operand() as usize);
                         let class = t.class_of_object(object!(c));
+                        receiver = Some(t.shape(object!(c)));
                         match class.selected(site.method) {
                             Some(method) if site.named.is_none_or(|named| class.is_subtype_of(named)) => method,
                             _ => attempt!(calls::select(t, class, site)),
@@ -372,6 +426,10 @@ unsafe fn interpret(t: &mut Thread, outermost: *mut Frame) -> Result<u64> {
                     }
                 };
 
+                if t.compilation.is_some() {
+                    let code = code!();
+                    code.profile.calls[code.index_of(pc)].record(receiver);
+                }
                 regs.set(op.b, regs.get(op.c));
                 match attempt!(calls::enter(t, callee, regs.from(op.b))) {
                     Entered::Running(entered) => { frame = entered; (pc, regs) = ((*frame).pc, (*frame).registers); continue 'run }

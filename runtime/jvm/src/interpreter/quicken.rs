@@ -3,16 +3,13 @@
 //! One that needs a class which this very thread is still initialising is run here and left unpatched, so
 //! that other threads keep waiting for that class.
 
-use gclab_classfile::bytecode::{Element, Instruction, Instructions, InvokeKind};
+use gclab_classfile::bytecode::{Element, Instruction, InvokeKind};
 use gclab_classfile::{Constant, Name};
 
 use crate::class::{Class, Field, Method};
 use crate::code::{AdapterSite, InterfaceSite, Op, Opcode, Place};
 use crate::invoke::{self, Linked};
 use crate::thread::{Frame, INCOMPATIBLE_CHANGE, Registers, Result, Thread, Value};
-
-/// Class files from this version on may write a final field only in an initialiser.
-const STRICT_FINALS: u16 = 53;
 
 pub(super) enum Quickened {
     /// Run the instruction again.
@@ -40,10 +37,7 @@ struct Site {
 pub(super) unsafe fn quicken(t: &mut Thread, frame: *mut Frame) -> Result<Quickened> {
     // SAFETY: by the caller's promise.
     let (Frame { method, pc, registers }, op) = unsafe { (*frame, &*(*frame).pc) };
-    let (code, bytecode) = method.code().zip(method.bytecode()).expect("the frame runs bytecode");
-    let decoded =
-        Instructions::at(bytecode.bytes, code.bci(code.index_of(pc))).next().and_then(|decoded| decoded.ok());
-    let (_, instruction) = decoded.expect("it was decoded for translation");
+    let instruction = method.source_of(method.code().expect("the frame runs bytecode").index_of(pc));
     t.scope(|t| Site { method, class: method.class, op, registers }.resolve(t, instruction))
 }
 
@@ -80,10 +74,6 @@ fn field_access(element: Element) -> (Opcode, Opcode) {
         Element::Long | Element::Double => (Opcode::Get64, Opcode::Put64),
         Element::Reference => (Opcode::GetRef, Opcode::PutRef),
     }
-}
-
-fn has_strict_finals(class: &Class) -> bool {
-    class.file().is_some_and(|file| file.version.major >= STRICT_FINALS)
 }
 
 fn address_of<T>(value: &'static T) -> u64 {
@@ -191,7 +181,7 @@ impl Site {
         }
         let initializer = if is_static { Name::CLINIT } else { Name::INIT };
         let may_write =
-            field.class == self.class && (self.method.name == initializer || !has_strict_finals(self.class));
+            field.class == self.class && (self.method.name == initializer || !self.class.has_strict_finals());
         if writes && field.flags.is_final() && !may_write {
             let (holder, name) = (field.class, field.name);
             let message = format!(
@@ -217,7 +207,7 @@ impl Site {
             (true, true) if field.flags.is_volatile() => self.patch(Opcode::PutStaticVolatile, place),
             (true, true) => self.patch(Opcode::PutStatic, place),
             (true, false) if field.element == Element::Reference => self.patch(Opcode::GetStaticRef, place),
-            (true, false) if field.flags.is_final() && has_strict_finals(field.class) => {
+            (true, false) if field.flags.is_final() && field.class.has_strict_finals() => {
                 self.patch(Opcode::Const, t.load_field(mirror, field).bits())
             }
             (true, false) => self.patch(Opcode::GetStatic, place),

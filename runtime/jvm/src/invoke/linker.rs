@@ -54,6 +54,12 @@ impl Linker {
         })
     }
 
+    /// The method that this linker's method handle or `MemberName` names.
+    #[inline(always)]
+    pub fn named_by(self, t: &Thread, argument: Obj<'_>) -> Option<&'static Method> {
+        if self == Self::Basic { entry_point(t, argument) } else { member::target(t, argument) }
+    }
+
     /// The method that a call goes on to, with the same registers. It reaches no safepoint unless it throws.
     ///
     /// # Safety
@@ -69,9 +75,10 @@ impl Linker {
         // linker, and it passes a reference wherever this reads one.
         let argument = |index: u16| ObjRef::decode(unsafe { registers.get(index) });
         let named = match self {
-            Self::Basic => argument(0).and_then(|handle| entry_point(t, t.adopt(handle))),
-            _ => argument(linker.argument_slots - 1).and_then(|name| member::target(t, t.adopt(name))),
+            Self::Basic => argument(0),
+            _ => argument(linker.argument_slots - 1),
         };
+        let named = named.and_then(|named| self.named_by(t, t.adopt(named)));
         let Some(named) = named else { return Err(t.throw_null_pointer()) };
         if matches!(self, Self::Basic | Self::Static) {
             return Ok(named);

@@ -95,6 +95,8 @@ impl Command {
     pub fn parse(registry: &Registry, arguments: Vec<OsString>) -> Result<Self, LaunchError> {
         let mut command = Self { options: registry.options(), ..Self::default() };
         command.options.declare(flags::ALL);
+        command.options.declare(crate::class::METASPACE_FLAGS);
+        command.options.declare(crate::compiler::flags::ALL);
         for (variable, prefix) in [("JAVA_TOOL_OPTIONS", ""), ("JDK_JAVA_OPTIONS", "NOTE: ")] {
             let Some(text) = std::env::var_os(variable).filter(|text| !text.is_empty()) else { continue };
             command.notices.push(format!("{prefix}Picked up {variable}: {}", text.display()));
@@ -222,7 +224,7 @@ impl Command {
 
     fn machine_option(&mut self, argument: String) -> Result<(), LaunchError> {
         // The machine always interprets, and never shares class data.
-        let always_so = matches!(&*argument, "-Xint" | "-Xshare:off" | "-Xshare:auto");
+        let always_so = matches!(&*argument, "-Xshare:off" | "-Xshare:auto");
         if let Some(refusal) = refusals::lacking(&argument).filter(|_| !always_so) {
             return Err(LaunchError::option(refusal));
         }

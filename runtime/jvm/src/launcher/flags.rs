@@ -27,6 +27,10 @@ pub fn aliases(argument: &str) -> Result<Option<Vec<String>>, SetupError> {
         };
     }
     let flags: &[&str] = match argument {
+        "-Xint" => &["-UseCompiler"],
+        "-Xmixed" => &["+UseCompiler"],
+        "-Xbatch" => &["-BackgroundCompilation"],
+        "-Xcomp" => &["+UseCompiler", "-BackgroundCompilation", "CompileThreshold=1"],
         "-Xnoclassgc" => &["-ClassUnloading"],
         "-Xverify" | "-Xverify:all" | "-verify" => {
             &["+BytecodeVerificationRemote", "+BytecodeVerificationLocal"]

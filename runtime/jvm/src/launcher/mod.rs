@@ -114,6 +114,8 @@ fn launch(
         system_assertions: command.assertions.system,
         verify_user_classes: options.get(&flags::VERIFY_USER_CLASSES),
         verify_jdk_classes: options.get(&flags::VERIFY_JDK_CLASSES),
+        compiler: crate::compiler::Settings::from(options),
+        metaspace: crate::class::MetaspaceLimits::from(options),
         unload_classes: options.get(&flags::CLASS_UNLOADING),
         exit_on_out_of_memory: options.given(&flags::EXIT_ON_OUT_OF_MEMORY).unwrap_or(!runtime.collects()),
     };

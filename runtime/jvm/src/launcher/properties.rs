@@ -26,7 +26,15 @@ pub fn all(command: &Command, java_home: &Path) -> Vec<(String, String)> {
         ("java.home", home.to_string()),
         ("java.class.path", class_path),
         ("java.library.path", user_libraries + LIBRARY_PATH),
-        ("java.vm.info", "interpreted mode".into()),
+        (
+            "java.vm.info",
+            if command.options.get(&crate::compiler::flags::USE_COMPILER) {
+                "mixed mode"
+            } else {
+                "interpreted mode"
+            }
+            .into(),
+        ),
         ("java.vm.name", "gclab 64-Bit VM".into()),
         ("java.vm.vendor", "gclab".into()),
         ("java.vm.version", env!("CARGO_PKG_VERSION").into()),

@@ -28,7 +28,7 @@ const KNOWN: &str = "-cp -classpath --class-path -jar -m --module -p --module-pa
     --add-modules --limit-modules --add-reads --add-exports --add-opens --enable-native-access --list-modules \
     --describe-module --show-module-resolution --dry-run --jdk -ea -da -esa -dsa -enableassertions \
     -disableassertions -version --version -showversion --help --list-flags -verbose:gc -verbose:class -Xmx -Xms \
-    -Xmn -Xss -Xint -Xlog -Xloggc -Xverify -Xnoclassgc -XshowSettings";
+    -Xmn -Xss -Xint -Xmixed -Xbatch -Xcomp -Xlog -Xloggc -Xverify -Xnoclassgc -XshowSettings";
 
 /// The message for an option of a feature that gclab lacks.
 pub fn lacking(argument: &str) -> Option<String> {

@@ -41,6 +41,8 @@ pub struct Loader {
     module_names: Mutex<FxHashSet<&'static CStr>>,
     constraints: constraints::Constraints,
     pub unnamed: Module,
+    #[expect(clippy::vec_box, reason = "classes hold the modules' addresses")]
+    modules: Mutex<Vec<Box<Module>>>,
     /// The boot loader's `java.base`, which has classes before Java defines it.
     base: OnceLock<Module>,
     /// What a permanent loader keeps alive.
@@ -65,6 +67,7 @@ impl Loader {
             module_names: Mutex::default(),
             constraints: Default::default(),
             unnamed: Module::new(None),
+            modules: Mutex::default(),
             base: OnceLock::new(),
             roots: Mutex::default(),
         }
@@ -92,6 +95,8 @@ impl Loader {
         let loader: &'static Self = Box::leak(Box::new(Self { is_platform, reflective, ..loader }));
         if loader.permanent {
             loader.roots.lock().push(t.global(t.get(&object)));
+        } else {
+            vm().metaspace.admit_loader(loader);
         }
         t.field(object, &UNNAMED_MODULE).inspect(|&module| loader.unnamed.bind(t, module));
         t.set_field(object, &VM_LOADER, std::ptr::from_ref(loader).expose_provenance() as i64);
@@ -100,6 +105,18 @@ impl Loader {
 
     pub fn is_boot(&self) -> bool {
         self.object.is_none()
+    }
+
+    /// Whether its object has been collected.
+    pub fn is_dead(&self) -> bool {
+        self.object.as_ref().is_some_and(Weak::is_cleared)
+    }
+
+    /// Keeps a module for as long as this loader.
+    pub fn own_module(&'static self, module: Module) -> &'static Module {
+        let mut modules = self.modules.lock();
+        // SAFETY: the box is dropped only with the loader, and its content never moves.
+        unsafe { &*std::ptr::from_ref(&**modules.push_mut(Box::new(module))) }
     }
 
     /// Whether it is the boot or the platform loader.

@@ -1,5 +1,6 @@
 //! The methods of the JDK's class library that belong to the machine.
 
+mod arrays;
 mod lang;
 mod memory;
 mod references;
@@ -8,11 +9,13 @@ mod table;
 mod threads;
 mod unsafe_access;
 
+pub use arrays::try_arraycopy;
 pub use table::{Arguments, Builtin, Builtins, ClassBuiltins};
 
 impl Builtins {
     pub fn all() -> Self {
         let mut table = Self::default();
+        arrays::register(&mut table);
         lang::register(&mut table);
         memory::register(&mut table);
         references::register(&mut table);

@@ -3,14 +3,9 @@
 use std::sync::LazyLock;
 use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
-use gclab_classfile::bytecode::Element;
-
 use super::Builtins;
-use crate::class::Class;
-use crate::thread::{INDEX_OUT_OF_BOUNDS, Known, Ref, Result, Thread};
+use crate::thread::{Known, Ref, Result, Thread};
 use crate::vm::vm;
-
-const ARRAY_STORE: &str = "java/lang/ArrayStoreException";
 
 fn nanoseconds_since_epoch() -> i128 {
     match SystemTime::now().duration_since(UNIX_EPOCH) {
@@ -32,82 +27,6 @@ fn nano_time(_: &mut Thread) -> i64 {
 fn nano_time_adjustment(_: &mut Thread, second: i64) -> i64 {
     let adjustment = nanoseconds_since_epoch() - i128::from(second) * 1_000_000_000;
     if (adjustment / 1_000_000_000).abs() >> 32 == 0 { adjustment as i64 } else { -1 }
-}
-
-/// An array's type in `arraycopy`'s messages.
-fn array_name(class: &Class) -> String {
-    class
-        .component()
-        .filter(|component| component.is_primitive())
-        .map_or("object array".to_owned(), Class::to_string)
-}
-
-#[cold]
-fn copy_out_of_bounds(t: &mut Thread, sides: [(&str, Ref, i32); 2], count: i32) -> crate::thread::Thrown {
-    let array = |array| format!("{}[{}]", array_name(t.class_of(array)), t.length_of(array));
-    let negative = sides.iter().find(|&&(.., index)| index < 0);
-    let last = |index| i64::from(index) + i64::from(count);
-    let beyond = sides.iter().find(|&&(_, array, index)| last(index) > t.length_of(array) as i64);
-    let message = match (negative, beyond) {
-        (Some(&(side, of, index)), _) => format!("{side} index {index} out of bounds for {}", array(of)),
-        (None, Some(&(side, of, index))) if count >= 0 => {
-            format!("last {side} index {} out of bounds for {}", last(index), array(of))
-        }
-        _ => format!("length {count} is negative"),
-    };
-    t.throw(INDEX_OUT_OF_BOUNDS, &format!("arraycopy: {message}"))
-}
-
-fn arraycopy(t: &mut Thread, from: Ref, from_index: i32, to: Ref, to_index: i32, count: i32) -> Result<()> {
-    let (source, target) = (t.class_of(from), t.class_of(to));
-    let element = match (source.array_element(), target.array_element()) {
-        (Some(element), Some(other)) if element == other => element,
-        (None, _) => {
-            return Err(t.throw(ARRAY_STORE, &format!("arraycopy: source type {source} is not an array")));
-        }
-        (_, None) => {
-            return Err(
-                t.throw(ARRAY_STORE, &format!("arraycopy: destination type {target} is not an array"))
-            );
-        }
-        _ => {
-            let message = format!(
-                "arraycopy: type mismatch: can not copy {}[] into {}[]",
-                array_name(source),
-                array_name(target)
-            );
-            return Err(t.throw(ARRAY_STORE, &message));
-        }
-    };
-    let fits = |array, index: i32| index as usize + count as usize <= t.length_of(array);
-    if (from_index | to_index | count) < 0 || !fits(from, from_index) || !fits(to, to_index) {
-        return Err(copy_out_of_bounds(
-            t,
-            [("source", from, from_index), ("destination", to, to_index)],
-            count,
-        ));
-    }
-    let (from, to, from_index, to_index) = (t.get(&from), t.get(&to), from_index as usize, to_index as usize);
-    if element != Element::Reference || source.is_subtype_of(target) {
-        t.copy(from, from_index, to, to_index, count as usize);
-        return Ok(());
-    }
-    for offset in 0..count as usize {
-        let value = t.load(from, from_index + offset);
-        if value.is_some_and(|value| !target.can_hold(t.class_of_object(value))) {
-            let (source, target) = source.component().zip(target.component()).expect("both are arrays");
-            let message = if target.is_subtype_of(source) {
-                format!(
-                    "element type mismatch: can not cast one of the elements of {source}[] to the type of the destination array, {target}"
-                )
-            } else {
-                format!("type mismatch: can not copy {source}[] into {target}[]")
-            };
-            return Err(t.throw(ARRAY_STORE, &format!("arraycopy: {message}")));
-        }
-        t.store(to, to_index + offset, value);
-    }
-    Ok(())
 }
 
 fn set_stream(t: &mut Thread, name: &'static str, stream: Option<Ref>) -> Result<()> {
@@ -134,7 +53,6 @@ pub(super) fn register(table: &mut Builtins) {
         .ignore(&["registerNatives"])
         .add("currentTimeMillis", |_: &mut Thread| current_time_millis())
         .add("nanoTime", nano_time)
-        .add("arraycopy", arraycopy)
         .add("identityHashCode", |t: &mut Thread, object: Option<Ref>| {
             object.map_or(0, |object| super::lang::identity_hash(t, object))
         })
@@ -150,7 +68,10 @@ pub(super) fn register(table: &mut Builtins) {
         })
         .add("totalMemory", |t: &mut Thread| t.runtime().usage().capacity() as i64)
         .add("maxMemory", |t: &mut Thread| t.heap().span().len() as i64)
-        .add("gc", |t: &mut Thread| t.explicit_collection());
+        .add("gc", |t: &mut Thread| {
+            t.explicit_collection();
+            vm().metaspace.sweep(t);
+        });
     table
         .class("java/lang/Shutdown")
         .ignore(&["beforeHalt"])

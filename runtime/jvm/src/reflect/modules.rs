@@ -87,7 +87,7 @@ fn define(
     } else {
         let name = CString::new(name.as_bytes()).expect("modified UTF-8 has no NUL");
         let (version, location) = (OnceLock::new(), location.map(|text| t.text(text)));
-        Box::leak(Box::new(Module::new(Some(Declaration { name, version, location, open }))))
+        loader.own_module(Module::new(Some(Declaration { name, version, location, open })))
     };
     if let (Some(declaration), Some(version)) = (&module.declaration, version) {
         declaration.version.get_or_init(|| t.name_of(version));

@@ -200,6 +200,11 @@ impl Thread {
         self.stack.exception.get().map_or(Ok(()), |_| Err(Thrown(())))
     }
 
+    /// Proof of the exception that is pending.
+    pub fn thrown(&self) -> Thrown {
+        self.check_pending().expect_err("an exception is pending")
+    }
+
     /// The pending exception, which stays pending.
     pub fn pending(&self) -> Option<Ref> {
         self.stack.exception.get().map(|exception| self.stack.new_handle(exception))

@@ -20,6 +20,7 @@ pub use stack::{Activation, Frame, Ref, Registers, Stack};
 pub use value::Value;
 
 use crate::class::Class;
+use crate::compiler::{self, Compilation};
 use crate::jni;
 use crate::loader::Loader;
 use crate::vm::vm;
@@ -34,8 +35,10 @@ pub struct Thread {
     mutator: Mutator,
     pub stack: Arc<Stack>,
     classes: &'static [AtomicUsize; ShapeId::COUNT],
-    /// The lowest address that the native stack may reach before a call is refused.
-    native_stack_limit: usize,
+    pub compiled: compiler::Context,
+    /// The compiler, if there is one, and its [`turn_mask`](Compilation::turn_mask).
+    pub compilation: Option<&'static Compilation>,
+    pub turn_mask: u32,
     /// The classes whose supertypes this thread is loading.
     pub defining: Vec<(&'static Loader, Box<Name>)>,
 }
@@ -74,13 +77,16 @@ impl Thread {
         let stack = Arc::new(Stack::new(2 * stack_bytes)?);
         let mutator = vm().runtime.attach();
         mutator.set_frames(stack.clone());
+        let limit = native_stack_pointer() - native_room + NATIVE_STACK_RESERVE.min(native_room / 2);
+        let (compiled, compilation) = (compiler::Context::new(&mutator, limit), vm().compilation.as_ref());
         Ok(Box::new(Self {
             jni: jni::Environment::new(),
             mutator,
             stack,
             classes: vm().shape_classes(),
-            native_stack_limit: native_stack_pointer() - native_room
-                + NATIVE_STACK_RESERVE.min(native_room / 2),
+            compiled,
+            compilation,
+            turn_mask: compilation.map_or(0, Compilation::turn_mask),
             defining: Vec::new(),
         }))
     }
@@ -88,11 +94,16 @@ impl Thread {
     /// Throws `StackOverflowError` if Rust code has recursed too deeply.
     #[inline]
     pub fn check_native_stack(&mut self) -> Result<()> {
-        if native_stack_pointer() < self.native_stack_limit {
+        if native_stack_pointer() < self.compiled.native_stack_limit {
             Err(self.throw_stack_overflow())
         } else {
             Ok(())
         }
+    }
+
+    /// Whether both stacks have room for compiled code that takes over the innermost frame, and needs `bytes`.
+    pub fn has_stack_room(&self, bytes: usize) -> bool {
+        native_stack_pointer() >= self.compiled.native_stack_limit && self.stack.room_in_top_frame() >= bytes
     }
 
     /// A handle that lasts until the current scope ends.

@@ -14,8 +14,11 @@ use std::sync::atomic::AtomicU64;
 use gclab_classfile::bytecode::Element;
 use gclab_core::{Frames, Handle, Mutator, ObjRef, RootSlot, ShapeId, SideTable};
 
+use gclab_jit::{CompiledFrame, Site};
+
 use crate::class::Method;
 use crate::code::Op;
+use crate::compiler::Unit;
 
 /// The most local handles that a thread may hold at once.
 pub const MAX_HANDLES: usize = 1 << 22;
@@ -82,6 +85,15 @@ impl Registers {
         unsafe { &*self.0.add(index.into()).cast() }
     }
 
+    /// The registers that start at `first`.
+    pub fn at(first: *mut u64) -> Self {
+        Self(first)
+    }
+
+    pub fn as_ptr(self) -> *mut u64 {
+        self.0
+    }
+
     /// The registers from `index` on.
     #[inline(always)]
     pub fn from(self, index: impl Into<usize>) -> Self {
@@ -89,7 +101,7 @@ impl Registers {
     }
 }
 
-/// One call that is under way.
+/// One call that is under way, and is not compiled.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Frame {
@@ -108,23 +120,79 @@ pub struct Activation {
     pub bci: Option<u16>,
 }
 
-impl Frame {
+/// A frame of either kind. Their second words tell them apart.
+#[repr(C)]
+union AnyFrame {
+    plain: Frame,
+    compiled: CompiledFrame,
+}
+
+const _: () = assert!(size_of::<Frame>() == size_of::<CompiledFrame>());
+
+enum View {
+    Plain(Frame),
+    Compiled(&'static Unit, Option<&'static Site>),
+}
+
+impl AnyFrame {
+    #[inline]
+    fn view(&self) -> (View, Registers) {
+        // SAFETY: every frame on a stack is whole, and only a compiled one has an odd second word.
+        unsafe {
+            if self.compiled.site % 2 == 0 {
+                return (View::Plain(self.plain), self.plain.registers);
+            }
+            let (unit, site) = Unit::of(&self.compiled);
+            (View::Compiled(unit, site), Registers(self.compiled.registers))
+        }
+    }
+}
+
+impl View {
     fn register_count(&self) -> usize {
-        usize::from(self.method.code().map_or(self.method.argument_slots, |code| code.registers))
+        match self {
+            Self::Plain(Frame { method, .. }) => {
+                method.code().map_or(method.argument_slots, |code| code.registers).into()
+            }
+            Self::Compiled(unit, _) => unit.compiled.registers,
+        }
     }
 
+    #[inline]
     fn for_each_reference(&self, mut visit: impl FnMut(usize)) {
-        match self.method.code() {
-            Some(code) => code.for_each_reference(code.index_of(self.pc), visit),
-            None => {
-                _ = self.method.arguments().fold(0, |register, element| {
+        match *self {
+            Self::Compiled(_, site) => {
+                site.iter().flat_map(|site| &site.references).for_each(|&register| visit(register as usize))
+            }
+            Self::Plain(Frame { method, pc, .. }) if let Some(code) = method.code() => {
+                code.for_each_reference(code.index_of(pc), visit)
+            }
+            Self::Plain(Frame { method, .. }) => {
+                method.arguments().fold(0, |register, element| {
                     if element == Element::Reference {
                         visit(register);
                     }
                     register + element.kind().slots()
-                })
+                });
             }
         }
+    }
+
+    /// The calls that the frame stands for, innermost first.
+    fn activations(self) -> impl Iterator<Item = Activation> {
+        let (plain, inlined) = match self {
+            Self::Plain(frame) => (Some(frame), None),
+            Self::Compiled(unit, site) => (None, Some(unit.positions_at(site))),
+        };
+        let plain =
+            plain.map(|Frame { method, pc, .. }| (method, method.code().map_or(0, |code| code.index_of(pc))));
+        let inlined =
+            inlined.into_iter().flatten().map(|position| (position.method(), position.instruction as usize));
+        let activation = |(method, index): (&'static Method, _)| Activation {
+            method,
+            bci: method.code().map(|code| code.bci(index)),
+        };
+        plain.into_iter().chain(inlined).map(activation)
     }
 }
 
@@ -198,26 +266,46 @@ impl Stack {
         self.top.get()
     }
 
-    /// The frames, innermost first. The slice is good until one is pushed or popped.
-    fn frames(&self) -> &[Frame] {
-        // SAFETY: `push` has written every frame from `top` to `bottom`.
-        unsafe {
-            std::slice::from_raw_parts(self.top.get(), self.bottom.offset_from_unsigned(self.top.get()))
-        }
+    /// Makes `frame` the innermost, for compiled code, which does not keep track.
+    ///
+    /// # Safety
+    /// `frame` and every frame above it must be whole, and say where it is.
+    #[inline(always)]
+    pub unsafe fn set_top(&self, frame: *mut Frame) {
+        self.top.set(frame);
+    }
+
+    /// The frames, innermost first. They are good until one is pushed or popped.
+    fn frames(&self) -> impl Iterator<Item = (View, Registers)> {
+        let top = self.top.get();
+        // SAFETY: every frame from `top` to `bottom` has been written.
+        unsafe { std::slice::from_raw_parts(top.cast::<AnyFrame>(), self.bottom.offset_from_unsigned(top)) }
+            .iter()
+            .map(AnyFrame::view)
     }
 
     /// The calls that are under way, innermost first.
     pub fn activations(&self) -> impl Iterator<Item = Activation> {
-        self.frames().iter().map(|frame| Activation {
-            method: frame.method,
-            bci: frame.method.code().map(|code| code.bci(code.index_of(frame.pc))),
-        })
+        self.frames().flat_map(|(frame, _)| frame.activations())
+    }
+
+    /// The compiled code that is running.
+    pub fn units(&self) -> impl Iterator<Item = &Unit> {
+        self.frames()
+            .filter_map(|(frame, _)| if let View::Compiled(unit, _) = frame { Some(unit) } else { None })
+    }
+
+    /// The bytes between the innermost frame's first register and the frame itself.
+    pub fn room_in_top_frame(&self) -> usize {
+        self.frames().next().map_or(0, |(_, registers)| self.top.get().addr() - registers.0.addr())
     }
 
     /// Room for `count` arguments, above every register that is in use.
     pub fn free_registers(&self, count: usize) -> Option<Registers> {
-        let free =
-            self.frames().first().map_or(self.registers, |top| top.registers.from(top.register_count()));
+        let free = self
+            .frames()
+            .next()
+            .map_or(self.registers, |(top, registers)| registers.from(top.register_count()));
         self.has_room(free, count).then_some(free)
     }
 
@@ -257,17 +345,19 @@ impl Frames for Stack {
     fn visit(&self, slot: &mut dyn FnMut(&RootSlot), running: &mut dyn FnMut(ShapeId)) {
         self.handles().iter().chain([&self.exception, &self.object]).for_each(&mut *slot);
         let mut callee = Registers(self.bottom.cast());
-        for frame in self.frames() {
+        for (frame, registers) in self.frames() {
             frame.for_each_reference(|register| {
                 // Arguments belong to the callee, which may have stored something else in them.
-                if frame.registers.from(register) < callee {
+                if registers.from(register) < callee {
                     // SAFETY: a map names only registers of its frame.
-                    slot(unsafe { frame.registers.slot(register) });
+                    slot(unsafe { registers.slot(register) });
                 }
             });
-            callee = frame.registers;
-            if frame.method.class.unloadable {
-                running(frame.method.class.shape);
+            callee = registers;
+            // Compiled code keeps alive the classes that it has inlined.
+            let (View::Plain(Frame { method, .. }) | View::Compiled(&Unit { method, .. }, _)) = frame;
+            if method.class.unloadable {
+                running(method.class.shape);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Laying translated blocks end to end.
 
 use super::Translator;
-use crate::code::{Code, Handler, Note, Op, Opcode, Switch};
+use crate::code::{Code, Handler, Note, Op, Opcode, Profile, Switch};
 
 pub(super) fn assemble(translator: Translator) -> Code {
     let Translator { mut blocks, switches, frame, .. } = translator;
@@ -16,7 +16,7 @@ pub(super) fn assemble(translator: Translator) -> Code {
         length += drafts.len() as u32;
     }
 
-    let mut ops = Vec::with_capacity(length as usize);
+    let (mut ops, mut loops) = (Vec::with_capacity(length as usize), Vec::new());
     let (mut notes, mut handlers, mut tables) = (Vec::with_capacity(length as usize), Vec::new(), Vec::new());
     for block in order.into_iter().map(|block| &blocks[block]) {
         let covers = ops.len() as u32..(ops.len() + block.drafts.len()) as u32;
@@ -38,10 +38,14 @@ pub(super) fn assemble(translator: Translator) -> Code {
                 });
             }
             ops.push(Op::new(draft.opcode, draft.element, draft.registers, operand));
-            notes.push(Note { bci: draft.bci, map: draft.map });
+            loops.extend(draft.kinds.clone().map(|kinds| (notes.len() as u32, kinds)));
+            notes.push(Note { bci: draft.bci, operands: draft.operands.unwrap_or(u16::MAX), map: draft.map });
         }
     }
     Code {
+        profile: Profile::new(ops.len()),
+        tier: Default::default(),
+        loops: loops.into(),
         ops: ops.into(),
         registers: frame.registers,
         first_operand: frame.first_operand(),

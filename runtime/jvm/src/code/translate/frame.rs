@@ -4,7 +4,7 @@ use gclab_classfile::bytecode::{Element, Kind, Shuffle};
 
 use super::{Draft, MALFORMED, Result};
 use crate::class::Method;
-use crate::code::Opcode;
+use crate::code::{NO_REGISTER, Opcode};
 
 /// What a register holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -133,6 +133,14 @@ impl Frame {
         (self.locals.len() + position) as u16
     }
 
+    /// What each register holds now.
+    fn kinds(&self) -> Box<[Option<Kind>]> {
+        let stack =
+            self.stack.iter().map(|&(slot, source)| if source == Source::Own { slot } else { Slot::Dead });
+        let kind = |slot| if let Slot::Value(kind) = slot { Some(kind) } else { None };
+        self.locals.iter().copied().chain(stack).map(kind).collect()
+    }
+
     /// Records which registers hold references now, sharing the last map if it is the same.
     fn map(&mut self) -> u32 {
         let (start, words) = (self.maps.len(), self.local_map.len());
@@ -157,8 +165,18 @@ impl Frame {
         registers: [u16; 3],
         operand: u64,
     ) -> &mut Draft {
-        let draft =
-            Draft { opcode, element, registers, operand, target: None, bci: self.bci, map: self.map() };
+        let kinds = (opcode == Opcode::Loop).then(|| self.kinds());
+        let draft = Draft {
+            opcode,
+            element,
+            registers,
+            operand,
+            target: None,
+            bci: self.bci,
+            map: self.map(),
+            operands: None,
+            kinds,
+        };
         self.last_is_result = false;
         self.drafts.push_mut(draft)
     }
@@ -168,7 +186,7 @@ impl Frame {
         let Slot::Value(kind) = slot else { return };
         let from = match from {
             Source::Constant(bits) => {
-                self.emit(Opcode::Const, element_of(kind), [to, 0, 0], bits);
+                self.emit(Opcode::Const, element_of(kind), [to, NO_REGISTER, NO_REGISTER], bits);
                 return;
             }
             Source::Register(register) => register,
@@ -179,7 +197,7 @@ impl Frame {
             Some(last) if last.opcode == Opcode::Move => {
                 (last.opcode, last.registers[2], last.operand) = (Opcode::MoveTwo, to, from.into())
             }
-            _ => _ = self.emit(Opcode::Move, element_of(kind), [to, from, 0], 0),
+            _ => _ = self.emit(Opcode::Move, element_of(kind), [to, from, NO_REGISTER], 0),
         }
     }
 

@@ -9,6 +9,7 @@ use gclab_classfile::descriptor::{FieldType, MethodDescriptor};
 use super::frame::element_of;
 use super::{MALFORMED, Result, Translator};
 use crate::class;
+use crate::code::NO_REGISTER as NONE;
 use crate::code::Opcode::{self, *};
 use crate::vm::vm;
 
@@ -76,7 +77,7 @@ impl Translator {
         operand: u64,
     ) -> Result<()> {
         let bottom = self.frame.below(inputs.iter().map(|kind| kind.slots()).sum())?;
-        let mut registers = [self.frame.register(bottom), 0, 0];
+        let mut registers = [self.frame.register(bottom), NONE, NONE];
         let mut position = bottom;
         for (kind, field) in inputs.iter().zip([1, 2, 0]) {
             registers[field] = self.frame.operand(position);
@@ -131,7 +132,7 @@ impl Translator {
     pub(super) fn jump(&mut self, bci: u16) -> Result<()> {
         self.frame.spill(0..self.frame.depth());
         let (opcode, target) = (if bci <= self.frame.bci { Loop } else { Goto }, self.successor(bci)?);
-        self.frame.emit(opcode, Element::Int, [0; 3], 0).target = Some(target);
+        self.frame.emit(opcode, Element::Int, [NONE; 3], 0).target = Some(target);
         Ok(())
     }
 
@@ -139,7 +140,7 @@ impl Translator {
     fn before_branch(&mut self, bottom: usize, earliest: u16) {
         self.frame.spill(0..bottom);
         if earliest <= self.frame.bci {
-            self.frame.emit(Loop, Element::Int, [0; 3], 1);
+            self.frame.emit(Loop, Element::Int, [NONE; 3], 1);
         }
     }
 
@@ -152,7 +153,12 @@ impl Translator {
         bci: u16,
     ) -> Result<()> {
         self.before_branch(bottom, bci);
-        self.frame.emit(opcode, Element::Int, if swap { [0, c, b] } else { [0, b, c] }, comparand << 32);
+        self.frame.emit(
+            opcode,
+            Element::Int,
+            if swap { [NONE, c, b] } else { [NONE, b, c] },
+            comparand << 32,
+        );
         self.frame.truncate(bottom);
         let target = self.successor(bci)?;
         self.frame.drafts.last_mut().expect("the branch was just added").target = Some(target);
@@ -167,11 +173,13 @@ impl Translator {
     }
 
     fn branch_on_int(&mut self, condition: Condition, bci: u16) -> Result<()> {
+        // The poll before a backward branch must find the branch's operands on the stack.
+        let is_forward = bci > self.frame.bci;
         let top = self.frame.below(1)?;
         match self
             .frame
             .producer(top)
-            .filter(|producer| producer.opcode == LCmp)
+            .filter(|producer| producer.opcode == LCmp && is_forward)
             .map(|compare| compare.registers)
         {
             Some([_, b, c]) => {
@@ -243,12 +251,14 @@ impl Translator {
         let first = if slots == 0 { base } else { self.frame.operand(bottom) };
         self.frame.spill(bottom + slots.min(1)..bottom + slots);
         let result = descriptor.return_type().map(FieldType::kind);
-        self.frame.emit(Unresolved, element_of(result.unwrap_or(Kind::Int)), [base, base, first], 0);
+        self.frame
+            .emit(Unresolved, element_of(result.unwrap_or(Kind::Int)), [base, base, first], 0)
+            .operands = Some(slots as u16);
         self.frame.conclude(bottom, result)
     }
 
     fn use_monitor(&mut self, opcode: Opcode) {
-        self.frame.emit(opcode, Element::Reference, [0, self.frame.monitor, 0], 0);
+        self.frame.emit(opcode, Element::Reference, [NONE, self.frame.monitor, NONE], 0);
     }
 
     pub(super) fn prologue(&mut self) -> Result<()> {
@@ -256,13 +266,13 @@ impl Translator {
         self.frame.emit(
             opcode,
             Element::Reference,
-            [self.frame.monitor, 0, 0],
+            [self.frame.monitor, if opcode == Move { 0 } else { NONE }, NONE],
             self.method.class.shape.index() as u64,
         );
         self.frame.hold_monitor();
         self.use_monitor(MonitorEnter);
         let target = self.successor(0)?;
-        self.frame.emit(Goto, Element::Int, [0; 3], 0).target = Some(target);
+        self.frame.emit(Goto, Element::Int, [NONE; 3], 0).target = Some(target);
         Ok(())
     }
 
@@ -301,7 +311,7 @@ impl Translator {
             I::Store(kind, local) => self.frame.store(kind, local),
             I::Increment(local, amount) => {
                 self.frame.release(local, self.frame.depth())?;
-                self.frame.emit(IAddK, Element::Int, [local, local, 0], amount as u64);
+                self.frame.emit(IAddK, Element::Int, [local, local, NONE], amount as u64);
                 Ok(())
             }
             I::ArrayLoad(element) => self.operate(
@@ -365,14 +375,15 @@ impl Translator {
                 let bottom = self.frame.below(dimensions.into())?;
                 self.frame.spill(bottom..self.frame.depth());
                 let first = self.frame.register(bottom);
-                self.frame.emit(Unresolved, Element::Reference, [first, first, dimensions.into()], 0);
+                self.frame.emit(Unresolved, Element::Reference, [first; 3], 0).operands =
+                    Some(dimensions.into());
                 self.frame.conclude(bottom, Some(REFERENCE))
             }
             I::ArrayLength => self.compute(Length, &[REFERENCE], Kind::Int, 0),
             I::Throw => self.consume(Throw, REFERENCE),
             I::CheckCast(_) => {
                 let object = self.frame.operand(self.frame.below(1)?);
-                self.frame.emit(Unresolved, Element::Reference, [0, object, 0], 0);
+                self.frame.emit(Unresolved, Element::Reference, [NONE, object, NONE], 0);
                 Ok(())
             }
             I::InstanceOf(_) => self.compute(Unresolved, &[REFERENCE], Kind::Int, 0),

@@ -13,7 +13,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use frame::{Frame, Slot};
-use gclab_classfile::bytecode::{Element, Instruction, Instructions};
+use gclab_classfile::bytecode::{Element, Instruction, Instructions, Kind};
 use rustc_hash::FxHashMap;
 
 use super::{Code, Opcode};
@@ -28,7 +28,6 @@ const MALFORMED: &str = "its bytecode is malformed";
 const MAX_WORK: usize = 1 << 23;
 
 /// An instruction whose branch target is still a block.
-#[derive(Clone, Copy)]
 struct Draft {
     opcode: Opcode,
     element: Element,
@@ -37,6 +36,10 @@ struct Draft {
     target: Option<usize>,
     bci: u16,
     map: u32,
+    /// See [`Code::operand_count`].
+    operands: Option<u16>,
+    /// See [`Code::kinds_at_loop`].
+    kinds: Option<Box<[Option<Kind>]>>,
 }
 
 /// Where a block begins.

@@ -1,0 +1,77 @@
+//! What compiled code reads of a class, at fixed offsets.
+
+use std::mem::offset_of;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+
+use super::{Class, Method};
+
+/// The method that a class selects for an interface's.
+#[repr(C)]
+pub struct Selection {
+    pub resolved: Option<&'static Method>,
+    pub method: Option<&'static Method>,
+}
+
+static NO_SELECTION: Selection = Selection { resolved: None, method: None };
+
+/// Direct-mapped caches of answers about one class, which never change.
+pub struct Caches {
+    /// The address of the vtable's first entry.
+    pub(super) vtable: AtomicUsize,
+    /// The index of the shape of an array's component type.
+    component: u32,
+    /// Twice the index of another class's shape, plus one if this is a subtype of it.
+    supertypes: [AtomicU32; Self::SUPERTYPES],
+    /// Addresses of [`Selection`]s.
+    selections: [AtomicUsize; Self::SELECTIONS],
+}
+
+impl Caches {
+    pub const SUPERTYPES: usize = 32;
+    const SELECTIONS: usize = 16;
+    /// Offsets within a [`Class`].
+    pub const VTABLE: usize = offset_of!(Class, caches.vtable);
+    pub const COMPONENT: usize = offset_of!(Class, caches.component);
+    pub const FIRST_SUPERTYPE: usize = offset_of!(Class, caches.supertypes);
+
+    pub(super) fn new(component: Option<&Class>) -> Self {
+        Self {
+            vtable: AtomicUsize::new(0),
+            component: component.map_or(0, |component| component.shape.index() as u32),
+            supertypes: Default::default(),
+            selections: std::array::from_fn(|_| {
+                AtomicUsize::new(std::ptr::from_ref(&NO_SELECTION).expose_provenance())
+            }),
+        }
+    }
+
+    fn selection_index(resolved: &Method) -> usize {
+        (resolved.class.shape.index() * 5 + usize::from(resolved.index)) % Self::SELECTIONS
+    }
+
+    /// Where a class may hold its selection for `resolved`.
+    pub fn selection_offset(resolved: &Method) -> usize {
+        offset_of!(Class, caches.selections) + Self::selection_index(resolved) * size_of::<usize>()
+    }
+}
+
+impl Class {
+    /// [`is_subtype_of`](Self::is_subtype_of), remembered for compiled code.
+    pub fn cache_subtype(&self, other: &Class) -> bool {
+        let (answer, index) = (self.is_subtype_of(other), other.shape.index());
+        // An unloaded class's index may go to a new array class, which an old one can be a subtype of.
+        if answer || !self.is_array() {
+            self.caches.supertypes[index % Caches::SUPERTYPES]
+                .store((index as u32) << 1 | u32::from(answer), Ordering::Relaxed);
+        }
+        answer
+    }
+
+    /// [`selected`](Self::selected), remembered for compiled code.
+    pub fn cache_selection(&self, resolved: &Method) -> Option<&'static Method> {
+        let selection = self.selection(resolved)?;
+        let address = std::ptr::from_ref(selection).expose_provenance();
+        self.caches.selections[Caches::selection_index(resolved)].store(address, Ordering::Release);
+        selection.method
+    }
+}

@@ -1,0 +1,167 @@
+//! The memory that classes take outside the heap, and giving it back.
+//!
+//! A collection that marks the whole heap clears the anchor of each class that nothing reaches, and the
+//! handle of each such loader. Their metadata is freed afterwards, outside the pause, by whichever thread next
+//! defines a class or asks for a collection.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+use gclab_core::{Cause, Demand, Goal, Level, Options, PauseKind, Runtime};
+use parking_lot::Mutex;
+
+use super::Class;
+use crate::loader::Loader;
+use crate::thread::{OUT_OF_MEMORY, Result, Thread};
+use crate::vm::vm;
+
+gclab_core::declare_flags! {
+    pub FLAGS;
+    METASPACE_SIZE: usize = size("MetaspaceSize", 21 << 20; "The class metadata at which a collection first tries to unload classes.");
+    MAX_METASPACE_SIZE: usize = size("MaxMetaspaceSize", i64::MAX as usize; "The most class metadata. Default: no limit.");
+}
+
+/// The limits on metadata, in bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct MetaspaceLimits {
+    pub first_threshold: usize,
+    pub max: usize,
+}
+
+impl MetaspaceLimits {
+    pub fn from(options: &Options) -> Self {
+        Self { first_threshold: options.get(&METASPACE_SIZE), max: options.get(&MAX_METASPACE_SIZE) }
+    }
+}
+
+/// What can be unloaded. Each was leaked from a box.
+#[derive(Default)]
+struct Mortals {
+    classes: Vec<&'static Class>,
+    loaders: Vec<&'static Loader>,
+}
+
+pub struct Metaspace {
+    pub limits: MetaspaceLimits,
+    used: AtomicUsize,
+    /// The part of `used` that belongs to classes which can be unloaded.
+    unloadable: AtomicUsize,
+    /// The use at which the next collection is asked for.
+    threshold: AtomicUsize,
+    /// Whether the whole heap has been marked since the last sweep.
+    is_sweep_due: AtomicBool,
+    mortals: Mutex<Mortals>,
+    pub loaded_classes: AtomicU64,
+    pub unloaded_classes: AtomicU64,
+}
+
+impl Metaspace {
+    pub fn new(limits: MetaspaceLimits, runtime: &Runtime) -> Self {
+        runtime.after_collection(|_, kind| {
+            vm().metaspace
+                .is_sweep_due
+                .fetch_or(matches!(kind, PauseKind::Remark | PauseKind::Full), Relaxed);
+        });
+        let (used, unloadable, is_sweep_due, mortals, loaded_classes, unloaded_classes) = Default::default();
+        Self {
+            limits,
+            used,
+            unloadable,
+            threshold: limits.first_threshold.into(),
+            is_sweep_due,
+            mortals,
+            loaded_classes,
+            unloaded_classes,
+        }
+    }
+
+    /// The bytes that loaded classes take: their class files and the tables of their members.
+    pub fn used(&self) -> usize {
+        self.used.load(Relaxed)
+    }
+
+    /// Leaves room to grow by two thirds before the next collection.
+    fn set_threshold(&self) {
+        self.threshold.store(self.limits.first_threshold.max(self.used() / 3 * 5), Relaxed);
+    }
+
+    /// Makes room for a class of `bytes`, by unloading others if need be.
+    pub(super) fn make_room(&self, t: &mut Thread, bytes: usize) -> Result<()> {
+        self.sweep(t);
+        if self.used() + bytes > self.threshold.load(Relaxed) {
+            self.set_threshold();
+            // A collection that could free little is not worth its pause.
+            if self.unloadable.load(Relaxed) > self.used() / 4 {
+                t.collect_with(Demand::new(Goal::Cycle, Cause::METADATA));
+                self.sweep(t);
+            }
+        }
+        for (cause, last_resort) in
+            [(Cause::METADATA, false), (Cause("Metadata GC Clear Soft References"), true)]
+        {
+            if self.used() + bytes > self.limits.max {
+                t.collect_with(Demand { last_resort, ..Demand::new(Goal::Full, cause) });
+                self.sweep(t);
+            }
+        }
+        if self.used() + bytes > self.limits.max { Err(t.throw(OUT_OF_MEMORY, "Metaspace")) } else { Ok(()) }
+    }
+
+    /// Takes over a class that has been leaked from a box. If it can be unloaded, it is freed once it has no
+    /// mirror, whether because that has died or because it was never made.
+    pub(super) fn admit(&self, class: &'static Class) {
+        self.used.fetch_add(class.metadata_bytes, Relaxed);
+        self.loaded_classes.fetch_add(class.file().is_some().into(), Relaxed);
+        if class.unloadable {
+            self.unloadable.fetch_add(class.metadata_bytes, Relaxed);
+            self.mortals.lock().classes.push(class);
+        }
+    }
+
+    /// Takes over a loader that has been leaked from a box, and can die.
+    pub fn admit_loader(&self, loader: &'static Loader) {
+        self.mortals.lock().loaders.push(loader);
+    }
+
+    /// Frees the classes and loaders that the latest collections found dead. The calling thread is running, so
+    /// both are seen as of one collection.
+    pub fn sweep(&self, t: &mut Thread) {
+        if !self.is_sweep_due.swap(false, Relaxed) {
+            return;
+        }
+        let mut mortals = self.mortals.lock();
+        let classes: Vec<_> =
+            mortals.classes.extract_if(.., |class| t.heap().anchor(class.shape).is_none()).collect();
+        let loaders: Vec<_> = mortals.loaders.extract_if(.., |loader| loader.is_dead()).collect();
+        drop(mortals);
+        for class in &classes {
+            if class.file().is_some() {
+                vm().runtime
+                    .events()
+                    .note("class,unload", Level::Info, None, || format!("unloading class {class}"));
+                self.unloaded_classes.fetch_add(1, Relaxed);
+            }
+            self.used.fetch_sub(class.metadata_bytes, Relaxed);
+            self.unloadable.fetch_sub(class.metadata_bytes, Relaxed);
+            class
+                .mirror_shape
+                .get()
+                .into_iter()
+                .chain([&class.shape])
+                .for_each(|&shape| vm().retire_shape(shape));
+        }
+        self.set_threshold();
+        // Freeing much must not hold up a pause, and needs no heap.
+        t.blocking(|| {
+            // SAFETY: each was leaked from a box, and is admitted once. Whoever uses a class or loader keeps its
+            // mirror or object alive, and these have none.
+            unsafe {
+                classes
+                    .into_iter()
+                    .for_each(|class| drop(Box::from_raw(std::ptr::from_ref(class).cast_mut())));
+                loaders
+                    .into_iter()
+                    .for_each(|loader| drop(Box::from_raw(std::ptr::from_ref(loader).cast_mut())));
+            }
+        });
+    }
+}

@@ -1,0 +1,64 @@
+//! What the interpreter observes of a method, for the compiler. Threads update it without locking, and may
+//! lose each other's updates.
+
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use gclab_core::ShapeId;
+
+const SHAPE_BITS: u32 = ShapeId::COUNT.ilog2();
+const SHAPE: u64 = ShapeId::COUNT as u64 - 1;
+const MANY: u64 = 1 << (2 * SHAPE_BITS);
+const ONE_CALL: u64 = MANY << 1;
+
+/// The first two receiver shapes of a call, whether there were more, and how often it ran.
+#[derive(Default)]
+pub struct CallProfile(AtomicU64);
+
+impl CallProfile {
+    /// The count stays here once it gets here.
+    pub const MAX_COUNT: u32 = (u64::MAX / ONE_CALL) as u32;
+
+    #[inline(always)]
+    pub fn record(&self, receiver: Option<ShapeId>) {
+        let old = self.0.load(Relaxed);
+        let mut new = old.checked_add(ONE_CALL).unwrap_or(old);
+        if let Some(shape) = receiver.map(|shape| shape.index() as u64) {
+            new |= match (old & SHAPE, old >> SHAPE_BITS & SHAPE) {
+                (first, second) if first == shape || second == shape => 0,
+                (0, _) => shape,
+                (_, 0) => shape << SHAPE_BITS,
+                _ => MANY,
+            };
+        }
+        if new != old {
+            self.0.store(new, Relaxed);
+        }
+    }
+
+    pub fn count(&self) -> u32 {
+        (self.0.load(Relaxed) / ONE_CALL) as u32
+    }
+
+    /// The first receiver shapes, and whether they are all that there have been.
+    pub fn receivers(&self) -> (impl Iterator<Item = ShapeId> + use<>, bool) {
+        let bits = self.0.load(Relaxed);
+        let shapes = [bits & SHAPE, bits >> SHAPE_BITS & SHAPE].into_iter().filter(|&shape| shape != 0);
+        (shapes.map(|shape| ShapeId::new(shape as u32)), bits & MANY == 0)
+    }
+}
+
+pub struct Profile {
+    /// How often the interpreter has entered the method.
+    pub entries: AtomicU32,
+    /// By instruction index.
+    pub calls: Box<[CallProfile]>,
+}
+
+impl Profile {
+    pub(super) fn new(instructions: usize) -> Self {
+        Self {
+            entries: AtomicU32::new(0),
+            calls: (0..instructions).map(|_| CallProfile::default()).collect(),
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! Following a method's control flow, and merging registers where paths meet.
+
+use gclab_jit::{BlockId, End, Op, Type, Value, reverse_postorder};
+use rustc_hash::FxHashMap;
+
+use super::super::flow::{successors, writes};
+use super::{Abandoned, Builder, Registers, Result, Scope, Slot};
+use crate::code::Opcode;
+
+/// Where control goes after an instruction.
+pub(super) enum Next {
+    /// To the next instruction, unless the path has ended.
+    Following,
+    /// From each block to its instruction.
+    Edges(Vec<(BlockId, usize)>),
+    Return(Option<Slot>),
+}
+
+/// The start of a loop, once it has been written.
+struct Header {
+    block: BlockId,
+    registers: Registers,
+    phis: Vec<(usize, Value)>,
+}
+
+impl Builder<'_> {
+    fn go_to(&mut self, from: BlockId, to: BlockId, values: Vec<Value>) {
+        self.graph[from].end = End::Jump(to, values);
+    }
+
+    /// Joins paths in a new block, which becomes the present one. A register gets a phi where they differ, or
+    /// where `forced` says. Returns the registers, and which have which phis.
+    fn merge(
+        &mut self,
+        paths: Vec<(BlockId, Registers)>,
+        forced: impl Fn(usize) -> bool,
+    ) -> (Registers, Vec<(usize, Value)>) {
+        let (block, mut phis) = (self.graph.new_block(), Vec::new());
+        let mut merged = paths[0].1.clone();
+        for (register, merged) in merged.iter_mut().enumerate() {
+            let Some(first) = *merged else { continue };
+            let all = || paths.iter().map(|(_, registers)| registers[register]);
+            let of = self.graph[first.value].result;
+            let exact =
+                first.exact.filter(|_| all().all(|slot| slot.is_some_and(|slot| slot.exact == first.exact)));
+            *merged = if !all().all(|slot| slot.is_some_and(|slot| self.graph[slot.value].result == of)) {
+                None
+            } else if forced(register) || all().flatten().any(|slot| slot.value != first.value) {
+                let value = self.graph.add_phi(block, of);
+                phis.push((register, value));
+                Some(Slot { value, exact: exact.filter(|_| !forced(register)) })
+            } else {
+                Some(Slot { exact, ..first })
+            };
+        }
+        for (from, registers) in &paths {
+            self.go_to(
+                *from,
+                block,
+                phis.iter().filter_map(|&(register, _)| Some(registers[register]?.value)).collect(),
+            );
+        }
+        self.block = Some(block);
+        (merged, phis)
+    }
+
+    /// Joins paths that each give a result, or nothing.
+    pub(super) fn join(&mut self, mut paths: Vec<(BlockId, Option<Slot>)>) -> Option<Slot> {
+        if paths.len() > 1 {
+            return self
+                .merge(paths.into_iter().map(|(block, result)| (block, vec![result])).collect(), |_| false)
+                .0[0];
+        }
+        let (block, result) = paths.pop().unzip();
+        self.block = block;
+        result.flatten()
+    }
+
+    fn close_loop(&mut self, from: BlockId, registers: &Registers, header: &Header) -> Result<()> {
+        let value = |slot: &Option<Slot>| slot.map(|slot| slot.value);
+        let has_phi = |register| header.phis.iter().any(|&(known, _)| known == register);
+        let mut fixed = header
+            .registers
+            .iter()
+            .enumerate()
+            .filter(|&(register, slot)| slot.is_some() && !has_phi(register));
+        if fixed.any(|(register, slot)| value(slot) != value(&registers[register])) {
+            return Err(Abandoned::IrregularLoop);
+        }
+        // The unused half of a `long` counts as live, and may hold anything.
+        let passed = header.phis.iter().map(|&(register, phi)| {
+            let of = self.graph[phi].result;
+            value(&registers[register])
+                .filter(|&value| self.graph[value].result == of)
+                .unwrap_or_else(|| self.graph.constant(of, 0))
+        });
+        let passed = passed.collect();
+        self.go_to(from, header.block, passed);
+        Ok(())
+    }
+
+    /// Writes a method from its scope's instruction on. Returns the paths that return, each with its result.
+    pub(super) fn interpret(&mut self, scope: &mut Scope<'_>) -> Result<Vec<(BlockId, Option<Slot>)>> {
+        let code = scope.code;
+        // Other threads go on resolving instructions, so it is settled here which have run.
+        let has_run: Vec<_> = (0..code.ops.len())
+            .map(|index| code.ops[index].opcode() != Opcode::Unresolved || scope.is_cast(index))
+            .collect();
+        let onward = |index: usize| if has_run[index] { successors(code, index) } else { Vec::new() };
+        let order = reverse_postorder(code.ops.len(), scope.index, |index| onward(index).into_iter());
+        let mut ranks = vec![0; code.ops.len()];
+        order.iter().enumerate().for_each(|(rank, &index)| ranks[index] = rank);
+        // For each rank that starts a loop, the last rank that goes back to it.
+        let mut latches = vec![None; order.len()];
+        for (rank, &index) in order.iter().enumerate() {
+            onward(index)
+                .into_iter()
+                .filter(|&next| ranks[next] <= rank)
+                .for_each(|next| latches[ranks[next]] = Some(rank));
+        }
+
+        let mut pending: Vec<Vec<(BlockId, Registers)>> = vec![Vec::new(); order.len()];
+        pending[0].push((self.current(), std::mem::take(&mut scope.registers)));
+        let (mut headers, mut returns) = (FxHashMap::default(), Vec::new());
+        for (rank, &index) in order.iter().enumerate() {
+            let mut paths = std::mem::take(&mut pending[rank]);
+            if paths.is_empty() {
+                continue;
+            }
+            self.t.poll();
+            scope.index = index;
+            if let ([_], None) = (&paths[..], latches[rank]) {
+                (self.block, scope.registers) =
+                    paths.pop().map(|(block, registers)| (Some(block), registers)).expect("there is one");
+            } else {
+                let (live, mut written) = (
+                    scope.flow.before(index),
+                    vec![self.distrusts_loops && latches[rank].is_some(); code.registers.into()],
+                );
+                paths
+                    .iter_mut()
+                    .flat_map(|(_, registers)| registers.iter_mut().enumerate())
+                    .filter(|&(register, _)| !live.contains(register))
+                    .for_each(|(_, slot)| *slot = None);
+                let (mut inside, mut last) = (rank, latches[rank]);
+                while last.is_some_and(|last| inside <= last) {
+                    writes(code, order[inside]).for_each(|register| written[register] = true);
+                    (last, inside) = (last.max(latches[inside]), inside + 1);
+                }
+                let (registers, phis) = self.merge(paths, |register| written[register]);
+                if latches[rank].is_some() {
+                    headers
+                        .insert(rank, Header { block: self.current(), registers: registers.clone(), phis });
+                }
+                scope.registers = registers;
+            }
+
+            let mut edges =
+                match if has_run[index] { self.instruction(scope)? } else { self.never_run(scope) } {
+                    Next::Following => {
+                        self.block.take().map(|block| (block, index + 1)).into_iter().collect()
+                    }
+                    Next::Edges(edges) => edges,
+                    Next::Return(result) => {
+                        returns.push((self.finish(End::Return(None)), result));
+                        continue;
+                    }
+                };
+            while let Some((block, next)) = edges.pop() {
+                let registers = if edges.is_empty() {
+                    std::mem::take(&mut scope.registers)
+                } else {
+                    scope.registers.clone()
+                };
+                if ranks[next] > rank {
+                    pending[ranks[next]].push((block, registers));
+                } else {
+                    self.close_loop(
+                        block,
+                        &registers,
+                        headers.get(&ranks[next]).ok_or(Abandoned::IrregularLoop)?,
+                    )?;
+                }
+            }
+        }
+        Ok(returns)
+    }
+
+    fn never_run(&mut self, scope: &Scope<'_>) -> Next {
+        self.exit(scope, super::Reason::Guess);
+        Next::Following
+    }
+
+    /// Goes to `target` if `condition` has the given truth, and otherwise on.
+    pub(super) fn branch(&mut self, scope: &Scope<'_>, condition: Value, truth: bool) -> Next {
+        let target = scope.index.wrapping_add_signed(scope.code.ops[scope.index].distance());
+        let targets = if truth { [target, scope.index + 1] } else { [scope.index + 1, target] };
+        Next::Edges(
+            self.fork(condition)
+                .into_iter()
+                .zip(targets)
+                .filter_map(|(block, target)| Some((block?, target)))
+                .collect(),
+        )
+    }
+
+    pub(super) fn jump(&mut self, scope: &Scope<'_>, polls: bool) -> Next {
+        if polls {
+            let state = self.place(scope);
+            self.add_with(state, Op::Poll, Type::Void, &[]);
+        }
+        Next::Edges(vec![(self.current(), successors(scope.code, scope.index)[0])])
+    }
+
+    pub(super) fn switch(&mut self, scope: &Scope<'_>, key: Value, switch: &crate::code::Switch) -> Next {
+        if let Some(key) = self.graph.constant_of(key) {
+            return Next::Edges(vec![(self.current(), switch.target(key as i32))]);
+        }
+        let mut targets = successors(scope.code, scope.index);
+        targets.sort_by_key(|&target| target == switch.default as usize);
+        let blocks: Vec<_> = targets.iter().map(|_| self.graph.new_block()).collect();
+        let position: FxHashMap<_, _> =
+            targets.iter().zip(0..).map(|(&target, position)| (target as u32, position)).collect();
+        self.finish(End::Switch(
+            key,
+            switch.cases.iter().map(|(key, target)| (*key, position[target])).collect(),
+            blocks.clone(),
+        ));
+        Next::Edges(blocks.into_iter().zip(targets).collect())
+    }
+}

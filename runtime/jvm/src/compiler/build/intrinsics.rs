@@ -1,0 +1,222 @@
+//! Methods of the JDK that become a few instructions, or a call that needs no frame.
+
+use gclab_classfile::Name;
+use gclab_classfile::bytecode::Element;
+use gclab_core::{BeforeWrite, REFERENT_OFFSET};
+use gclab_jit::{Access, Binary, Cell, Op, Place, Type, Unary, Value};
+
+use super::super::helpers;
+use super::instructions::element_access;
+use super::{Builder, Reason, Result, Scope, Slot, cell_of, type_of};
+use crate::class::{Class, Method};
+use crate::vm::vm;
+
+/// `None` if the method is not intrinsic here, and otherwise its result.
+type Intrinsic = Option<Option<Slot>>;
+
+fn gives(value: impl Into<Slot>) -> Intrinsic {
+    Some(Some(value.into()))
+}
+
+fn helper(function: *const ()) -> Op {
+    Op::Helper(function as usize)
+}
+
+fn numeric(class: &[u8], name: &[u8]) -> Option<Op> {
+    Some(match (class, name) {
+        (b"Math" | b"StrictMath", b"min") => Op::Binary(Binary::Min),
+        (b"Math" | b"StrictMath", b"max") => Op::Binary(Binary::Max),
+        (b"Math" | b"StrictMath", b"abs") => Op::Unary(Unary::Abs),
+        (b"Math" | b"StrictMath", b"sqrt") => Op::Unary(Unary::Sqrt),
+        (b"Math" | b"StrictMath", b"floor") => Op::Unary(Unary::Floor),
+        (b"Math" | b"StrictMath", b"ceil") => Op::Unary(Unary::Ceil),
+        (b"Math" | b"StrictMath", b"rint") => Op::Unary(Unary::Nearest),
+        (b"Float", b"floatToRawIntBits" | b"intBitsToFloat") => Op::Unary(Unary::Reinterpret),
+        (b"Double", b"doubleToRawLongBits" | b"longBitsToDouble") => Op::Unary(Unary::Reinterpret),
+        (b"Integer" | b"Long", b"bitCount") => Op::Unary(Unary::CountOnes),
+        (b"Integer" | b"Long", b"numberOfLeadingZeros") => Op::Unary(Unary::LeadingZeros),
+        (b"Integer" | b"Long", b"numberOfTrailingZeros") => Op::Unary(Unary::TrailingZeros),
+        (b"Integer" | b"Long", b"reverseBytes") => Op::Unary(Unary::SwapBytes),
+        _ => return None,
+    })
+}
+
+impl Builder<'_> {
+    pub(super) fn intrinsic(
+        &mut self,
+        scope: &mut Scope<'_>,
+        method: &'static Method,
+        arguments: &[Slot],
+    ) -> Result<Intrinsic> {
+        let Some(class) = method.class.loader.is_boot().then(|| method.class.name.as_bytes()) else {
+            return Ok(None);
+        };
+        let (name, values): (_, Vec<_>) =
+            (method.name.as_bytes(), arguments.iter().map(|slot| slot.value).collect());
+        let result = method.returns.map_or(Type::Void, |element| type_of(element.kind()));
+        let Some(class) = class.strip_prefix(b"java/lang/") else {
+            return if class == b"jdk/internal/misc/Unsafe" {
+                self.unsafe_access(scope, method, arguments)
+            } else {
+                Ok(None)
+            };
+        };
+        Ok(match (class, name) {
+            _ if let Some(op) = numeric(class, name) => gives(self.add(op, result, &values)),
+            (b"Object", b"getClass") => gives(self.mirror_of(arguments[0])?),
+            (b"Class", _)
+                if !method.flags.is_static()
+                    && let Some(class) = self.mirrored(values[0]) =>
+            {
+                self.class_question(scope, class, name, arguments)
+            }
+            (b"Thread", b"currentThread") => {
+                gives(self.add(helper(helpers::current_thread as _), result, &[]))
+            }
+            (b"ref/Reference" | b"ref/SoftReference", b"get") => {
+                gives(self.add(helper(helpers::referent as _), result, &values))
+            }
+            (b"ref/Reference", b"reachabilityFence") => Some(self.effect(Op::KeepAlive, &values)),
+            (b"invoke/MethodHandleImpl", b"isCompileConstant") => {
+                gives(self.graph.int(self.handle_of(values[0]).is_some().into()))
+            }
+            (b"invoke/MethodHandleImpl", b"profileBoolean") => gives(values[0]),
+            (b"StringUTF16", b"getChar") => {
+                gives(self.add(Op::Load(element_access(Element::Char)), result, &values))
+            }
+            (b"StringUTF16", b"putChar") => {
+                self.store(element_access(Element::Char), &[values[0], values[2], values[1]]);
+                Some(None)
+            }
+            (b"System", b"arraycopy") => {
+                [0, 2].into_iter().for_each(|array| _ = self.require_nonzero(scope, values[array]));
+                let copied = self.add(helper(helpers::arraycopy as _), Type::Int, &values);
+                self.require(scope, copied, true, Reason::Rare);
+                Some(None)
+            }
+            (b"reflect/Array", b"newArray") => {
+                let array = self.mirrored(values[0]).and_then(Class::known_array);
+                array.and_then(|array| gives(self.allocate(scope, array, Some(values[1]))))
+            }
+            _ => None,
+        })
+    }
+
+    fn effect(&mut self, op: Op, inputs: &[Value]) -> Option<Slot> {
+        self.add(op, Type::Void, inputs);
+        None
+    }
+
+    /// A method of a `Class` object that is constant.
+    fn class_question(
+        &mut self,
+        scope: &mut Scope<'_>,
+        class: &'static Class,
+        name: &[u8],
+        arguments: &[Slot],
+    ) -> Intrinsic {
+        let answer = match name {
+            b"isInstance" => return gives(self.is_instance(arguments[1], class, false)),
+            b"cast" => {
+                self.cast(scope, arguments[1], class);
+                return gives(arguments[1]);
+            }
+            b"isArray" => class.is_array(),
+            b"isPrimitive" => class.is_primitive(),
+            b"isInterface" => class.is_interface(),
+            b"isAssignableFrom" => self.mirrored(arguments[1].value)?.is_subtype_of(class),
+            _ => return None,
+        };
+        gives(self.graph.int(answer.into()))
+    }
+
+    /// Exits if a reference is to be read from a referent, which a concurrent marker must hear of.
+    fn require_no_referent(&mut self, scope: &Scope<'_>, holder: Slot, offset: Value) {
+        let is_first = self.with_constant(Binary::Equal, offset, REFERENT_OFFSET as u64);
+        if vm().runtime.barriers().before_write != BeforeWrite::Never
+            && self.graph.constant_of(is_first) != Some(0)
+        {
+            let reference =
+                vm().boot.loaded(Name::new("java/lang/ref/Reference")).expect("it is loaded at start-up");
+            let [first, other] = self.fork(is_first);
+            self.block = first;
+            let is_reference = self.is_instance(holder, reference, false);
+            self.require(scope, is_reference, false, Reason::Rare);
+            self.join(self.block.into_iter().chain(other).map(|block| (block, None)).collect());
+        }
+    }
+
+    fn unsafe_access(
+        &mut self,
+        scope: &mut Scope<'_>,
+        method: &'static Method,
+        arguments: &[Slot],
+    ) -> Result<Intrinsic> {
+        let name = method.name.as_bytes();
+        match (name, arguments) {
+            (b"loadFence" | b"storeFence" | b"fullFence", _) => {
+                return Ok(Some(self.effect(Op::Fence(name == b"fullFence"), &[])));
+            }
+            (b"allocateInstance", &[_, mirror]) => {
+                let is_simple = |class: &&Class| {
+                    class.is_initialized()
+                        && !class.flags.is_abstract()
+                        && !class.has_finalizer
+                        && *class != vm().basics.class
+                };
+                return Ok(self
+                    .mirrored(mirror.value)
+                    .filter(is_simple)
+                    .and_then(|class| gives(self.allocate(scope, class, None))));
+            }
+            _ => {}
+        }
+        let is_builtin = matches!(method.known_body(), Some(crate::class::Body::Builtin(_)));
+        let (&[_, holder, offset, ref operands @ ..], true) =
+            (arguments, is_builtin && method.descriptor.as_bytes().starts_with(b"(Ljava/lang/Object;J"))
+        else {
+            return Ok(None);
+        };
+        let Some(element) = method.arguments().nth(3).or(method.returns) else { return Ok(None) };
+        let is_ordered = name.ends_with(b"Volatile") || name.ends_with(b"Acquire");
+        let access = Access { cell: cell_of(element), place: Place::Raw, volatile: is_ordered };
+        let (object, offset, of) = (holder.value, offset.value, access.cell.loaded());
+        if access.cell == Cell::Whole(Type::Ref) {
+            self.require_nonzero(scope, object);
+        }
+        Ok(match (&name[..3], operands) {
+            (b"get", []) => {
+                if element == Element::Reference {
+                    self.require_no_referent(scope, holder, offset);
+                }
+                let value = self.add(Op::Load(access), of, &[object, offset]);
+                let is_false = (element == Element::Boolean).then(|| self.is_zero(value));
+                gives(is_false.map_or(value, |is_false| self.is_zero(is_false)))
+            }
+            (b"put", [value]) => {
+                self.store(access, &[object, value.value, offset]);
+                Some(None)
+            }
+            (b"com", [expected, value]) => {
+                let held = match of {
+                    Type::Ref => self.add(
+                        helper(helpers::compare_exchange as _),
+                        of,
+                        &[object, offset, expected.value, value.value],
+                    ),
+                    _ => self.add(
+                        Op::CompareExchange(access),
+                        of,
+                        &[object, expected.value, value.value, offset],
+                    ),
+                };
+                gives(if name.starts_with(b"compareAndSet") {
+                    self.binary(Binary::Equal, held, expected.value)
+                } else {
+                    held
+                })
+            }
+            _ => None,
+        })
+    }
+}

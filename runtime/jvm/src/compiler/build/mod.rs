@@ -1,0 +1,317 @@
+//! From register instructions to a graph, by abstract interpretation, with callees inlined on the way.
+//!
+//! An instruction that is still unresolved has never run, so the code exits there and what follows it is
+//! not compiled.
+
+mod calls;
+mod control;
+mod instructions;
+mod intrinsics;
+mod objects;
+
+use gclab_classfile::bytecode::{Element, Kind};
+use gclab_jit::{Binary, BlockId, Cell, CompileError, End, Graph, Op, State, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::code_of;
+use super::flow::{Flow, Live};
+use super::unit::{Constant, Position, Reason};
+use crate::class::{Class, Method};
+use crate::code::Code;
+use crate::thread::{Frame, Thread};
+
+/// The largest method that is compiled, in instructions and in registers.
+const MAX_INSTRUCTIONS: usize = 8000;
+const MAX_REGISTERS: u16 = 1024;
+
+/// Why a graph was not finished.
+enum Abandoned {
+    /// A loop changes a register that it was thought not to, as one with two entries can.
+    IrregularLoop,
+    OutOfMemory,
+}
+
+type Result<T> = std::result::Result<T, Abandoned>;
+
+/// What a register holds.
+#[derive(Clone, Copy, PartialEq)]
+struct Slot {
+    value: Value,
+    /// The class of the object, if it is not null.
+    exact: Option<&'static Class>,
+}
+
+impl From<Value> for Slot {
+    fn from(value: Value) -> Self {
+        Self { value, exact: None }
+    }
+}
+
+type Registers = Vec<Option<Slot>>;
+
+/// A method that is being compiled or inlined, at one of its instructions.
+struct Scope<'c> {
+    method: &'static Method,
+    code: &'static Code,
+    flow: &'static Flow,
+    caller: Option<&'c Scope<'c>>,
+    /// The position of the call that it is inlined at.
+    call: Option<u32>,
+    /// See [`Position::base`].
+    base: u32,
+    /// What its callers' registers hold.
+    outer: Vec<(u32, Value)>,
+    /// How often it runs for each call of the outermost method.
+    frequency: f32,
+    index: usize,
+    registers: Registers,
+}
+
+impl Scope<'_> {
+    fn lineage(&self) -> impl Iterator<Item = &Scope<'_>> {
+        std::iter::successors(Some(self), |scope| scope.caller)
+    }
+
+    fn slot(&self, register: u16) -> Slot {
+        self.registers[usize::from(register)].expect("a register that is read has been written")
+    }
+
+    fn value(&self, register: u16) -> Value {
+        self.slot(register).value
+    }
+
+    fn set(&mut self, register: u16, slot: impl Into<Slot>) {
+        self.registers[usize::from(register)] = Some(slot.into());
+    }
+
+    /// Notes the class of a value from here on.
+    fn learn(&mut self, value: Value, class: &'static Class) {
+        self.registers
+            .iter_mut()
+            .flatten()
+            .filter(|slot| slot.value == value)
+            .for_each(|slot| slot.exact = Some(class));
+    }
+
+    /// What the interpreter needs of this method's registers and of its callers'.
+    fn values(&self, live: &Live) -> Vec<(u32, Value)> {
+        let own = self.registers.iter().enumerate().filter(|&(register, _)| live.contains(register));
+        let own =
+            own.filter_map(|(register, slot)| Some((self.base + register as u32, slot.as_ref()?.value)));
+        self.outer.iter().copied().chain(own).collect()
+    }
+}
+
+fn type_of(kind: Kind) -> Type {
+    match kind {
+        Kind::Int => Type::Int,
+        Kind::Long => Type::Long,
+        Kind::Float => Type::Float,
+        Kind::Double => Type::Double,
+        Kind::Reference => Type::Ref,
+    }
+}
+
+fn cell_of(element: Element) -> Cell {
+    match element {
+        Element::Boolean | Element::Byte => Cell::Byte,
+        Element::Char => Cell::Char,
+        Element::Short => Cell::Short,
+        whole => Cell::Whole(type_of(whole.kind())),
+    }
+}
+
+struct Builder<'t> {
+    t: &'t mut Thread,
+    root: &'static Method,
+    inlines: bool,
+    /// Whether every live register gets a phi at a loop, and not only those that it writes.
+    distrusts_loops: bool,
+    graph: Graph,
+    /// The block that is being written, unless every path has ended.
+    block: Option<BlockId>,
+    positions: Vec<Position>,
+    position_ids: FxHashMap<Position, u32>,
+    objects: Vec<objects::Object>,
+    constants: Vec<Constant>,
+}
+
+/// A graph, the positions that its states name, and the objects that it has as constants.
+type Built = (Graph, Box<[Position]>, Vec<Constant>);
+
+/// Builds the graph of a method, from its start or from the loop at instruction `start`.
+pub(super) fn build(
+    t: &mut Thread,
+    method: &'static Method,
+    start: Option<u32>,
+    inlines: bool,
+) -> std::result::Result<Built, CompileError> {
+    let refuse = |why: &str| Err(CompileError::Unsupported(why.to_owned()));
+    let code = code_of(method);
+    if code.ops.len() > MAX_INSTRUCTIONS || code.registers > MAX_REGISTERS {
+        return refuse("the method is too large");
+    }
+    for distrusts_loops in [false, true] {
+        let (graph, positions, position_ids, objects, constants) = Default::default();
+        let mut builder = Builder {
+            t,
+            root: method,
+            inlines,
+            distrusts_loops,
+            graph,
+            block: None,
+            positions,
+            position_ids,
+            objects,
+            constants,
+        };
+        match builder.root(start) {
+            Ok(()) => return Ok((builder.graph, builder.positions.into(), builder.constants)),
+            Err(Abandoned::IrregularLoop) => {}
+            Err(Abandoned::OutOfMemory) => return refuse("the heap is full"),
+        }
+    }
+    refuse("a loop is irregular")
+}
+
+impl Builder<'_> {
+    fn scope<'c>(&mut self, method: &'static Method, caller: Option<&'c Scope<'c>>, base: u32) -> Scope<'c> {
+        let code = code_of(method);
+        let frames = 2 + caller.map_or(0, |caller| caller.lineage().count());
+        let bytes = (base as usize + usize::from(code.registers) + 2) * size_of::<u64>()
+            + frames * size_of::<Frame>();
+        self.graph.exit_bytes = self.graph.exit_bytes.max(bytes);
+        let (flow, registers) =
+            (code.tier.flow.get_or_init(|| Flow::of(code)), vec![None; code.registers.into()]);
+        Scope {
+            method,
+            code,
+            flow,
+            caller,
+            call: None,
+            base,
+            outer: Vec::new(),
+            frequency: 1.0,
+            index: 0,
+            registers,
+        }
+    }
+
+    fn root(&mut self, start: Option<u32>) -> Result<()> {
+        let method = self.root;
+        self.block = Some(self.graph.new_block());
+        let mut scope = self.scope(method, None, 0);
+        let kinds: Vec<_> = match start {
+            Some(index) => scope.code.kinds_at_loop(index as usize).to_vec(),
+            None => method
+                .arguments()
+                .flat_map(|element| [Some(element.kind()), None].into_iter().take(element.kind().slots()))
+                .collect(),
+        };
+        for (register, kind) in (0..).zip(&kinds).filter_map(|(register, kind)| Some((register, (*kind)?))) {
+            let parameter = self.add(Op::Parameter(register), type_of(kind), &[]);
+            scope.set(register, parameter);
+        }
+        self.graph.parameter_registers = kinds.len();
+        scope.index = start.unwrap_or(0) as usize;
+        if start.is_none() {
+            self.graph.method = Some(method.address());
+            self.learn_parameters(&mut scope);
+        }
+        for (block, result) in self.interpret(&mut scope)? {
+            self.graph[block].end = End::Return(result.map(|slot| slot.value));
+        }
+        Ok(())
+    }
+
+    fn current(&self) -> BlockId {
+        self.block.expect("a path is being written")
+    }
+
+    fn add(&mut self, op: Op, result: Type, inputs: &[Value]) -> Value {
+        self.graph.add(self.current(), op, result, inputs, None)
+    }
+
+    fn add_with(&mut self, state: State, op: Op, result: Type, inputs: &[Value]) -> Value {
+        self.graph.add(self.current(), op, result, inputs, Some(state))
+    }
+
+    fn binary(&mut self, operator: Binary, a: Value, b: Value) -> Value {
+        let is_test = matches!(operator, Binary::Equal | Binary::Less | Binary::Below | Binary::Order(_));
+        self.add(Op::Binary(operator), if is_test { Type::Int } else { self.graph[a].result }, &[a, b])
+    }
+
+    /// An operation whose right operand is a constant of the left one's type.
+    fn with_constant(&mut self, operator: Binary, a: Value, bits: u64) -> Value {
+        let constant = self.graph.constant(self.graph[a].result, bits);
+        self.binary(operator, a, constant)
+    }
+
+    fn is_zero(&mut self, value: Value) -> Value {
+        self.with_constant(Binary::Equal, value, 0)
+    }
+
+    fn position(&mut self, scope: &Scope<'_>, reason: Reason) -> u32 {
+        let position = Position {
+            method: scope.method.address(),
+            instruction: scope.index as u32,
+            base: scope.base,
+            caller: scope.call,
+            reason,
+        };
+        *self.position_ids.entry(position).or_insert_with(|| {
+            self.positions.push(position);
+            self.positions.len() as u32 - 1
+        })
+    }
+
+    /// The state in which the interpreter runs the present instruction from its start.
+    fn state(&mut self, scope: &Scope<'_>, reason: Reason) -> State {
+        State::new(self.position(scope, reason), scope.values(&scope.flow.before(scope.index)))
+    }
+
+    /// The state of a safepoint that never exits.
+    fn place(&mut self, scope: &Scope<'_>) -> State {
+        State::new(self.position(scope, Reason::Rare), Vec::new())
+    }
+
+    /// Exits unless `condition` has the given truth.
+    fn require(&mut self, scope: &Scope<'_>, condition: Value, truth: bool, reason: Reason) {
+        if self.graph.constant_of(condition).is_none_or(|constant| (constant != 0) != truth) {
+            let state = self.state(scope, reason);
+            self.add_with(state, Op::Guard(truth), Type::Void, &[condition]);
+        }
+    }
+
+    /// Exits if a reference is null, or a divisor zero.
+    fn require_nonzero(&mut self, scope: &Scope<'_>, value: Value) -> Value {
+        let is_zero = self.is_zero(value);
+        self.require(scope, is_zero, false, Reason::Rare);
+        value
+    }
+
+    /// Ends the path, and returns its last block.
+    fn finish(&mut self, end: End) -> BlockId {
+        let block = self.block.take().expect("a path is being written");
+        self.graph[block].end = end;
+        block
+    }
+
+    fn exit(&mut self, scope: &Scope<'_>, reason: Reason) {
+        let state = self.state(scope, reason);
+        self.finish(End::Exit(state.into()));
+    }
+
+    /// Ends the path with a branch. Returns the blocks for true and for false, where those can be reached.
+    fn fork(&mut self, condition: Value) -> [Option<BlockId>; 2] {
+        match self.graph.constant_of(condition) {
+            Some(0) => [None, self.block.take()],
+            Some(_) => [self.block.take(), None],
+            None => {
+                let blocks = [self.graph.new_block(), self.graph.new_block()];
+                self.finish(End::Branch(condition, blocks));
+                blocks.map(Some)
+            }
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Handing a compiled frame over to the interpreter.
+//!
+//! The site says what each inlined method's registers would hold. Objects that escape analysis removed are
+//! allocated and locked, and one interpreter frame is pushed for each method. Code that was called then
+//! runs those frames from here, above its own. Code that was entered in a loop gives the interpreter its
+//! frame back, so that a loop can go in and out for ever without using up the native stack.
+
+use gclab_classfile::bytecode::Element;
+use gclab_core::{ObjRef, RootSlot};
+use gclab_jit::{Cell, CompiledFrame, Location, Outcome, Site, Type};
+
+use super::code_of;
+use super::unit::{EXITED, Reason, Unit};
+use crate::interpreter;
+use crate::thread::{Frame, Ref, Registers, Result, Thread, Value};
+use crate::vm::vm;
+
+/// The values of [`Outcome::status`].
+pub const RETURNED: u64 = 0;
+const THROWN: u64 = 1;
+/// The stack's innermost frames are the interpreter's again. An exception may be pending in the last.
+pub const RESUMED: u64 = 2;
+
+pub(super) fn outcome(result: Result<u64>) -> Outcome {
+    result.map_or(Outcome { bits: 0, status: THROWN }, |bits| Outcome { bits, status: RETURNED })
+}
+
+/// A value of a site, safe from the collector.
+#[derive(Clone, Copy)]
+enum Saved {
+    Value(Value),
+    Virtual(u32),
+}
+
+/// # Safety
+/// `registers` must be those of a frame that has just exited at the site that `location` is from.
+unsafe fn save(t: &Thread, registers: Registers, location: Location) -> Saved {
+    let reference = |object: Option<ObjRef>| Value::Ref(object.map(|object| t.stack.new_handle(object)));
+    // SAFETY: by the caller's promise the registers are the frame's, and its unit owns the root slot.
+    Saved::Value(unsafe {
+        match location {
+            Location::Constant(bits) => Value::Long(bits as i64),
+            Location::Number(register) => Value::Long(registers.get(register as usize) as i64),
+            Location::Reference(register) => reference(ObjRef::decode(registers.get(register as usize))),
+            Location::Root(address) => {
+                reference((*std::ptr::with_exposed_provenance::<RootSlot>(address)).get())
+            }
+            Location::Virtual(index) => return Saved::Virtual(index),
+        }
+    })
+}
+
+fn element(cell: Cell) -> Element {
+    match cell {
+        Cell::Byte => Element::Byte,
+        Cell::Char | Cell::Short => Element::Char,
+        Cell::Whole(Type::Int | Type::Float) => Element::Int,
+        Cell::Whole(Type::Ref) => Element::Reference,
+        Cell::Whole(_) => Element::Long,
+    }
+}
+
+/// What each register of the site is to hold, once its objects exist.
+///
+/// # Safety
+/// As for [`save`].
+unsafe fn recover(t: &mut Thread, site: &Site, registers: Registers) -> Result<Vec<Value>> {
+    // SAFETY: by the caller's promise; everything is read before the first safepoint.
+    let save = |location: &Location| unsafe { save(t, registers, *location) };
+    let saved: Vec<_> = site.registers.iter().map(|(_, location)| save(location)).collect();
+    let fields: Vec<_> =
+        site.objects.iter().flat_map(|object| &object.fields).map(|(.., location)| save(location)).collect();
+
+    let mut objects: Vec<Ref> = Vec::new();
+    for object in &site.objects {
+        let class = vm().class_of_shape(object.shape).expect("the code keeps the class alive");
+        objects.push(match object.length {
+            Some(length) => t.new_array(class, length as usize)?,
+            None => t.allocate_shape(object.shape)?,
+        });
+    }
+    let value = |saved| match saved {
+        Saved::Value(value) => value,
+        Saved::Virtual(index) => objects[index as usize].into(),
+    };
+    let mut fields = fields.into_iter();
+    for (description, &object) in site.objects.iter().zip(&objects) {
+        for (&(offset, cell, _), field) in description.fields.iter().zip(&mut fields) {
+            t.store_value(object, offset as usize, element(cell), value(field));
+        }
+        (0..description.locks).for_each(|_| t.lock(&object));
+    }
+    Ok(saved.into_iter().map(value).collect())
+}
+
+/// Pushes the interpreter's frames for a site, and returns the outermost.
+///
+/// # Safety
+/// `frame` must be the innermost, and have just exited at `site` of `unit`.
+unsafe fn rebuild(t: &mut Thread, unit: &Unit, site: &Site, frame: *mut CompiledFrame) -> Result<*mut Frame> {
+    // SAFETY: by the caller's promise. Before the code was entered, the stack was found to have room for these
+    // frames. Each gets the registers that the interpreter would have given it, filled as the site says.
+    unsafe {
+        let registers = Registers::at((*frame).registers);
+        let values = recover(t, site, registers)?;
+        match unit.entry_loop {
+            Some(_) => t.stack.set_top(frame.add(1).cast()),
+            None => (*frame).site = EXITED,
+        }
+        let outermost = t.stack.top().sub(1);
+        let positions: Vec<_> = unit.positions_at(Some(site)).collect();
+        for position in positions.into_iter().rev() {
+            let (method, registers) = (position.method(), registers.from(position.base as usize));
+            let code = code_of(method);
+            (0..code.registers).for_each(|register| registers.set(register, 0));
+            let pc = &code.ops[position.instruction as usize];
+            t.stack.push(Frame { method, pc, registers }, code.registers.into()).expect("there is room");
+        }
+        site.registers
+            .iter()
+            .zip(values)
+            .for_each(|(&(register, _), value)| registers.set(register as usize, value.bits()));
+        Ok(outermost)
+    }
+}
+
+pub(super) unsafe extern "C" fn exit(t: &mut Thread, frame: *mut CompiledFrame) -> Outcome {
+    // SAFETY: compiled code calls this with its frame, which is the innermost, at the site of an exit.
+    unsafe {
+        t.stack.set_top(frame.cast());
+        let (unit, site) = Unit::of(&*frame);
+        let site = site.expect("a frame exits once");
+        let reason = unit.positions[site.position as usize].reason;
+        if reason == Reason::Guess {
+            vm().compilation.as_ref().expect("there is compiled code").guessed_wrongly(unit);
+        }
+        // If there is no room for the eliminated objects, the error leaves all of the frame's methods.
+        match (t.scope(|t| rebuild(t, unit, site, frame)), unit.entry_loop) {
+            (Err(thrown), _) => outcome(Err(thrown)),
+            (Ok(_), Some(_)) => Outcome { bits: 0, status: RESUMED },
+            (Ok(outermost), None) => outcome(interpreter::resume(t, outermost)),
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! The functions that compiled code calls, and the way into it.
+//!
+//! A reference is passed as a register holds it. Compiled code leaves the stack's top alone, so a helper
+//! that may reach a safepoint first sets it to the frame that it is given.
+
+use std::mem::offset_of;
+
+use gclab_core::{Address, Handle, Obj, ObjRef, ShapeId};
+use gclab_jit::{CompiledFrame, Entry, Helpers, Machine, Outcome, ThreadOffsets};
+
+use super::exit::{self, outcome};
+use crate::class::{Class, Method};
+use crate::interpreter;
+use crate::thread::{Frame, Registers, Thread};
+use crate::vm::vm;
+
+/// The part of a thread that compiled code reads.
+#[repr(C)]
+pub struct Context {
+    mutator: *const u8,
+    locks: *const u8,
+    /// The lowest address that the native stack may reach before a call is refused.
+    pub native_stack_limit: usize,
+    scratch: u64,
+}
+
+impl Context {
+    pub fn new(mutator: &gclab_core::Mutator, native_stack_limit: usize) -> Self {
+        Self {
+            mutator: mutator.layout().thread,
+            locks: mutator.lock_layout().thread,
+            native_stack_limit,
+            scratch: 0,
+        }
+    }
+}
+
+pub(super) fn machine(t: &Thread) -> Machine {
+    let offset = |within: usize| (offset_of!(Thread, compiled) + within) as i32;
+    Machine {
+        heap_base: t.heap().memory().pointer(Address::new(0), 0).expose_provenance(),
+        width: t.heap().width(),
+        barriers: t.runtime().barriers().clone(),
+        prototypes: t.lock_layout().prototypes.expose_provenance(),
+        entry_offset: offset_of!(Method, entry) as i32,
+        thread: ThreadOffsets {
+            mutator: offset(offset_of!(Context, mutator)),
+            locks: offset(offset_of!(Context, locks)),
+            native_stack_limit: offset(offset_of!(Context, native_stack_limit)),
+            scratch: offset(offset_of!(Context, scratch)),
+        },
+        helpers: Helpers {
+            interpret: interpreter_entry(),
+            exit: exit::exit as *const () as usize,
+            poll: poll as *const () as usize,
+            allocate: allocate as *const () as usize,
+            lock: lock as *const () as usize,
+            unlock: unlock as *const () as usize,
+            load: load as *const () as usize,
+            store: store as *const () as usize,
+            after_write: after_write as *const () as usize,
+        },
+    }
+}
+
+/// What a method without compiled code has as its entry.
+#[inline(always)]
+pub fn interpreter_entry() -> usize {
+    interpret as *const () as usize
+}
+
+/// Runs the code at `entry`, with its frame at `frame`.
+///
+/// # Safety
+/// `entry` must have been read for `method` since the last safepoint. For a call, `registers` hold its
+/// arguments as for [`Stack::push`](crate::thread::Stack::push), and `frame` is just below the innermost.
+/// For a loop, they are the innermost frame and its registers, at that loop.
+#[inline(always)]
+pub unsafe fn run(
+    t: &mut Thread,
+    entry: usize,
+    method: &'static Method,
+    registers: Registers,
+    frame: *mut Frame,
+) -> Outcome {
+    // SAFETY: by the caller's promise, this is the contract of `Entry`.
+    unsafe {
+        std::mem::transmute::<usize, Entry>(entry)(
+            std::ptr::from_mut(t).cast(),
+            registers.as_ptr(),
+            method.address(),
+            frame.cast(),
+        )
+    }
+}
+
+unsafe extern "C" fn interpret(
+    t: &mut Thread,
+    registers: Registers,
+    method: &'static Method,
+    frame: *mut Frame,
+) -> Outcome {
+    // SAFETY: the caller's frame lies just above the place for this one, and the registers hold the arguments.
+    unsafe {
+        t.stack.set_top(frame.add(1));
+        outcome(interpreter::run_uncompiled(t, method, registers))
+    }
+}
+
+fn object(t: &Thread, bits: u64) -> Option<Obj<'_>> {
+    ObjRef::decode(bits).map(|object| t.adopt(object))
+}
+
+fn present(t: &Thread, bits: u64) -> Obj<'_> {
+    object(t, bits).expect("compiled code has checked for null")
+}
+
+fn bits(object: Option<Obj<'_>>) -> u64 {
+    ObjRef::encode(object.map(Obj::raw))
+}
+
+unsafe extern "C" fn poll(t: &mut Thread, frame: *mut CompiledFrame) {
+    // SAFETY: it is the innermost frame, and at a site.
+    unsafe { t.stack.set_top(frame.cast()) };
+    t.poll();
+}
+
+unsafe extern "C" fn allocate(t: &mut Thread, frame: *mut CompiledFrame, shape: u32, length: usize) -> u64 {
+    // SAFETY: it is the innermost frame, and at a site.
+    unsafe { t.stack.set_top(frame.cast()) };
+    let shape = ShapeId::new(shape);
+    let is_array = t.heap().layout(shape).is_array();
+    bits(if is_array { t.allocate_array_unrooted(shape, length) } else { t.allocate_unrooted(shape) }.ok())
+}
+
+unsafe extern "C" fn lock(t: &mut Thread, frame: *mut CompiledFrame, object: u64) {
+    // SAFETY: it is the innermost frame, and at a site.
+    unsafe { t.stack.set_top(frame.cast()) };
+    if !t.try_lock_fast(present(t, object)) {
+        t.scope(|t| t.enter_monitor(t.handle(present(t, object))));
+    }
+}
+
+extern "C" fn unlock(t: &mut Thread, object: u64) -> u64 {
+    t.unlock(present(t, object)).is_ok().into()
+}
+
+extern "C" fn load(t: &mut Thread, holder: u64, offset: usize) -> u64 {
+    bits(t.load_at(present(t, holder), offset))
+}
+
+extern "C" fn store(t: &mut Thread, holder: u64, offset: usize, value: u64) {
+    t.store_at(present(t, holder), offset, object(t, value));
+}
+
+extern "C" fn after_write(t: &mut Thread, holder: u64, offset: usize, value: u64) {
+    t.after_write_at(present(t, holder), offset, object(t, value));
+}
+
+pub(super) extern "C" fn compare_exchange(
+    t: &mut Thread,
+    holder: u64,
+    offset: usize,
+    expected: u64,
+    value: u64,
+) -> u64 {
+    bits(t.compare_exchange_at(present(t, holder), offset, object(t, expected), object(t, value)))
+}
+
+pub(super) extern "C" fn referent(t: &mut Thread, reference: u64) -> u64 {
+    bits(t.referent(present(t, reference)))
+}
+
+pub(super) extern "C" fn current_thread(t: &mut Thread) -> u64 {
+    ObjRef::encode(t.object().slot().get())
+}
+
+/// Twice the index of `shape`, plus one if `class` is a subtype of its class.
+pub(super) extern "C" fn is_subtype(_: &mut Thread, class: &'static Class, shape: u32) -> u32 {
+    let other = vm().class_of_shape(ShapeId::new(shape)).expect("the code keeps the class alive");
+    shape << 1 | u32::from(class.cache_subtype(other))
+}
+
+/// What `class` selects for `resolved`, or null if the interpreter has yet to work that out.
+pub(super) extern "C" fn select(
+    _: &mut Thread,
+    class: &'static Class,
+    resolved: &'static Method,
+) -> Option<&'static Method> {
+    class.cache_selection(resolved)
+}
+
+pub(super) extern "C" fn float_remainder(_: &mut Thread, a: u32, b: u32) -> u32 {
+    (f32::from_bits(a) % f32::from_bits(b)).to_bits()
+}
+
+pub(super) extern "C" fn double_remainder(_: &mut Thread, a: u64, b: u64) -> u64 {
+    (f64::from_bits(a) % f64::from_bits(b)).to_bits()
+}
+
+/// `System.arraycopy`. Returns whether it did not have to throw.
+pub(super) extern "C" fn arraycopy(
+    t: &mut Thread,
+    from: u64,
+    from_index: i32,
+    to: u64,
+    to_index: i32,
+    count: i32,
+) -> u32 {
+    crate::natives::try_arraycopy(t, present(t, from), from_index, present(t, to), to_index, count).into()
+}

@@ -1,0 +1,292 @@
+//! Deciding what to compile, and keeping the code.
+//!
+//! ```text
+//!             hot                 compiled              guesses fail
+//! interpreted ---> requested -------------> installed --------------> retired --no frame--> freed
+//!      ^                                                    |
+//!      +----------------------------------------------------+   with a higher threshold
+//! ```
+//!
+//! Code depends on nothing that later classes can change: an inlined virtual call tests its receiver. So
+//! code is never wrong, only slow, and frames that are running it are left alone.
+
+mod build;
+mod exit;
+pub mod flags;
+mod flow;
+mod helpers;
+mod unit;
+
+use std::io::Write;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed, Ordering::Release};
+
+pub use exit::{RESUMED, RETURNED};
+pub use flags::Settings;
+use gclab_core::Global;
+use gclab_jit::{CompileError, Compiler};
+pub use helpers::{Context, interpreter_entry, run};
+use parking_lot::{Condvar, Mutex};
+pub use unit::Unit;
+
+use crate::class::Method;
+use crate::code::Code;
+use crate::late::Late;
+use crate::thread::{NATIVE_STACK_RESERVE, Thread};
+use crate::vm::vm;
+
+/// How many turns of a loop count as one call.
+pub const TURNS_PER_CALL: u32 = 8;
+/// A method is left to the interpreter once its code has been retired this often.
+const MAX_RETIREMENTS: u32 = 24;
+/// Retired code is freed when there is this much of it, or when the cache is full.
+const SWEEP_BYTES: usize = 1 << 20;
+/// The native stack that one compilation may need.
+const COMPILER_STACK: usize = 8 << 20;
+
+/// Where compiled code starts: at a loop's instruction, or else at the method's start.
+type Start = Option<u32>;
+
+/// One method's dealings with the compiler.
+#[derive(Default)]
+pub struct Tier {
+    /// Calls, and turns of loops, since its code was last retired.
+    heat: AtomicU32,
+    retirements: AtomicU32,
+    /// What has been requested, with its code once that is installed. A failure stays without.
+    units: Mutex<Vec<(Start, Option<Box<Unit>>)>>,
+    flow: OnceLock<flow::Flow>,
+}
+
+struct Request {
+    method: &'static Method,
+    start: Start,
+    /// The mirror, which keeps the method from being unloaded.
+    _class: Global,
+}
+
+pub struct Compilation {
+    pub settings: Settings,
+    compiler: OnceLock<Result<Compiler, CompileError>>,
+    queue: Mutex<Vec<Request>>,
+    requested: Condvar,
+    has_thread: OnceLock<bool>,
+    #[expect(clippy::vec_box, reason = "frames hold the units' addresses")]
+    retired: Mutex<Vec<Box<Unit>>>,
+    started: AtomicU32,
+}
+
+fn code_of(method: &Method) -> &Code {
+    method.code().expect("only a method that has been interpreted is hot")
+}
+
+impl Compilation {
+    pub fn new(settings: Settings) -> Self {
+        let (compiler, queue, requested, has_thread, retired, started) = Default::default();
+        Self { settings, compiler, queue, requested, has_thread, retired, started }
+    }
+
+    /// Adds to a method's heat, and returns whether it is hot.
+    #[inline(always)]
+    fn warm(&self, tier: &Tier, calls: u32) -> bool {
+        let heat = tier.heat.load(Relaxed).saturating_add(calls);
+        tier.heat.store(heat, Relaxed);
+        // Each retirement asks for a longer look at the method.
+        u64::from(heat) > u64::from(self.settings.threshold) << (tier.retirements.load(Relaxed) / 2)
+    }
+
+    /// Notes that the interpreter has entered `method`. This may reach a safepoint.
+    #[inline(always)]
+    pub fn entered(&'static self, t: &mut Thread, method: &'static Method, code: &Code) {
+        let entries = code.profile.entries.load(Relaxed).saturating_add(1);
+        code.profile.entries.store(entries, Relaxed);
+        if self.warm(&code.tier, 1) && (entries.is_multiple_of(64) || !self.settings.in_background) {
+            self.request(t, method, None);
+        }
+    }
+
+    /// How many turns of a loop the interpreter makes between calls to [`looped`](Self::looped), less one.
+    pub fn turn_mask(&self) -> u32 {
+        (self.settings.threshold.saturating_mul(TURNS_PER_CALL).min(256)).next_power_of_two() - 1
+    }
+
+    /// Notes turns of the loop at an instruction. Returns the address of code to go on in, if there is any;
+    /// it must be entered before the next safepoint.
+    #[cold]
+    pub fn looped(&'static self, t: &mut Thread, method: &'static Method, instruction: u32) -> Option<usize> {
+        let tier = &code_of(method).tier;
+        if !self.warm(tier, (self.turn_mask() + 1) / TURNS_PER_CALL) {
+            return None;
+        }
+        let was_called_again = code_of(method).profile.entries.load(Relaxed) > 1;
+        if was_called_again {
+            self.request(t, method, None);
+        }
+        // A method that is called often will soon be in its compiled code anyway.
+        let is_long_running = tier.heat.load(Relaxed) / 2 > self.settings.threshold || !was_called_again;
+        if self.settings.enters_loops && is_long_running {
+            self.request(t, method, Some(instruction));
+        }
+        let units = tier.units.lock();
+        let unit = units.iter().find(|(start, _)| *start == Some(instruction))?.1.as_ref()?;
+        t.has_stack_room(unit.compiled.stack_bytes).then(|| unit.compiled.code.address())
+    }
+
+    #[cold]
+    fn request(&'static self, t: &mut Thread, method: &'static Method, start: Start) {
+        let tier = &code_of(method).tier;
+        {
+            let mut units = tier.units.lock();
+            if tier.retirements.load(Relaxed) >= MAX_RETIREMENTS
+                || units.iter().any(|(known, _)| *known == start)
+            {
+                return;
+            }
+            units.push((start, None));
+        }
+        let class = t.scope(|t| t.global(t.get(&method.class.mirror(t))));
+        if !*self.has_thread.get_or_init(|| self.start_thread()) {
+            return;
+        }
+        let mut queue = self.queue.lock();
+        queue.push(Request { method, start, _class: class });
+        self.requested.notify_all();
+        drop(queue);
+        if !self.settings.in_background {
+            t.blocking(|| self.requested.wait_while(&mut self.queue.lock(), |queue| !queue.is_empty()));
+        }
+    }
+
+    fn start_thread(&'static self) -> bool {
+        let run = move || {
+            let Ok(mut t) = Thread::attach(gclab_core::PAGE, COMPILER_STACK) else { return };
+            loop {
+                let (method, start) = t.blocking(|| self.hottest_request());
+                t.scope(|t| self.compile(t, method, start));
+                self.queue.lock().retain(|request| (request.method, request.start) != (method, start));
+                self.requested.notify_all();
+            }
+        };
+        let builder = std::thread::Builder::new().name("compiler".to_owned());
+        builder.stack_size(COMPILER_STACK + NATIVE_STACK_RESERVE).spawn(run).is_ok()
+    }
+
+    /// Waits for a request. It stays in the queue until it is done.
+    fn hottest_request(&self) -> (&'static Method, Start) {
+        let mut queue = self.queue.lock();
+        self.requested.wait_while(&mut queue, |queue| queue.is_empty());
+        let hottest = queue.iter().max_by_key(|request| code_of(request.method).tier.heat.load(Relaxed));
+        hottest.map(|request| (request.method, request.start)).expect("the queue is not empty")
+    }
+
+    fn print(&self, id: u32, method: &Method, start: Start, outcome: std::fmt::Arguments<'_>) {
+        if self.settings.prints {
+            let (time, size) = (
+                vm().runtime.events().now().as_millis(),
+                method.bytecode().map_or(0, |code| code.bytes.len()),
+            );
+            let (mark, place) = start
+                .map_or((' ', String::new()), |at| ('%', format!(" @ {}", code_of(method).bci(at as usize))));
+            // There is nothing to do about a closed standard output.
+            let _ = writeln!(
+                std::io::stdout(),
+                "{time:7} {id:4} {mark}  {}::{}{place} ({size} bytes)   {outcome}",
+                method.class,
+                method.name
+            );
+        }
+    }
+
+    fn compile(&self, t: &mut Thread, method: &'static Method, start: Start) {
+        let (id, began) = (self.started.fetch_add(1, Relaxed) + 1, std::time::Instant::now());
+        let tier = &code_of(method).tier;
+        match self.make_unit(t, id, method, start) {
+            Ok(unit) => {
+                let (compiled, micros) = (&*unit.compiled, began.elapsed().as_micros());
+                let (bytes, eliminated) = (compiled.code.bytes(), compiled.eliminated_allocations);
+                self.print(
+                    id,
+                    method,
+                    start,
+                    format_args!("{bytes} bytes of code, {eliminated} allocations eliminated, {micros} us"),
+                );
+                let (address, mut units) = (compiled.code.address(), tier.units.lock());
+                units.iter_mut().find(|(known, _)| *known == start).expect("it was requested").1 = Some(unit);
+                if start.is_none() {
+                    method.entry.store(address, Release);
+                }
+            }
+            Err(CompileError::CacheFull) if self.sweep(t) => {
+                tier.units.lock().retain(|(known, _)| *known != start)
+            }
+            Err(error) => self.print(id, method, start, format_args!("COMPILE SKIPPED: {error}")),
+        }
+        if self.retired.lock().iter().map(|unit| unit.compiled.code.bytes()).sum::<usize>() > SWEEP_BYTES {
+            self.sweep(t);
+        }
+    }
+
+    fn make_unit(
+        &self,
+        t: &mut Thread,
+        id: u32,
+        method: &'static Method,
+        start: Start,
+    ) -> Result<Box<Unit>, CompileError> {
+        let Settings { optimizations, cache_bytes, .. } = self.settings;
+        let machine = helpers::machine(t);
+        let compiler =
+            t.blocking(|| self.compiler.get_or_init(|| Compiler::new(machine, optimizations, cache_bytes)));
+        let compiler = compiler.as_ref().map_err(|error| CompileError::Unsupported(error.to_string()))?;
+        let (graph, positions, constants) = build::build(t, method, start, self.settings.inlines)?;
+        let (compiled, wrong_guesses) = (Late::new(), AtomicU32::new(0));
+        let unit = Box::new(Unit {
+            id,
+            method,
+            entry_loop: start,
+            positions,
+            _constants: constants,
+            compiled,
+            wrong_guesses,
+        });
+        let owner = std::ptr::from_ref::<Unit>(&unit).expose_provenance();
+        unit.compiled.set(t.blocking(|| compiler.compile(graph, owner))?);
+        Ok(unit)
+    }
+
+    /// Notes that a unit has guessed wrongly. An exit is cheap, so a few are put up with, and the next
+    /// compilation learns from them all.
+    fn guessed_wrongly(&self, unit: &Unit) {
+        if unit.wrong_guesses.fetch_add(1, Relaxed) != self.settings.threshold / 8 {
+            return;
+        }
+        let tier = &code_of(unit.method).tier;
+        let mut units = tier.units.lock();
+        let Some(index) =
+            units.iter().position(|(_, known)| known.as_ref().is_some_and(|known| known.id == unit.id))
+        else {
+            return;
+        };
+        if unit.entry_loop.is_none() {
+            unit.method.entry.store(interpreter_entry(), Release);
+        }
+        tier.heat.store(self.settings.threshold / 2, Relaxed);
+        tier.retirements.fetch_add(1, Relaxed);
+        self.retired.lock().extend(units.swap_remove(index).1);
+        self.print(unit.id, unit.method, unit.entry_loop, format_args!("made not entrant"));
+    }
+
+    /// Frees the retired code that no frame is running. Returns whether there was any. A thread that is about to
+    /// enter such code has a frame for it by its next safepoint.
+    fn sweep(&self, t: &mut Thread) -> bool {
+        let mut retired = std::mem::take(&mut *self.retired.lock());
+        let (before, mut running) = (retired.len(), rustc_hash::FxHashSet::default());
+        for peer in vm().threads.all().iter().filter(|_| before != 0) {
+            t.handshake(&peer.handle, |_| running.extend(peer.stack.units().map(|unit| unit.id)));
+        }
+        retired.retain(|unit| running.contains(&unit.id));
+        let freed = retired.len() != before;
+        self.retired.lock().append(&mut retired);
+        freed
+    }
+}

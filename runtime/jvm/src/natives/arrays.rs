@@ -1,0 +1,100 @@
+//! `System.arraycopy`.
+
+use gclab_classfile::bytecode::Element;
+use gclab_core::Obj;
+
+use super::Builtins;
+use crate::class::Class;
+use crate::thread::{INDEX_OUT_OF_BOUNDS, Ref, Result, Thread};
+
+const ARRAY_STORE: &str = "java/lang/ArrayStoreException";
+
+/// Copies as `arraycopy` does, and returns whether that did not have to throw. Trying again after a failure
+/// changes nothing more.
+#[inline]
+pub fn try_arraycopy(
+    t: &Thread,
+    from: Obj<'_>,
+    from_index: i32,
+    to: Obj<'_>,
+    to_index: i32,
+    count: i32,
+) -> bool {
+    let (source, target) = (t.class_of_object(from), t.class_of_object(to));
+    let Some(element) = source.array_element().filter(|&element| target.array_element() == Some(element))
+    else {
+        return false;
+    };
+    let fits = |array: Obj<'_>, index: i32| index as usize + count as usize <= t.heap().length(array.raw());
+    if (from_index | to_index | count) < 0 || !fits(from, from_index) || !fits(to, to_index) {
+        return false;
+    }
+    let (from_index, to_index, count) = (from_index as usize, to_index as usize, count as usize);
+    if element != Element::Reference || source.is_subtype_of(target) {
+        t.copy(from, from_index, to, to_index, count);
+        return true;
+    }
+    (0..count).all(|offset| {
+        let value = t.load(from, from_index + offset);
+        let fits = value.is_none_or(|value| target.can_hold(t.class_of_object(value)));
+        fits.then(|| t.store(to, to_index + offset, value)).is_some()
+    })
+}
+
+/// An array's type in messages.
+fn array_name(class: &Class) -> String {
+    class
+        .component()
+        .filter(|component| component.is_primitive())
+        .map_or("object array".to_owned(), Class::to_string)
+}
+
+/// The class and message of the exception for a copy that has failed.
+#[cold]
+fn failure(t: &Thread, sides: [(&str, Ref, i32); 2], count: i32) -> (&'static str, String) {
+    let [source, target] = sides.map(|(_, array, _)| t.class_of(array));
+    if let Some(&(side, object, _)) = sides.iter().find(|&&(_, object, _)| !t.class_of(object).is_array()) {
+        return (ARRAY_STORE, format!("{side} type {} is not an array", t.class_of(object)));
+    }
+    if source.array_element() != target.array_element() {
+        return (
+            ARRAY_STORE,
+            format!("type mismatch: can not copy {}[] into {}[]", array_name(source), array_name(target)),
+        );
+    }
+    let out_of_bounds = |index: String, array| {
+        let (name, length) = (array_name(t.class_of(array)), t.length_of(array));
+        (INDEX_OUT_OF_BOUNDS, format!("{index} out of bounds for {name}[{length}]"))
+    };
+    if let Some(&(side, array, index)) = sides.iter().find(|&&(.., index)| index < 0) {
+        return out_of_bounds(format!("{side} index {index}"), array);
+    }
+    if count < 0 {
+        return (INDEX_OUT_OF_BOUNDS, format!("length {count} is negative"));
+    }
+    let last = |index| index as usize + count as usize;
+    if let Some(&(side, array, index)) =
+        sides.iter().find(|&&(_, array, index)| last(index) > t.length_of(array))
+    {
+        return out_of_bounds(format!("last {side} index {}", last(index)), array);
+    }
+    let (source, target) = source.component().zip(target.component()).expect("both are arrays");
+    if !target.is_subtype_of(source) {
+        return (ARRAY_STORE, format!("type mismatch: can not copy {source}[] into {target}[]"));
+    }
+    let problem =
+        format!("can not cast one of the elements of {source}[] to the type of the destination array");
+    (ARRAY_STORE, format!("element type mismatch: {problem}, {target}"))
+}
+
+fn arraycopy(t: &mut Thread, from: Ref, from_index: i32, to: Ref, to_index: i32, count: i32) -> Result<()> {
+    if try_arraycopy(t, t.get(&from), from_index, t.get(&to), to_index, count) {
+        return Ok(());
+    }
+    let (class, message) = failure(t, [("source", from, from_index), ("destination", to, to_index)], count);
+    Err(t.throw(class, &format!("arraycopy: {message}")))
+}
+
+pub(super) fn register(table: &mut Builtins) {
+    table.class("java/lang/System").add("arraycopy", arraycopy);
+}
