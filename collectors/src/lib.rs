@@ -8,7 +8,6 @@
 pub mod cms;
 pub mod epsilon;
 pub mod flags;
-pub mod g1;
 pub mod generational;
 pub mod parts;
 mod sync;
@@ -27,6 +26,5 @@ pub fn registry() -> Registry {
         .with(Pairing::SCAVENGE_SERIAL_OLD.spec())
         .with(CmsPairing::PARNEW.spec())
         .with(CmsPairing::SERIAL.spec())
-        .with_default(g1::spec())
         .with(epsilon::spec())
 }

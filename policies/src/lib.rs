@@ -8,6 +8,5 @@
 
 pub mod average;
 pub mod cms;
-pub mod g1;
 pub mod generational;
 pub mod soft;

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.WeakHashMap;
 import java.util.concurrent.Semaphore;
 
-/** Soft, weak, final and phantom references, the string pool, and running out of memory. */
+/** Soft, weak, final and phantom references, the string pool, and running out of memory. Needs a collector. */
 public class References {
     static final Semaphore FINALIZED = new Semaphore(0);
     static volatile Phoenix risen;

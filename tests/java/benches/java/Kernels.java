@@ -8,7 +8,7 @@ import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 
-/** Prints the milliseconds that one kind of work takes: KERNEL. */
+/** Prints the milliseconds that one kind of work takes: KERNEL ROUNDS. */
 public class Kernels {
     interface Shape {
         double area();
@@ -76,7 +76,7 @@ public class Kernels {
 
     public static void main(String[] args) {
         long start = System.nanoTime();
-        run(args[0]);
+        for (int round = Integer.parseInt(args[1]); round > 0; round--) run(args[0]);
         System.out.println((System.nanoTime() - start) / 1e6);
     }
 }

@@ -1,0 +1,127 @@
+//! gclab beside HotSpot 17 on the same class files: single pauses, the interpreter, the compiler and start-up.
+//!
+//! `cargo bench -p gclab-java-tests -- [GROUP…]` runs the named groups, or all. The two machines take turns,
+//! and each figure is the median of `GCLAB_RUNS` runs (3 unless set).
+
+use std::path::Path;
+use std::time::Instant;
+
+use gclab_java_tests::{compile, jdk_tool, package_path, run_class, sources_in};
+
+const SHAPES: &str = "trees map graph list";
+const KERNELS: &str =
+    "calls arrays floats allocation map concurrent interfaces strings sorting streams exceptions";
+
+/// How a run gives its milliseconds.
+#[derive(Clone, Copy)]
+enum Measure {
+    Printed,
+    MeanYoungPause,
+    Wall,
+}
+
+struct Group {
+    name: &'static str,
+    /// Options for both machines, and then for HotSpot alone.
+    options: [&'static str; 2],
+    /// The main class and its arguments, with `CASE` for each of `cases`.
+    program: &'static str,
+    cases: &'static str,
+    measure: Measure,
+}
+
+const GROUPS: [Group; 5] = [
+    Group {
+        name: "full",
+        options: ["-Xms1g -Xmx1g", ""],
+        program: "FullPause CASE 4000000",
+        cases: SHAPES,
+        measure: Measure::Printed,
+    },
+    Group {
+        name: "young",
+        options: ["-Xms1g -Xmx1g -Xmn160m -Xlog:gc", ""],
+        program: "YoungPause CASE 400000",
+        cases: SHAPES,
+        measure: Measure::MeanYoungPause,
+    },
+    Group {
+        name: "interpreter",
+        options: ["-Xint -Xms256m", ""],
+        program: "Kernels CASE 1",
+        cases: KERNELS,
+        measure: Measure::Printed,
+    },
+    Group {
+        name: "compiler",
+        options: ["-Xms256m", "-XX:TieredStopAtLevel=1"],
+        program: "Kernels CASE 20",
+        cases: KERNELS,
+        measure: Measure::Printed,
+    },
+    Group {
+        name: "start-up",
+        options: ["-Xshare:off", ""],
+        program: "CASE",
+        cases: "Hello",
+        measure: Measure::Wall,
+    },
+];
+
+fn milliseconds(java: &Path, options: &str, classes: &Path, program: &str, measure: Measure) -> f64 {
+    let options: Vec<_> = ["-XX:+UseSerialGC", "-XX:+UseTransparentHugePages"]
+        .into_iter()
+        .chain(options.split_whitespace())
+        .collect();
+    let start = Instant::now();
+    let ran = run_class(java, &options, classes, &program.split(' ').collect::<Vec<_>>());
+    let wall = start.elapsed();
+    assert_eq!(ran.status, Some(0), "{program}: {ran:?}");
+    let number = |text: &str| {
+        text.trim().trim_end_matches("ms").parse::<f64>().unwrap_or_else(|_| panic!("{program}: {ran:?}"))
+    };
+    match measure {
+        Measure::Printed => number(&ran.stdout),
+        Measure::Wall => wall.as_secs_f64() * 1e3,
+        Measure::MeanYoungPause => {
+            let lines = ran.stdout.lines().filter(|line| line.contains("Pause Young"));
+            let pauses: Vec<_> = lines.filter_map(|line| line.rsplit(' ').next()).map(number).collect();
+            pauses.iter().sum::<f64>() / pauses.len() as f64
+        }
+    }
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+fn main() {
+    let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    let runs = std::env::var("GCLAB_RUNS").map_or(3, |runs| runs.parse().expect("GCLAB_RUNS is a count"));
+    let (gclab, hotspot) = (Path::new(env!("CARGO_BIN_EXE_java")), jdk_tool("java"));
+    let classes = Path::new(env!("CARGO_TARGET_TMPDIR")).join("benches");
+    compile(&sources_in(&package_path("benches/java")), &classes);
+    for group in
+        GROUPS.iter().filter(|group| chosen.is_empty() || chosen.iter().any(|name| name == group.name))
+    {
+        println!("\n{:14} {:>10} {:>10} {:>6}", group.name, "gclab ms", "HotSpot ms", "ratio");
+        let compare = |case: &str| {
+            let time = |java: &Path, options: &str| {
+                milliseconds(java, options, &classes, &group.program.replace("CASE", case), group.measure)
+            };
+            let (ours, theirs) = (0..runs)
+                .map(|_| (time(gclab, group.options[0]), time(&hotspot, &group.options.join(" "))))
+                .unzip();
+            let (ours, theirs) = (median(ours), median(theirs));
+            println!("  {case:12} {ours:10.2} {theirs:10.2} {:6.2}", ours / theirs);
+            (ours / theirs).ln()
+        };
+        let logarithms: Vec<_> = group.cases.split(' ').map(compare).collect();
+        println!(
+            "  {:34} {:6.2}",
+            "geometric mean",
+            (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
+        );
+    }
+}

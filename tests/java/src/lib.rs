@@ -1,0 +1,79 @@
+//! Compiles and runs Java programs, on HotSpot and on gclab, for this package's tests and benchmarks.
+
+use std::ffi::OsStr;
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use wait_timeout::ChildExt;
+
+/// A run that takes this long has hung.
+const HUNG: Duration = Duration::from_secs(300);
+
+/// A tool of JDK 17, such as `javac`, or `java` for HotSpot.
+pub fn jdk_tool(name: &str) -> PathBuf {
+    gclab_jvm::find_jdk(None).unwrap_or_else(|error| panic!("{error}")).join("bin").join(name)
+}
+
+/// A path within this package.
+pub fn package_path(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+}
+
+/// The Java sources in a folder, by name.
+pub fn sources_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
+    let paths = entries.map(|entry| entry.expect("the folder can be listed").path());
+    let mut sources: Vec<_> = paths.filter(|path| path.extension() == Some(OsStr::new("java"))).collect();
+    sources.sort();
+    sources
+}
+
+/// Compiles `sources` into `classes`, which is emptied first.
+pub fn compile(sources: &[PathBuf], classes: &Path) {
+    if classes.exists() {
+        std::fs::remove_dir_all(classes).expect("old classes can be removed");
+    }
+    let compiled =
+        run(Command::new(jdk_tool("javac")).args(["-encoding", "UTF-8", "-d"]).arg(classes).args(sources));
+    assert_eq!(compiled.status, Some(0), "javac failed:\n{}", compiled.stderr);
+}
+
+/// What a process did.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Ran {
+    /// Its exit status, unless a signal ended it.
+    pub status: Option<i32>,
+    /// Its standard output.
+    pub stdout: String,
+    /// Its standard error.
+    pub stderr: String,
+}
+
+/// Runs a command with no input. Panics if it hangs.
+pub fn run(command: &mut Command) -> Ran {
+    let mut outputs = [(); 2].map(|()| tempfile::tempfile().expect("a temporary file can be made"));
+    let [stdout, stderr] = outputs.each_ref().map(|file| file.try_clone().expect("the file can be shared"));
+    let started = command.stdin(Stdio::null()).stdout(stdout).stderr(stderr).spawn();
+    let mut child = started.unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let ended = child.wait_timeout(HUNG).expect("the child can be waited for");
+    child.kill().and_then(|()| child.wait()).expect("the child can be ended");
+    let [stdout, stderr] = outputs.each_mut().map(|file| {
+        let mut bytes = Vec::new();
+        file.rewind().and_then(|()| file.read_to_end(&mut bytes)).expect("the output can be read");
+        String::from_utf8_lossy(&bytes).into_owned()
+    });
+    let status = ended.unwrap_or_else(|| panic!("{command:?} hung after printing:\n{stdout}{stderr}"));
+    Ran { status: status.code(), stdout, stderr }
+}
+
+/// Runs a main class with `java`, which may be HotSpot's or gclab's.
+pub fn run_class(
+    java: impl AsRef<OsStr>,
+    options: &[&str],
+    classes: &Path,
+    class_and_arguments: &[&str],
+) -> Ran {
+    run(Command::new(java).args(options).arg("-cp").arg(classes).args(class_and_arguments))
+}

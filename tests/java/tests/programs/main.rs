@@ -1,0 +1,37 @@
+//! Java programs must do on gclab what they do on HotSpot.
+
+mod compiler;
+mod matrix;
+mod memory;
+mod random;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use gclab_java_tests::{compile, package_path, sources_in};
+
+const GCLAB: &str = env!("CARGO_BIN_EXE_java");
+
+/// Options that compile nearly everything that runs more than a few times, at the same points on every run.
+const EAGER_COMPILER: [&str; 2] = ["-Xbatch", "-XX:CompileThreshold=40"];
+
+/// A folder for a test's own files.
+fn scratch(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join(name)
+}
+
+/// The classes of the programs in `fixtures/`.
+fn fixtures() -> &'static Path {
+    static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
+        compile(&sources_in(&package_path("tests/programs/fixtures")), &scratch("fixtures"));
+        scratch("fixtures")
+    });
+    &CLASSES
+}
+
+/// `-XX:Collector` options for every collector that frees memory.
+fn collectors() -> Vec<String> {
+    let registry = gclab_collectors::registry();
+    let collecting = registry.specs().iter().filter(|spec| spec.name != "epsilon");
+    collecting.map(|spec| format!("-XX:Collector={}", spec.name)).collect()
+}

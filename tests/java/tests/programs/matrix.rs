@@ -1,0 +1,101 @@
+//! Every program in `programs/`, under every collector and in every mode.
+//!
+//! The ordinary tests give each program to each collector in the plain modes, and take turns in the slow ones.
+//! `GCLAB_FULL_MATRIX=1` runs every combination.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use gclab_java_tests::{Ran, compile, jdk_tool, package_path, run_class, sources_in};
+
+use crate::{EAGER_COMPILER, GCLAB, collectors, scratch};
+
+const HEAP: &str = "-Xmx32m";
+const FORCED: [&str; 3] = ["-XX:CollectEvery=8k", "-XX:ForcedFullInterval=128", "-XX:+PoisonFreedMemory"];
+
+struct Program {
+    name: String,
+    /// Whether it can tell that no memory is freed.
+    needs_collection: bool,
+    on_hotspot: Ran,
+}
+
+static PROGRAMS: LazyLock<(PathBuf, Vec<Program>)> = LazyLock::new(|| {
+    let (sources, classes) = (sources_in(&package_path("programs")), scratch("programs"));
+    compile(&sources, &classes);
+    let program = |source: &PathBuf| {
+        let name = source.file_stem().unwrap().to_str().unwrap().to_owned();
+        let on_hotspot = run_class(jdk_tool("java"), &[HEAP], &classes, &[&name]);
+        assert!(!on_hotspot.stdout.is_empty(), "{name} prints nothing on HotSpot: {on_hotspot:?}");
+        let needs_collection = std::fs::read_to_string(source).unwrap().contains("Needs a collector");
+        Program { name, needs_collection, on_hotspot }
+    };
+    let programs = sources.iter().map(program).collect();
+    (classes, programs)
+});
+
+fn check(program: &Program, options: &[&str]) {
+    let ran = run_class(GCLAB, options, &PROGRAMS.0, &[&program.name]);
+    let (found, expected) = (&ran.stdout, &program.on_hotspot.stdout);
+    let difference = found.lines().zip(expected.lines()).find(|(found, expected)| found != expected);
+    assert!(
+        ran == program.on_hotspot,
+        "{} with {options:?}: {difference:?}\n{ran:#?}\n{:#?}",
+        program.name,
+        program.on_hotspot
+    );
+}
+
+/// Runs each program under one in `stride` of the collectors, starting from the one at `first`.
+fn check_all(options: &[&str], stride: usize, first: usize) {
+    let stride = if std::env::var_os("GCLAB_FULL_MATRIX").is_some() { 1 } else { stride };
+    for (row, program) in PROGRAMS.1.iter().enumerate() {
+        for (_, collector) in collectors()
+            .iter()
+            .enumerate()
+            .filter(|(column, _)| (row + column + first).is_multiple_of(stride))
+        {
+            check(program, &[&[HEAP, collector], options].concat());
+        }
+    }
+}
+
+#[test]
+fn with_narrow_references() {
+    check_all(&[], 1, 0);
+}
+
+#[test]
+fn with_wide_references() {
+    check_all(&["-XX:-UseCompressedOops"], 1, 0);
+}
+
+#[test]
+fn interpreted_with_a_collection_every_few_kilobytes() {
+    check_all(&[&FORCED[..], &["-Xint"]].concat(), 3, 0);
+}
+
+#[test]
+fn compiled_with_forced_collections_and_verification() {
+    let verified =
+        ["-XX:CollectEvery=256k", "-XX:ForcedFullInterval=8", "-XX:+VerifyBeforeGC", "-XX:+VerifyAfterGC"];
+    check_all(&[&verified[..], &EAGER_COMPILER].concat(), collectors().len(), 0);
+}
+
+#[test]
+fn compiled_with_wide_references_and_a_collection_every_few_kilobytes() {
+    check_all(&[&FORCED[..], &EAGER_COMPILER, &["-XX:-UseCompressedOops"]].concat(), collectors().len(), 3);
+}
+
+#[test]
+#[ignore = "takes minutes: part of the soak"]
+fn with_everything_compiled() {
+    check_all(&["-Xcomp"], collectors().len(), 0);
+}
+
+#[test]
+fn without_collection() {
+    for program in PROGRAMS.1.iter().filter(|program| !program.needs_collection) {
+        check(program, &["-Xmx2g", "-XX:+UseEpsilonGC", "-XX:-ExitOnOutOfMemoryError"]);
+    }
+}

@@ -1,0 +1,292 @@
+//! Seeded random programs, on which the interpreter, the compiler and HotSpot must agree.
+//!
+//! `GCLAB_SEED` picks the first program, and `GCLAB_CASES` how many there are.
+
+use fastrand::Rng;
+use gclab_java_tests::{compile, jdk_tool, run_class};
+
+use crate::{EAGER_COMPILER, GCLAB, collectors, scratch};
+
+const METHODS: usize = 24;
+
+const PRELUDE: &str = "
+    static class Box {
+        int i; long l; double d; byte y; char c; Box next; volatile int v;
+        Box(int i) { this.i = i; }
+        int turn(int x) { return i += x; }
+        synchronized int guarded(int x) { return 100 / (x & 7) + i; }
+    }
+    static class Left extends Box { Left(int i) { super(i); } int turn(int x) { return i ^ x; } }
+    static final class Right extends Box implements java.util.function.IntUnaryOperator {
+        Right(int i) { super(i); }
+        int turn(int x) { if (x % 29 == 3) throw new IllegalStateException(); return x - i; }
+        public int applyAsInt(int x) { return turn(x); }
+    }
+    static Box kept = new Box(1);
+    static long sum;
+    static Box make(int kind) { return kind % 61 == 7 ? null : kind % 5 == 1 ? new Left(kind) : kind % 7 == 2 ? new Right(kind) : new Box(kind); }
+    static long mix(Box box) { return box == null ? -1 : box.i + box.l * 3 + Double.doubleToLongBits(box.d) + box.y + box.c + box.v; }
+";
+
+struct Generator {
+    rng: Rng,
+    /// The method being written, which may call those before it.
+    method: usize,
+    names: usize,
+}
+
+impl Generator {
+    fn pick(&mut self, choices: &str) -> String {
+        self.rng.choice(choices.split(' ').collect::<Vec<_>>()).unwrap().to_owned()
+    }
+
+    /// Chooses a template, and replaces each `$` and letter in it with something of that kind.
+    fn fill(&mut self, leaves: &[&str], branches: &[&str], depth: u32) -> String {
+        let choices = if depth == 0 || self.rng.u8(..5) == 0 { leaves } else { branches };
+        let (mut parts, depth) = (self.rng.choice(choices).unwrap().split('$'), depth.saturating_sub(1));
+        self.names += 1;
+        let (mut text, name) = (parts.next().unwrap().to_owned(), format!("n{}", self.names));
+        for part in parts {
+            text += &match &part[..1] {
+                "I" => self.int(depth.min(3)),
+                "L" => self.long(depth.min(3)),
+                "D" => self.double(depth.min(3)),
+                "B" => self.condition(depth.min(2)),
+                "O" => self.object(depth.min(2)),
+                "S" => (0..self.rng.usize(1..4)).map(|_| self.statement(depth) + "\n").collect(),
+                "N" => name.clone(),
+                "i" => self.pick("a b c"),
+                "l" => self.pick("p q"),
+                "o" => self.pick("x y"),
+                "k" => self.pick("0 1 -1 2 7 31 32 255 -128 65535 Integer.MAX_VALUE Integer.MIN_VALUE"),
+                "K" => self.pick("0L 1L -1L 63L 0x100000000L Long.MAX_VALUE Long.MIN_VALUE"),
+                "r" => self.pick("0.0 -0.0 1.5 -1e300 4.9e-324 3e9 Double.NaN Double.POSITIVE_INFINITY"),
+                "+" => self.pick("+ - * & | ^ + - / %"),
+                "~" => self.pick("+ - * / %"),
+                "<" => self.pick("< <= > >= == !="),
+                "^" => self.pick("<< >> >>>"),
+                "M" if self.method == 0 => "leaf".to_owned(),
+                "M" => format!("m{}", self.rng.usize(..self.method.min(6))),
+                other => unreachable!("no kind is called {other}"),
+            };
+            text += &part[1..];
+        }
+        text
+    }
+
+    fn int(&mut self, depth: u32) -> String {
+        let branches = [
+            "($I $+ $I)",
+            "($I $+ $k)",
+            "($I $^ $I)",
+            "(int) $L",
+            "(int) $D",
+            "(byte) $I",
+            "(char) $I",
+            "(short) $I",
+            "-($I)",
+            "($B ? $I : $I)",
+            "$i++",
+            "--$i",
+            "($i = $I)",
+            "ints[$I & 7]",
+            "ints[$I % 9]",
+            "bytes[$I & 3]",
+            "$O.i",
+            "$O.y",
+            "$O.c",
+            "$O.v",
+            "$O.turn($I)",
+            "$O.guarded($I)",
+            "Math.max($I, $I)",
+            "Math.abs($I)",
+            "Integer.bitCount($I)",
+            "Long.numberOfLeadingZeros($L)",
+            "Long.compare($L, $L)",
+            "Integer.valueOf($I).hashCode()",
+            "new int[] {$I, $I}[$I & 1]",
+            "((java.util.function.IntUnaryOperator) $O).applyAsInt($I)",
+            "(new byte[$I % 40]).length",
+        ];
+        self.fill(&["$i", "$i", "$i", "$k"], &branches, depth)
+    }
+
+    fn long(&mut self, depth: u32) -> String {
+        let branches = [
+            "($L $+ $L)",
+            "($L $+ $K)",
+            "($L $^ $I)",
+            "(long) $I",
+            "(long) $D",
+            "$O.l",
+            "($l += $I)",
+            "Math.min($L, $L)",
+            "mix($O)",
+        ];
+        self.fill(&["$l", "$l", "$K"], &branches, depth)
+    }
+
+    fn double(&mut self, depth: u32) -> String {
+        let branches = [
+            "($D $~ $D)",
+            "(double) $L",
+            "(double) $I",
+            "(double) ((float) $D $~ (float) $L)",
+            "$O.d",
+            "Math.sqrt($D)",
+            "Math.min($D, $D)",
+            "Math.max($D, $D)",
+            "Math.floor($D)",
+            "Math.rint($D)",
+            "Math.abs($D)",
+            "-($D)",
+        ];
+        self.fill(&["d", "d", "$r"], &branches, depth)
+    }
+
+    fn condition(&mut self, depth: u32) -> String {
+        let branches = [
+            "$I $< $I",
+            "$L $< $L",
+            "$D $< $D",
+            "(float) $D $< (float) $I",
+            "($B && $B)",
+            "($B || $B)",
+            "!($B)",
+            "$O == $O",
+            "$O == null",
+            "$O instanceof Left",
+            "$O instanceof Right",
+            "$I % 97 == 5",
+        ];
+        self.fill(&["$i $< $i", "$i $< $k", "$o != null"], &branches, depth)
+    }
+
+    fn object(&mut self, depth: u32) -> String {
+        let branches = [
+            "((Box) new Box($I))",
+            "make($I)",
+            "($B ? $O : $O)",
+            "($o = $O)",
+            "((Box) (Left) $O)",
+            "boxes[$I & 1]",
+            "$O.next",
+            "((Box) new Left($I))",
+        ];
+        self.fill(&["$o", "$o", "kept"], &branches, depth)
+    }
+
+    fn statement(&mut self, depth: u32) -> String {
+        let leaves = ["$i += $i;", "$l ^= $i;", "sum = sum * 31 + $i;", "$o.i++;"];
+        let branches = [
+            "$i = $I;",
+            "$l = $L;",
+            "d = $D;",
+            "$o = $O;",
+            "$O.i = $I;",
+            "$O.l += $L;",
+            "$O.d = $D;",
+            "$O.y += $I;",
+            "$O.c -= $I;",
+            "$O.v = $I;",
+            "$O.next = $O;",
+            "ints[$I & 7] = $I;",
+            "bytes[$I & 3] += $I;",
+            "boxes[$I & 1] = $O;",
+            "kept = new Box($I);",
+            "sum += $L;",
+            "if ($B) { $S } else { $S }",
+            "if ($B) { $S }",
+            "if ($B) return sum + $L;",
+            "if ($I % 13 == 0) throw new ArithmeticException();",
+            "for (int $N = 0; $N < ints.length; $N++) { $i += ints[$N]; if ($B) continue; $S }",
+            "for (int $N = $I % 3; $N < ints.length; $N++) ints[$N] += $I;",
+            "{ long $N = 0; do { $S if ($B) break; } while (++$N < 3L); }",
+            "switch ($I % 6) { case 0: $S case 1: $S break; case -4: $S break; case 1000: $S default: $S }",
+            "try { $S } catch (ArithmeticException | NullPointerException $N) { $S }",
+            "try { $S } catch (RuntimeException $N) { $i++; }",
+            "try { $S } finally { $i ^= $i; }",
+            "synchronized ($O) { $S }",
+            "$l += $M($I, $L, $O);",
+            "{ Box $N = new Box($I); synchronized ($N) { $S $N.y += $I; if ($I % 50 == 1) kept = $N; } $l += $N.i + $N.y; }",
+            "{ Box $N = new Box($I); $N.next = new Left($I); for (int $Nj = 0; $Nj < 3; $Nj++) { $N.next.l += $L; $S } $l += mix($N.next); }",
+            "System.arraycopy(ints, $I & 3, ints, $I & 3, $I & 7);",
+        ];
+        self.fill(&leaves, &branches, depth)
+    }
+
+    fn program(&mut self, name: &str) -> String {
+        let mut text = format!(
+            "public class {name} {{ {PRELUDE} static long leaf(int a, long p, Box x) {{ return a + p + x.turn(a); }}\n"
+        );
+        for method in 0..METHODS {
+            self.method = method;
+            let body: String = (0..3)
+                .map(|_| {
+                    self.fill(
+                        &["$S"],
+                        &["try { $S } catch (RuntimeException $N) { c += 17; }\n"],
+                        2 + method.min(12) as u32 / 6,
+                    )
+                })
+                .collect();
+            text += &format!(
+                "static long m{method}(int a, long p, Box x) {{
+                    int b = a * 7 - 500, c = ~a; long q = p >> 3; double d = a / 3.0; Box y = new Box(b);
+                    int[] ints = {{a, b, c, 0, 1, 2, 3, 4}}; byte[] bytes = new byte[4]; Box[] boxes = a % 41 == 40 ? new Left[2] : new Box[] {{y, y}};
+                    {body}
+                    return a + b * 31L + c + p + q + Double.doubleToLongBits(d) + mix(x) + mix(y) + ints[2] + bytes[1];
+                }}\n"
+            );
+        }
+        let run = |method| {
+            format!(
+                "for (int i = 0; i < 600; i++) try {{ long r = m{method}(i, sum, make(i / 200 * i)); sum = sum * 31 + r; }} \
+                 catch (RuntimeException e) {{ sum += e.getClass().getName().length() + e.getStackTrace()[0].getLineNumber(); }}
+                 System.out.println(\"m{method} \" + sum);\n"
+            )
+        };
+        text + "public static void main(String[] args) {\n"
+            + &(0..METHODS).map(run).collect::<String>()
+            + "} }\n"
+    }
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name)
+        .map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a whole number")))
+}
+
+#[test]
+fn the_interpreter_the_compiler_and_hotspot_agree() {
+    let (first, folder) = (setting("GCLAB_SEED", 0), scratch("random"));
+    let seeds = first..first + setting("GCLAB_CASES", 4);
+    std::fs::create_dir_all(&folder).unwrap();
+    let write = |seed| {
+        let (name, mut generator) =
+            (format!("Random{seed}"), Generator { rng: Rng::with_seed(seed), method: 0, names: 0 });
+        let path = folder.join(format!("{name}.java"));
+        std::fs::write(&path, generator.program(&name)).unwrap();
+        path
+    };
+    let (classes, collectors) = (folder.join("classes"), collectors());
+    compile(&seeds.clone().map(write).collect::<Vec<_>>(), &classes);
+    for seed in seeds {
+        let (name, collector) =
+            (format!("Random{seed}"), collectors[seed as usize % collectors.len()].as_str());
+        let expected = run_class(jdk_tool("java"), &["-Xint"], &classes, &[&name]);
+        assert_eq!((expected.status, expected.stdout.lines().count()), (Some(0), METHODS), "{expected:?}");
+        let width = if seed % 3 == 0 { "-XX:-UseCompressedOops" } else { "-XX:+UseCompressedOops" };
+        let stressed =
+            [&EAGER_COMPILER[..], &["-XX:CollectEvery=32k", "-XX:+PoisonFreedMemory", width]].concat();
+        for mode in [&["-Xint"], &["-XX:CompileThreshold=100"], &stressed[..]] {
+            let found = run_class(GCLAB, &[&["-Xmx16m", collector], mode].concat(), &classes, &[&name]);
+            assert_eq!(
+                found,
+                expected,
+                "GCLAB_SEED={seed} with {collector} {mode:?}, in {}",
+                folder.display()
+            );
+        }
+    }
+}
