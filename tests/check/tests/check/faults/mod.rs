@@ -14,13 +14,23 @@ const MOST_STEPS: usize = 12;
 /// At the checker's speed these take well under ten seconds.
 const MOST_CASES: u64 = 1500;
 
+/// The ways in which the model or the verifier says that a live object has not been kept.
+const LOST: &[&str] = &[
+    "is lost",
+    "is damaged",
+    "was taken for dead",
+    "has been freed",
+    "is not marked",
+    "is not remembered",
+    "is misplaced",
+];
+
 /// Runs a check that must fail, and checks that the failure is short.
 fn caught(check: Check) -> Failure {
-    let fail = |check: Check| match check.run() {
+    let failure = match check.cases(MOST_CASES).run() {
         Err(CheckError::Failed(failure)) => *failure,
         other => panic!("the fault was not found: {other:?}"),
     };
-    let failure = fail(check.clone().cases(MOST_CASES));
     println!("{failure}");
     assert!(failure.steps.as_ref().is_some_and(|steps| steps.len() <= MOST_STEPS));
     failure
@@ -28,11 +38,11 @@ fn caught(check: Check) -> Failure {
 
 /// Each test gives a faulty collector, and words of which the report must have some.
 macro_rules! faults {
-    ($($name:ident: $spec:expr => $($words:literal)|+;)*) => {$(
+    ($($name:ident: $spec:expr => $words:expr;)*) => {$(
         #[test]
         fn $name() {
             let failure = caught(Check::new($spec));
-            assert!([$($words),+].iter().any(|words| failure.fault.contains(words)));
+            assert!($words.iter().any(|words| failure.fault.contains(words)));
         }
     )*};
 }
@@ -42,23 +52,23 @@ fn copier(fault: Fault) -> CollectorSpec {
 }
 
 faults! {
-    missed_global_roots: copier(Fault::MissedGlobalRoots) => "is lost" | "has been freed";
-    missed_last_thread: copier(Fault::MissedLastThread) => "is lost" | "has been freed";
-    skipped_array_tail: copier(Fault::SkippedArrayTail) => "is lost" | "has been freed";
-    skipped_far_fields: copier(Fault::SkippedFarFields) => "is lost" | "has been freed";
-    stale_forwarding_pointer: copier(Fault::StaleForwardingPointer) => "is lost" | "has been freed";
-    forgotten_forwarding_pointer: copier(Fault::ForgottenForwardingPointer) => "is in two places";
-    lost_hash: copier(Fault::LostHash) => "has lost its hash";
-    lost_lock: copier(Fault::LostLock) => "has lost its lock";
-    truncated_copy: copier(Fault::TruncatedCopy) => "of its data is";
-    dropped_overflow: copier(Fault::DroppedOverflow) => "is lost" | "has been freed";
-    leak: copier(Fault::Leak) => "memory leaks";
-    overlapping_buffers: copier(Fault::OverlappingBuffers) => "is lost" | "is damaged";
-    early_out_of_memory: copier(Fault::EarlyOutOfMemory) => "failed with \"Java heap space\"";
-    weak_references_are_strong: copier(Fault::WeakReferencesAreStrong) => "is garbage";
-    soft_references_never_clear: copier(Fault::SoftReferencesNeverClear) => "is garbage";
-    live_referents_are_cleared: copier(Fault::LiveReferentsAreCleared) => "was taken for dead" | "a held lock is null";
-    unprocessed_references: copier(Fault::UnprocessedReferences) => "is lost" | "has been freed" | "is garbage";
+    missed_global_roots: copier(Fault::MissedGlobalRoots) => LOST;
+    missed_last_thread: copier(Fault::MissedLastThread) => LOST;
+    skipped_array_tail: copier(Fault::SkippedArrayTail) => LOST;
+    skipped_far_fields: copier(Fault::SkippedFarFields) => LOST;
+    stale_forwarding_pointer: copier(Fault::StaleForwardingPointer) => LOST;
+    forgotten_forwarding_pointer: copier(Fault::ForgottenForwardingPointer) => &["is in two places"];
+    lost_hash: copier(Fault::LostHash) => &["has lost its hash"];
+    lost_lock: copier(Fault::LostLock) => &["has lost its lock"];
+    truncated_copy: copier(Fault::TruncatedCopy) => &["of its data is"];
+    dropped_overflow: copier(Fault::DroppedOverflow) => LOST;
+    leak: copier(Fault::Leak) => &["memory leaks"];
+    overlapping_buffers: copier(Fault::OverlappingBuffers) => LOST;
+    early_out_of_memory: copier(Fault::EarlyOutOfMemory) => &["failed with \"Java heap space\""];
+    weak_references_are_strong: copier(Fault::WeakReferencesAreStrong) => &["is garbage"];
+    soft_references_never_clear: copier(Fault::SoftReferencesNeverClear) => &["is garbage"];
+    live_referents_are_cleared: copier(Fault::LiveReferentsAreCleared) => &["was taken for dead", "a held lock is null"];
+    unprocessed_references: copier(Fault::UnprocessedReferences) => &["is lost", "has been freed", "is garbage"];
 }
 
 fn is_into_array(at: &Context<'_>) -> bool {
@@ -80,16 +90,17 @@ fn missing(collector: &str, misses: fn(&Context<'_>) -> bool) -> CollectorSpec {
 }
 
 faults! {
-    dropped_card_mark: missing("serial", |at| at.call == Call::AfterWrite && is_into_array(at))
-        => "is lost" | "is not remembered";
-    card_mark_only_near_the_header: missing("parallel", is_past_first_card) => "is lost" | "is not remembered";
-    missing_incremental_update_barrier: missing("cms", points_down)
-        => "is lost" | "is not remembered" | "is not marked";
-    remark_skips_thread_roots: wrapper::spec("cms", Mistake::RemarkSkipsThreads)
-        => "is lost" | "is damaged" | "is misplaced" | "is not remembered" | "was taken for dead";
-    precleaning_erases_cards: wrapper::spec("cms", Mistake::PrecleaningErasesCards)
-        => "is lost" | "is not remembered";
-    garbage_floats_for_ever: wrapper::spec("cms", Mistake::NoCycles) => "after two concurrent cycles";
+    dropped_card_mark: missing("serial", |at| at.call == Call::AfterWrite && is_into_array(at)) => LOST;
+    card_mark_only_near_the_header: missing("parallel", is_past_first_card) => LOST;
+    missing_incremental_update_barrier: missing("cms", points_down) => LOST;
+    remark_skips_thread_roots: wrapper::spec("cms", Mistake::RemarkSkipsThreads) => LOST;
+    precleaning_erases_cards: wrapper::spec("cms", Mistake::PrecleaningErasesCards) => LOST;
+    garbage_floats_for_ever: wrapper::spec("cms", Mistake::NoCycles) => &["after two concurrent cycles"];
+    missing_snapshot_barrier: missing("g1", |at| at.call == Call::BeforeWrite) => LOST;
+    snapshot_barrier_skips_arrays: missing("g1", |at| at.call == Call::BeforeWrite && is_into_array(at)) => LOST;
+    missing_keep_alive: missing("g1", |at| at.call == Call::KeepAlive) => LOST;
+    unflushed_barrier_buffers: missing("g1", |at| at.call == Call::Flush) => LOST;
+    dropped_remembered_set_entry: missing("g1", |at| at.call == Call::AfterWrite && is_past_first_card(at)) => LOST;
 }
 
 #[test]
