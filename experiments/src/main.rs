@@ -1,3 +1,5 @@
-//! The `gclab` command.
+//! The `gclab` command, with the collectors that ship with it.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    gclab::main(gclab::collectors::registry())
+}

@@ -1,0 +1,5 @@
+//! Lets the executable run Java.
+
+fn main() {
+    gclab_link::stand_in_for_libjvm();
+}

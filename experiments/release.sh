@@ -1,0 +1,22 @@
+#!/bin/bash
+# Builds gclab-VERSION-ARCH-linux.tar.gz: the binary, the plans and the manual.
+# Usage: experiments/release.sh [OUT-DIR]    (default: target/dist)
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+out=${1:-$root/target/dist}
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+
+cargo install --locked --no-track --path "$root/experiments" --root "$stage"
+version=$("$stage/bin/gclab" --version)
+name=${version/ /-}-$(uname -m)-linux
+
+mkdir "$stage/$name"
+mv "$stage/bin/gclab" "$stage/$name"
+cp -r "$root/experiments/plans" "$root/docs" "$stage/$name"
+find "$root" -maxdepth 1 \( -name 'README*' -o -name 'LICENSE*' \) -exec cp {} "$stage/$name" \;
+mkdir -p "$out"
+tar --create --gzip --owner=0 --group=0 --file "$out/$name.tar.gz" --directory "$stage" "$name"
+(cd "$out" && sha256sum "$name.tar.gz" > "$name.tar.gz.sha256")
+echo "$out/$name.tar.gz"

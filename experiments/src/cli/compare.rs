@@ -1,0 +1,47 @@
+//! `gclab compare`: a sweep with one workload and one heap size.
+
+use super::target::Target;
+use crate::plan::{Heap, MOST_RUNS};
+use crate::results::{Status, Store};
+use crate::sweep::{self, Shard};
+use anyhow::Result;
+use gclab_core::Registry;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The collectors [default: all]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    gc: Vec<String>,
+    /// The heap: a size such as 64m, or a multiple of the minimum such as 2x
+    #[arg(long, value_name = "SIZE")]
+    heap: Option<Heap>,
+    /// Runs under each collector
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=MOST_RUNS as i64))]
+    runs: u32,
+    /// The folder for results and the report; earlier results in it move to a subfolder
+    #[arg(long, value_name = "DIR", default_value = "gclab-results/compare")]
+    out: PathBuf,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub(super) fn run(
+    Arguments { gc, heap, runs, out, target }: Arguments,
+    registry: &Registry,
+) -> Result<ExitCode> {
+    let mut plan = target.plan(&gc, super::all_collectors(registry), registry)?;
+    (plan.heaps, plan.runs) = (vec![heap.unwrap_or(Heap::Usual)], runs);
+    let mut cells = sweep::cross(&plan, registry)?;
+    let store = Store::create(&out)?;
+    sweep::settle_heaps(&plan, &mut cells, None)?;
+    // The user's program may have changed since, so nothing is resumed.
+    if let Some(earlier) = store.set_aside(crate::report::FILES)? {
+        eprintln!("Earlier results have moved to {}.", earlier.display());
+    }
+    sweep::carry_out(&plan, &cells, &store, Shard::WHOLE)?;
+    let records = store.records()?;
+    super::report::publish(&records, &out, false)?;
+    super::report::fail_if_all(&records, |status| status != Status::Ok)
+}

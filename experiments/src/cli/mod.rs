@@ -1,0 +1,93 @@
+//! The command line.
+
+mod compare;
+mod measure;
+mod minheap;
+mod report;
+mod run;
+mod sweep;
+mod target;
+mod workloads;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use gclab_core::Registry;
+use std::io::Write;
+use std::process::ExitCode;
+
+/// A Java virtual machine with interchangeable garbage collectors, and the tools to compare them.
+#[derive(Parser)]
+#[command(name = "gclab", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Stand in for `java`: gclab java [HotSpot options] (MAIN | -jar JAR) [ARGS]
+    Java,
+    /// Run one workload, and show its pause histogram
+    Run(run::Arguments),
+    /// Run a workload under each collector, and write a report
+    Compare(compare::Arguments),
+    /// Run every combination in a plan, resuming where it stopped, and write a report
+    Sweep(sweep::Arguments),
+    /// Find the smallest heap in which a workload completes
+    Minheap(minheap::Arguments),
+    /// Write a report from folders of results or from GC logs
+    Report(report::Arguments),
+    Check(gclab_check::CheckCommand),
+    /// List the built-in workloads, or show one's parameters
+    Workloads(workloads::Arguments),
+    /// One measured run: what the other commands start as a child process
+    #[command(hide = true)]
+    Measure(measure::Arguments),
+}
+
+/// Runs the `gclab` command with these collectors.
+///
+/// Measured runs start the current executable again, so a program that registers a collector of its
+/// own must call this with the same registry every time. To run Java, its `build.rs` must call
+/// `gclab_link::stand_in_for_libjvm`.
+pub fn main(registry: Registry) -> ExitCode {
+    let mut arguments = std::env::args_os().skip(1);
+    // HotSpot's options are not clap's, and the JVM should start without building a parser.
+    if arguments.next().is_some_and(|command| command == "java") {
+        gclab_jvm::main(&registry, arguments.collect(), Vec::new());
+    }
+    dispatch(Cli::parse().command, &registry).unwrap_or_else(|error| {
+        eprintln!("gclab: {}", crate::text::printable(&format!("{error:#}")));
+        ExitCode::FAILURE
+    })
+}
+
+fn dispatch(command: Command, registry: &Registry) -> Result<ExitCode> {
+    match command {
+        Command::Java => gclab_jvm::main(registry, Vec::new(), Vec::new()),
+        Command::Run(arguments) => run::run(arguments, registry),
+        Command::Compare(arguments) => compare::run(arguments, registry),
+        Command::Sweep(arguments) => sweep::run(arguments, registry),
+        Command::Minheap(arguments) => minheap::run(arguments, registry),
+        Command::Report(arguments) => report::run(arguments),
+        Command::Check(check) => {
+            let passed = check.run(registry).map_err(anyhow::Error::from_boxed)?;
+            Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        }
+        Command::Workloads(arguments) => workloads::run(arguments),
+        Command::Measure(arguments) => measure::run(arguments, registry),
+    }
+}
+
+/// Prints to standard output. A reader that has seen enough, such as `head`, is no error.
+fn show(text: &str) -> Result<()> {
+    match writeln!(std::io::stdout(), "{text}") {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// The name of every registered collector.
+fn all_collectors(registry: &Registry) -> Vec<String> {
+    registry.specs().iter().map(|spec| spec.name.to_owned()).collect()
+}

@@ -1,0 +1,137 @@
+//! gclab's raw trace: the runtime's events as lines of JSON, one [`Entry`] to a line.
+
+use crate::profile::{Entry, Occupancy, Profile, ProfileBuilder};
+use anyhow::{Context, Result};
+use gclab_core::{Cause, Collection, Event, Observer, Pause, Summary, Usage};
+use parking_lot::Mutex;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::Path;
+use std::time::Duration;
+
+/// Events are written out when this many have gathered, which keeps the cost per pause to a copy.
+const BATCH_EVENTS: usize = 256;
+
+/// An observer that writes the trace.
+pub struct TraceWriter(Mutex<(File, Vec<Event>)>);
+
+impl TraceWriter {
+    /// Creates the file.
+    pub fn create(path: &Path) -> Result<Self> {
+        let file = File::create(path).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(Self(Mutex::new((file, Vec::new()))))
+    }
+}
+
+impl Observer for TraceWriter {
+    fn observe(&self, event: &Event) {
+        if matches!(event, Event::Note(_) | Event::Concurrent { duration: None, .. }) {
+            return;
+        }
+        let (file, batch) = &mut *self.0.lock();
+        batch.push(event.clone());
+        if batch.len() >= BATCH_EVENTS || matches!(event, Event::Start { .. } | Event::Exit(_)) {
+            let mut text = Vec::new();
+            for event in batch.drain(..) {
+                entries(&event, &mut |entry| {
+                    serde_json::to_writer(&mut text, &entry).expect("plain data serialises");
+                    text.push(b'\n');
+                });
+            }
+            // The trace then lacks its end, which fails the run.
+            if let Err(error) = file.write_all(&text) {
+                eprintln!("gclab: cannot write the trace: {error}");
+            }
+        }
+    }
+}
+
+fn ns(duration: Duration) -> u64 {
+    duration.as_nanos() as u64
+}
+
+fn heap(end: Duration, before: &Usage, after: &Usage) -> Entry<'static> {
+    let occupancy = Occupancy {
+        before: before.used() as u64,
+        after: after.used() as u64,
+        capacity: Some(after.capacity() as u64),
+    };
+    Entry::Heap { end_ns: Some(ns(end)), occupancy }
+}
+
+/// Tells an event as entries.
+pub fn entries(event: &Event, emit: &mut dyn FnMut(Entry<'_>)) {
+    match event {
+        Event::Start { usage, .. } => {
+            emit(Entry::Clock { epoch_ns: super::epoch_ns() });
+            emit(heap(Duration::ZERO, usage, usage));
+        }
+        Event::Pause(pause) => of_pause(pause, emit),
+        // As in HotSpot's log, the steps of G1's marking run inside the cycle's own line.
+        &Event::Concurrent { name, tags: "gc", start, duration: Some(duration), .. } => {
+            emit(Entry::Concurrent {
+                name: name.into(),
+                end_ns: Some(ns(start + duration)),
+                ns: ns(duration),
+            });
+        }
+        &Event::Stall { start, duration, .. } => {
+            emit(Entry::Stall { end_ns: Some(ns(start + duration)), ns: ns(duration) })
+        }
+        Event::Exit(summary) => of_exit(summary, emit),
+        Event::Concurrent { .. } | Event::Note(_) => {}
+    }
+}
+
+/// A pause counts once, under the name of its widest collection.
+fn of_pause(pause: &Pause, emit: &mut dyn FnMut(Entry<'_>)) {
+    emit(Entry::ToSafepoint { ns: ns(pause.time_to_safepoint) });
+    let Some(widest) = pause.collections.iter().max_by_key(|collection| collection.kind) else {
+        return emit(Entry::Counter { name: format!("safepoints: {}", pause.reason).into(), value: 1 });
+    };
+    for collection in &pause.collections {
+        for phase in &collection.phases {
+            emit(Entry::Phase { name: phase.name.into(), ns: ns(phase.duration) });
+        }
+        emit(Entry::Promoted { bytes: collection.promoted_bytes as u64 });
+    }
+    emit(Entry::Pause {
+        what: describe(widest).into(),
+        end_ns: Some(ns(pause.start + pause.duration)),
+        ns: ns(pause.duration),
+    });
+    emit(Entry::Cpu { ns: ns(pause.cpu) });
+    for collection in &pause.collections {
+        emit(heap(collection.start + collection.duration, &collection.before, &collection.after));
+    }
+}
+
+fn describe(collection: &Collection) -> String {
+    match collection.cause {
+        Cause::NONE => collection.title.to_string(),
+        Cause(cause) => format!("{} ({cause})", collection.title),
+    }
+}
+
+fn of_exit(summary: &Summary, emit: &mut dyn FnMut(Entry<'_>)) {
+    emit(heap(summary.uptime, &summary.usage, &summary.usage));
+    emit(Entry::ConcurrentCpu { ns: ns(summary.statistics.concurrent_cpu) });
+    for (&name, &value) in &summary.statistics.counters {
+        emit(Entry::Counter { name: name.into(), value });
+    }
+    for (transition, count, time) in summary.statistics.locks.iter() {
+        emit(Entry::Lock { name: transition.name().into(), count, ns: ns(time) });
+    }
+    emit(Entry::End { end_ns: ns(summary.uptime), allocated: Some(summary.allocated_bytes) });
+}
+
+/// The profile of a trace, and whether the trace is whole. A killed run leaves part of one.
+pub fn read(path: &Path, measure_from_epoch_ns: Option<u64>) -> io::Result<(Profile, bool)> {
+    let (mut builder, mut whole) = (ProfileBuilder::from_start(measure_from_epoch_ns), false);
+    for line in BufReader::new(File::open(path)?).split(b'\n') {
+        let Ok(entry) = serde_json::from_slice::<Entry<'_>>(&line?) else { break };
+        whole |= matches!(entry, Entry::End { .. });
+        builder.push(entry);
+    }
+    Ok((builder.finish(), whole))
+}

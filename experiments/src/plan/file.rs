@@ -1,0 +1,286 @@
+//! Reads a plan from TOML. Every complaint names its line.
+
+use super::{MOST_RUNS, OtherVm, Plan};
+use crate::results::Setup;
+use crate::text::{decoded, parse_size, unknown};
+use crate::workloads::Workload;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde::Deserialize;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+use toml::{Spanned, Value};
+
+const LARGEST_PLAN_BYTES: u64 = 1 << 20;
+
+type Text = Spanned<String>;
+type List<T> = Spanned<Vec<Spanned<T>>>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PlanFile {
+    title: Option<String>,
+    collectors: Option<List<String>>,
+    heaps: Option<List<Value>>,
+    runs: Option<Spanned<u32>>,
+    warmup: Option<Spanned<u32>>,
+    timeout: Option<Spanned<Value>>,
+    seed: Option<u32>,
+    #[serde(default)]
+    options: Vec<Text>,
+    #[serde(default)]
+    vary: BTreeMap<Text, List<Value>>,
+    #[serde(default)]
+    workload: Vec<WorkloadTable>,
+    #[serde(default)]
+    vm: Vec<VmTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WorkloadTable {
+    name: Text,
+    java: Option<List<String>>,
+    builtin: Option<Text>,
+    #[serde(default)]
+    params: BTreeMap<String, Spanned<Value>>,
+    min_heap: Option<Text>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct VmTable {
+    name: Text,
+    java: Text,
+    collectors: Option<List<String>>,
+    #[serde(default)]
+    options: Vec<Text>,
+}
+
+/// The plan so far, and the text that it comes from.
+struct Reader<'a> {
+    name: String,
+    text: &'a str,
+    plan: Plan,
+}
+
+impl Plan {
+    /// Reads a plan. Unless it names collectors, it gets `all_collectors`.
+    pub fn read(path: &Path, all_collectors: Vec<String>) -> Result<Self> {
+        let mut text = String::new();
+        std::fs::File::open(path)
+            .and_then(|file| decoded(file).take(LARGEST_PLAN_BYTES + 1).read_to_string(&mut text))
+            .with_context(|| format!("cannot read the plan {}", path.display()))?;
+        ensure!(
+            text.len() as u64 <= LARGEST_PLAN_BYTES,
+            "{} is over 1 MB, which is too large for a plan",
+            path.display()
+        );
+        let directory = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
+        let plan = Self { directory, collectors: all_collectors, ..Self::default() };
+        let mut reader = Reader { name: path.display().to_string(), text: &text, plan };
+        let file = toml::from_str(&text).map_err(|error| reader.syntax_error(&error))?;
+        reader.read(file)?;
+        Ok(reader.plan)
+    }
+}
+
+/// A string, number or Boolean as text.
+fn scalar(value: &Value) -> Result<String> {
+    match value {
+        Value::String(text) => Ok(text.trim().to_owned()),
+        Value::Integer(number) => Ok(number.to_string()),
+        Value::Float(number) => Ok(number.to_string()),
+        Value::Boolean(on) => Ok(on.to_string()),
+        other => bail!("expected a string, a number or a Boolean, and found this {}", other.type_str()),
+    }
+}
+
+fn label(name: &str) -> Result<String> {
+    let name = name.trim();
+    ensure!(
+        (1..=80).contains(&name.chars().count()) && !name.contains(char::is_control),
+        "a name is one line of 1 to 80 characters"
+    );
+    Ok(name.to_owned())
+}
+
+impl Reader<'_> {
+    fn place(&self, span: Range<usize>) -> String {
+        let before = &self.text.as_bytes()[..span.start.min(self.text.len())];
+        format!("{}, line {}", self.name, memchr::memchr_iter(b'\n', before).count() + 1)
+    }
+
+    fn syntax_error(&self, error: &toml::de::Error) -> anyhow::Error {
+        let mut quoted = error.message().split('`').skip(1).step_by(2);
+        let cause = match quoted.next() {
+            Some(key) if error.message().starts_with("unknown field") => unknown("key", key, quoted),
+            _ => anyhow!("{}", error.message()),
+        };
+        cause.context(self.place(error.span().unwrap_or(0..0)))
+    }
+
+    /// Converts a value, and blames its line for any error.
+    fn at<T, U>(&self, value: &Spanned<T>, convert: impl FnOnce(&T) -> Result<U>) -> Result<U> {
+        convert(value.get_ref()).with_context(|| self.place(value.span()))
+    }
+
+    /// Converts a list, in which nothing may stand twice, and remembers the line of each item.
+    fn list<T, U: ToString>(
+        &mut self,
+        items: &[Spanned<T>],
+        convert: impl Fn(&T) -> Result<U>,
+    ) -> Result<Vec<U>> {
+        ensure!(items.len() <= 1000, "{}: a list may have at most 1000 items", self.place(items[0].span()));
+        let (mut converted, mut seen) = (Vec::new(), BTreeSet::new());
+        for item in items {
+            let value = self.at(item, &convert)?;
+            let (text, place) = (value.to_string(), self.place(item.span()));
+            ensure!(seen.insert(text.clone()), "{place}: `{text}` is listed twice");
+            self.plan.places.entry(text).or_insert(place);
+            converted.push(value);
+        }
+        Ok(converted)
+    }
+
+    fn collectors(&mut self, list: &List<String>) -> Result<Vec<String>> {
+        self.list(list.get_ref(), |name| Ok(name.trim().to_lowercase()))
+    }
+
+    fn options(&mut self, options: &[Text]) -> Result<Vec<String>> {
+        self.list(options, |option| {
+            ensure!(
+                option.trim().starts_with('-'),
+                "`{option}` is not a VM option; write for example -XX:NewRatio=3"
+            );
+            Ok(option.trim().to_owned())
+        })
+    }
+
+    fn not_empty<T>(&self, key: &str, list: &List<T>) -> Result<()> {
+        ensure!(!list.get_ref().is_empty(), "{}: `{key}` is empty", self.place(list.span()));
+        Ok(())
+    }
+
+    fn read(&mut self, file: PlanFile) -> Result<()> {
+        self.plan.title = file.title;
+        if let Some(collectors) = &file.collectors {
+            if file.vm.is_empty() {
+                self.not_empty("collectors", collectors)?;
+            }
+            self.plan.collectors = self.collectors(collectors)?;
+        }
+        if let Some(heaps) = &file.heaps {
+            self.not_empty("heaps", heaps)?;
+            self.plan.heaps = self.list(heaps.get_ref(), |heap| scalar(heap)?.parse())?;
+        }
+        let count = |given: Option<Spanned<u32>>, least: u32, default: u32| {
+            let Some(given) = given else { return Ok(default) };
+            self.at(&given, |&count| {
+                ensure!(
+                    (least..=MOST_RUNS as u32).contains(&count),
+                    "{count} is not between {least} and {MOST_RUNS}"
+                );
+                Ok(count)
+            })
+        };
+        (self.plan.runs, self.plan.warmup) =
+            (count(file.runs, 1, self.plan.runs)?, count(file.warmup, 0, 0)?);
+        if let Some(timeout) = &file.timeout {
+            self.plan.timeout = self.at(timeout, |timeout| super::parse_timeout(&scalar(timeout)?))?;
+        }
+        self.plan.seed = file.seed.map_or(self.plan.seed, u64::from);
+        self.plan.options = self.options(&file.options)?;
+        file.vary.iter().try_for_each(|(name, values)| self.vary(name, values))?;
+        ensure!(
+            !file.workload.is_empty(),
+            "{} has no workload; add a [[workload]] table with a name",
+            self.name
+        );
+        self.list(&file.workload.iter().map(|table| table.name.clone()).collect::<Vec<_>>(), |name| {
+            label(name)
+        })?;
+        file.workload.iter().try_for_each(|table| self.workload(table))?;
+        self.list(&file.vm.iter().map(|table| table.name.clone()).collect::<Vec<_>>(), |name| label(name))?;
+        file.vm.iter().try_for_each(|table| self.vm(table))
+    }
+
+    /// Crosses the variants so far with the values of one more `-XX:` option.
+    fn vary(&mut self, key: &Text, values: &List<Value>) -> Result<()> {
+        let name = key.get_ref().trim().trim_start_matches("-XX:");
+        self.not_empty(name, values)?;
+        let options = self.list(values.get_ref(), |value| match scalar(value)?.as_str() {
+            "true" => Ok(format!("-XX:+{name}")),
+            "false" => Ok(format!("-XX:-{name}")),
+            value => Ok(format!("-XX:{name}={value}")),
+        })?;
+        let earlier = &self.plan.variants;
+        ensure!(
+            earlier.len() * options.len() <= MOST_RUNS,
+            "{}: the plan has over {MOST_RUNS} runs",
+            self.place(key.span())
+        );
+        let crossed = earlier.iter().flat_map(|variant| {
+            options.iter().map(|option| [&variant[..], std::slice::from_ref(option)].concat())
+        });
+        self.plan.variants = crossed.collect();
+        Ok(())
+    }
+
+    fn workload(&mut self, table: &WorkloadTable) -> Result<()> {
+        let mut workload = match (&table.java, &table.builtin) {
+            (Some(_), Some(builtin)) => {
+                bail!("{}: a workload has `java` or `builtin`, not both", self.place(builtin.span()))
+            }
+            (Some(java), None) => {
+                let workload = self.at(java, |words| {
+                    Workload::java(&words.iter().map(|word| word.get_ref().clone()).collect::<Vec<_>>())
+                })?;
+                let place = self.place(java.span());
+                self.plan
+                    .places
+                    .extend(workload.options.iter().map(|option| (option.clone(), place.clone())));
+                workload
+            }
+            (None, builtin) => {
+                self.at(builtin.as_ref().unwrap_or(&table.name), |name| Workload::builtin(name))?
+            }
+        };
+        if table.java.is_some() || table.builtin.is_some() {
+            workload.name = label(table.name.get_ref())?;
+        }
+        for (name, value) in &table.params {
+            self.at(value, |value| workload.set(name, &scalar(value)?))?;
+        }
+        if let Some(size) = &table.min_heap {
+            workload.min_heap = Some(self.at(size, |size| {
+                ensure!(parse_size(size)? >= crate::text::MB, "min_heap is a size of 1m or more");
+                parse_size(size)
+            })?);
+        }
+        self.plan.workloads.push(workload);
+        Ok(())
+    }
+
+    fn vm(&mut self, table: &VmTable) -> Result<()> {
+        let name = self.at(&table.name, |name| {
+            ensure!(
+                name.trim() != Setup::GCLAB,
+                "gclab runs the plan's `collectors` itself; give this JVM another name"
+            );
+            label(name)
+        })?;
+        let java = self.at(&table.java, |path| {
+            let path = shellexpand::env(path.trim())
+                .map_err(|error| anyhow!("set the environment variable {}", error.var_name))?;
+            let path = shellexpand::tilde(&path);
+            let found = which::which_in(&*path, std::env::var_os("PATH"), &self.plan.directory);
+            found.map_err(|_| anyhow!("`{path}` is not a command; give the path of a JDK's bin/java"))
+        })?;
+        let collectors = table.collectors.as_ref().map(|list| self.collectors(list)).transpose()?;
+        let options = self.options(&table.options)?;
+        self.plan.vms.push(OtherVm { name, java, collectors, options });
+        Ok(())
+    }
+}

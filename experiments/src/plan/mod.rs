@@ -1,0 +1,102 @@
+//! What an experiment is to run. `compare` makes a plan from its arguments, and `sweep` from a file.
+
+mod file;
+mod heap;
+
+pub use heap::Heap;
+
+use crate::workloads::Workload;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// The most runs that one plan may hold.
+pub const MOST_RUNS: usize = 100_000;
+
+/// Another JVM, which runs the plan's Java workloads.
+#[derive(Clone, Debug)]
+pub struct OtherVm {
+    /// Its name in tables and plots.
+    pub name: String,
+    /// The `java` command.
+    pub java: PathBuf,
+    /// Its collectors. By default it runs those of the plan that it has.
+    pub collectors: Option<Vec<String>>,
+    /// Options for this JVM alone.
+    pub options: Vec<String>,
+}
+
+/// Every collector is crossed with every heap, workload and variant.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// The heading of the report.
+    pub title: Option<String>,
+    /// Where runs start, and so where relative paths start from.
+    pub directory: PathBuf,
+    /// gclab's collectors.
+    pub collectors: Vec<String>,
+    /// JVMs besides gclab.
+    pub vms: Vec<OtherVm>,
+    /// Heap sizes.
+    pub heaps: Vec<Heap>,
+    /// Workloads.
+    pub workloads: Vec<Workload>,
+    /// Options for every run.
+    pub options: Vec<String>,
+    /// Each combination of the varied options.
+    pub variants: Vec<Vec<String>>,
+    /// Measured runs of each combination.
+    pub runs: u32,
+    /// Discarded runs of each combination before those.
+    pub warmup: u32,
+    /// How long one run may take.
+    pub timeout: Duration,
+    /// The seed of the first run; each later one adds one.
+    pub seed: u64,
+    /// The file and line at which each name and option was written.
+    places: BTreeMap<String, String>,
+}
+
+impl Default for Plan {
+    fn default() -> Self {
+        Self {
+            title: None,
+            directory: PathBuf::from("."),
+            collectors: Vec::new(),
+            vms: Vec::new(),
+            heaps: vec![Heap::Usual],
+            workloads: Vec::new(),
+            options: Vec::new(),
+            variants: vec![Vec::new()],
+            runs: 5,
+            warmup: 0,
+            timeout: Duration::from_secs(600),
+            seed: 1,
+            places: BTreeMap::new(),
+        }
+    }
+}
+
+impl Plan {
+    /// Adds to an error the line of the plan's file at which `subject` was written.
+    pub fn blame(&self, subject: &str, error: impl Into<anyhow::Error>) -> anyhow::Error {
+        match self.places.get(subject) {
+            Some(place) => error.into().context(place.clone()),
+            None => error.into(),
+        }
+    }
+}
+
+/// Parses a time limit such as `90s` or `10m`. A bare number is in seconds.
+pub fn parse_timeout(text: &str) -> anyhow::Result<Duration> {
+    let timeout = match crate::text::parse_number(text) {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        // Lower case first, because to humantime `M` is a month.
+        Err(_) => humantime::parse_duration(&text.to_lowercase()).ok(),
+    };
+    let timeout = timeout
+        .filter(|timeout| (Duration::from_millis(1)..=Duration::from_secs(30 * 86_400)).contains(timeout));
+    timeout.ok_or_else(|| {
+        anyhow::anyhow!("`{text}` is not a time limit from 1ms to 30 days; write it like 90s or 10m")
+    })
+}

@@ -1,0 +1,93 @@
+//! What the collector did in one run, in a form of bounded size.
+//!
+//! gclab's event stream and HotSpot's log are both turned into [`Entry`] values and fed to one
+//! [`ProfileBuilder`], so that every measure is computed the same way for every VM.
+
+mod builder;
+mod entry;
+mod timeline;
+
+pub use builder::ProfileBuilder;
+pub use entry::{Entry, Occupancy, pause_kind};
+pub use timeline::{HeapSample, Span};
+
+use crate::stats::{Distribution, Utilisation};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// How often something happened, and for how long in all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    /// The number of occurrences.
+    pub count: u64,
+    /// Their total time.
+    pub total_ns: u64,
+}
+
+impl Tally {
+    /// Counts `count` more occurrences, which took `ns` together.
+    pub fn add(&mut self, count: u64, ns: u64) {
+        self.count = self.count.saturating_add(count);
+        self.total_ns = self.total_ns.saturating_add(ns);
+    }
+}
+
+/// The digest of one run. A measure that the source did not provide is `None` or empty.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Profile {
+    /// The time that the entries cover.
+    pub elapsed_ns: Option<u64>,
+    /// Pause times by kind: Young, Full, Remark and so on.
+    pub pauses: BTreeMap<String, Distribution>,
+    /// Pauses by their full description, which includes the cause.
+    pub causes: BTreeMap<String, Tally>,
+    /// Phases inside pauses, by the kind of pause and then by name.
+    pub phases: BTreeMap<String, BTreeMap<String, Tally>>,
+    /// Concurrent phases by name.
+    pub concurrent: BTreeMap<String, Tally>,
+    /// Times from the request to stop until every thread had stopped.
+    pub to_safepoint: Distribution,
+    /// Times that a thread waited or worked for the collector outside a pause.
+    pub stalls: Distribution,
+    /// CPU time in pauses and, where the VM tells, in concurrent phases.
+    pub collector_cpu_ns: Option<u64>,
+    /// Bytes allocated.
+    pub allocated_bytes: Option<u64>,
+    /// Bytes that young collections moved to the old generation.
+    pub promoted_bytes: Option<u64>,
+    /// The largest committed heap.
+    pub capacity_bytes: Option<u64>,
+    /// The MMU and BMU curves of pauses and stalls together.
+    pub utilisation: Vec<Utilisation>,
+    /// Heap occupancy over time.
+    pub heap: Vec<HeapSample>,
+    /// When each kind of pause, each concurrent phase and the stalls took place.
+    pub lanes: BTreeMap<String, Vec<Span>>,
+    /// The collector's own counters, summed over the run.
+    pub counters: BTreeMap<String, u64>,
+    /// Lock state transitions by name.
+    pub locks: BTreeMap<String, Tally>,
+}
+
+impl Profile {
+    /// The pauses of every kind together.
+    pub fn all_pauses(&self) -> Distribution {
+        Distribution::merged(self.pauses.values())
+    }
+
+    /// The number of pauses.
+    pub fn pause_count(&self) -> u64 {
+        self.pauses.values().map(Distribution::count).sum()
+    }
+
+    /// The time spent in pauses.
+    pub fn pause_total_ns(&self) -> u64 {
+        self.pauses.values().map(Distribution::total_ns).fold(0, u64::saturating_add)
+    }
+
+    /// The longest pause.
+    pub fn pause_max_ns(&self) -> u64 {
+        self.pauses.values().map(Distribution::max_ns).max().unwrap_or(0)
+    }
+}

@@ -1,0 +1,289 @@
+//! What a section shows, in sentences. A difference is called one only if the intervals are apart.
+
+use super::figures::trade_off;
+use super::groups::{Group, Section, gathered, value_order};
+use super::measures::{self as m, Measure};
+use super::tables;
+use crate::results::Status;
+use crate::stats::Estimate;
+use crate::text::{counted, ms, rounded};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// No kind of finding takes more sentences than this; the tables have the rest.
+const MOST_OF_A_KIND: usize = 6;
+
+pub(super) fn of(section: &Section<'_>) -> Vec<String> {
+    let kinds: [fn(&Section<'_>) -> Vec<String>; 12] = [
+        disagreements,
+        failures,
+        totals,
+        rankings,
+        baseline,
+        front,
+        options,
+        heaps,
+        goals,
+        fallbacks,
+        peers,
+        unread,
+    ];
+    kinds.iter().flat_map(|kind| kind(section).into_iter().take(MOST_OF_A_KIND)).collect()
+}
+
+/// `a, b and c`, or `a, b, c, d and 7 more`.
+fn listed(mut items: Vec<String>) -> String {
+    if items.len() > 6 {
+        let more = items.split_off(5).len();
+        items.push(format!("{more} more"));
+    }
+    let last = items.pop().unwrap_or_default();
+    if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
+}
+
+fn disagreements(section: &Section<'_>) -> Vec<String> {
+    let mut results = BTreeMap::<u64, BTreeSet<&String>>::new();
+    for record in section.runs().filter(|record| record.status == Status::Ok) {
+        results.entry(record.seed).or_default().extend(&record.result);
+    }
+    let wrong = results.iter().filter(|(_, results)| results.len() > 1);
+    wrong
+        .map(|(seed, _)| {
+            format!("Runs with seed {seed} computed different results, so some VM or collector is at fault.")
+        })
+        .collect()
+}
+
+fn failures(section: &Section<'_>) -> Vec<String> {
+    let sentence = |(status, verb): (Status, &str)| {
+        let count = section.runs().filter(|record| record.status == status).count();
+        let hit =
+            section.groups.iter().filter(|group| group.runs.iter().any(|record| record.status == status));
+        let (all, who) = (
+            counted(section.runs().count() as u64, "run"),
+            hit.map(|group| format!("“{}”", group.label)).collect(),
+        );
+        (count > 0).then(|| format!("{count} of {all} {verb}: {}.", listed(who)))
+    };
+    let kinds = [
+        (Status::Failed, "failed"),
+        (Status::OutOfMemory, "ran out of memory"),
+        (Status::Timeout, "timed out"),
+    ];
+    kinds.into_iter().filter_map(sentence).collect()
+}
+
+/// The totals of each log, or of a setup that has nothing to be compared with.
+fn totals(section: &Section<'_>) -> Vec<String> {
+    let sentence = |group: &Group<'_>| {
+        let share =
+            group.estimate(&m::PAUSE_SHARE).map(|share| format!(" ({}% of the time)", rounded(share.mean)));
+        let (count, total, longest) =
+            (group.pauses.count(), ms(group.pauses.total_ns()), ms(group.pauses.max_ns()));
+        let runs = if group.completed.len() > 1 {
+            format!(" in {} runs", group.completed.len())
+        } else {
+            String::new()
+        };
+        let pauses = counted(count, "pause");
+        format!(
+            "{}: {pauses}{runs}, {total:.3} ms in all{}; the longest took {longest:.3} ms.",
+            group.label,
+            share.unwrap_or_default()
+        )
+    };
+    section
+        .measured()
+        .filter(|_| section.machine.is_none() || section.measured().count() == 1)
+        .map(sentence)
+        .collect()
+}
+
+fn rankings(section: &Section<'_>) -> Vec<String> {
+    let ranking = |what: &str, measure: &Measure| {
+        let collecting = section.measured().filter(|group| group.setup.collector != "epsilon");
+        let mut ranked: Vec<_> =
+            collecting.filter_map(|group| Some((&group.label, group.estimate(measure)?))).collect();
+        ranked.sort_by(|a, b| a.1.mean.total_cmp(&b.1.mean));
+        let (&(best, low), &(second, next), &(worst, high)) =
+            (ranked.first()?, ranked.get(1)?, ranked.last()?);
+        let doubt = match low.margin {
+            None => "; single runs give no interval".to_owned(),
+            Some(_) if low.differs_from(next) => String::new(),
+            Some(_) => format!("; the lead over “{second}” is within the noise"),
+        };
+        (high.mean > 0.0).then(|| {
+            format!("{what} is lowest for “{best}” ({low} ms) and highest for “{worst}” ({high} ms){doubt}.")
+        })
+    };
+    let wall = section.is_timed().then(|| ranking("Wall time", &m::WALL)).flatten();
+    let latency = ranking("The 99th percentile of latency", &m::LATENCY_P99);
+    let pause = section.machine.as_ref().and_then(|_| ranking("A run's longest pause", &m::PAUSE_MAX));
+    [wall, latency, pause].into_iter().flatten().collect()
+}
+
+/// Never collecting means always touching new memory, which can cost more than collecting does.
+fn baseline(section: &Section<'_>) -> Vec<String> {
+    let sentence = |group: &Group<'_>| {
+        let peers = section
+            .measured()
+            .filter(|other| other.setup.vm == group.setup.vm && other.setup.collector != "epsilon");
+        let best = peers
+            .filter_map(|other| other.estimate(&m::WALL))
+            .map(|wall| wall.mean)
+            .min_by(f64::total_cmp)?;
+        let (ratio, memory) =
+            (group.estimate(&m::WALL)?.mean / best, rounded(group.estimate(&m::PEAK_MEMORY)?.mean));
+        Some(format!(
+            "“{}” takes {ratio:.2}× the time of the fastest collector, and touches {memory} MB of memory.",
+            group.label
+        ))
+    };
+    section
+        .measured()
+        .filter(|group| group.setup.collector == "epsilon" && section.is_timed())
+        .filter_map(sentence)
+        .collect()
+}
+
+fn front(section: &Section<'_>) -> Vec<String> {
+    let candidates = trade_off::candidates(section);
+    let front = trade_off::front(&candidates)
+        .into_iter()
+        .map(|candidate| format!("“{}”", candidate.group.label))
+        .collect();
+    let sentence = || format!("On the Pareto front of pause against throughput: {}.", listed(front));
+    (candidates.len() > 2 && section.machine.is_some()).then(sentence).into_iter().collect()
+}
+
+/// How the main measures change from one group to another.
+fn change(section: &Section<'_>, from: &Group<'_>, to: &Group<'_>) -> String {
+    let describe = |(what, measure): (&str, &Measure)| {
+        let (before, after): (Estimate, Estimate) = (from.estimate(measure)?, to.estimate(measure)?);
+        let doubt =
+            if before.differs_from(after) || before.margin.is_none() { "" } else { " (within the noise)" };
+        let (shown, [before, after]) =
+            (before.mean + after.mean > 0.0, [before, after].map(|estimate| rounded(estimate.mean)));
+        shown.then(|| format!("{what} goes from {before} to {after} ms{doubt}"))
+    };
+    let first = if section.is_timed() { ("wall time", &m::WALL) } else { ("p99 latency", &m::LATENCY_P99) };
+    listed(
+        [first, ("time in pauses", &m::PAUSE_TOTAL), ("the longest pause", &m::PAUSE_MAX)]
+            .into_iter()
+            .filter_map(describe)
+            .collect(),
+    )
+}
+
+fn options(section: &Section<'_>) -> Vec<String> {
+    let mut sentences = Vec::new();
+    for name in section.varied() {
+        let valued = section.measured().filter_map(|group| Some((group.option(name)?, group)));
+        for ((series, _), mut line) in
+            gathered(valued.map(|(value, g)| ((g.series_with_options(name), g.setup.heap_bytes), (value, g))))
+        {
+            line.sort_by_key(|(value, _)| value_order(value));
+            if let [(low, from), .., (high, to)] = &line[..] {
+                let heap =
+                    if section.has_many_heaps { format!(" in {}", from.heap()) } else { String::new() };
+                sentences.push(format!(
+                    "Under {series}{heap}, as {name} goes from {low} to {high}, {}.",
+                    change(section, from, to)
+                ));
+            }
+        }
+    }
+    sentences
+}
+
+fn heaps(section: &Section<'_>) -> Vec<String> {
+    let sized = section.measured().filter(|group| group.setup.heap_bytes.is_some());
+    let sentence = |(series, line): (String, Vec<&Group<'_>>)| {
+        let [from, .., to] = line[..] else { return None };
+        Some(format!(
+            "Under {series}, as the heap grows from {} to {}, {}.",
+            from.heap(),
+            to.heap(),
+            change(section, from, to)
+        ))
+    };
+    gathered(sized.map(|group| (group.series_with_options(""), group)))
+        .into_iter()
+        .filter_map(sentence)
+        .collect()
+}
+
+fn goals(section: &Section<'_>) -> Vec<String> {
+    let asked = section
+        .measured()
+        .filter(|group| group.option("MaxGCPauseMillis").is_some() && !group.pauses.is_empty());
+    let met = |group: &Group<'_>| {
+        let goal = group.pause_goal_ms()?;
+        let within: u64 =
+            group.pauses.buckets().iter().filter(|bucket| ms(bucket.0) <= goal).map(|bucket| bucket.1).sum();
+        Some((
+            (group.series.clone(), group.heap()),
+            format!("{}% at {goal} ms", 100 * within / group.pauses.count()),
+        ))
+    };
+    let sentence = |((series, heap), shares)| {
+        format!("Pauses of {series} within the goal, in {heap}: {}.", listed(shares))
+    };
+    gathered(asked.filter_map(met)).into_iter().map(sentence).collect()
+}
+
+/// Full collections under collectors that exist to avoid them.
+fn fallbacks(section: &Section<'_>) -> Vec<String> {
+    let sentence = |group: &Group<'_>| {
+        let mut full = tables::summed(group, tables::causes);
+        full.retain(|what, _| what.starts_with("Full") && !what.contains("System.gc()"));
+        let (count, ns) =
+            full.values().fold((0, 0), |(count, ns), tally| (count + tally.count, ns + tally.total_ns));
+        let (times, runs) = (counted(count, "full collection"), counted(group.completed.len() as u64, "run"));
+        let share = || 100 * u128::from(ns) / u128::from(group.pauses.total_ns().max(1));
+        (count > 0).then(|| {
+            format!(
+                "“{}” fell back on {times} in {runs}, which made {}% of its time in pauses.",
+                group.label,
+                share()
+            )
+        })
+    };
+    let concurrent =
+        |group: &&Group<'_>| group.completed.iter().any(|record| !record.profile.concurrent.is_empty());
+    section.measured().filter(concurrent).filter_map(sentence).collect()
+}
+
+/// gclab's collectors beside the same ones on another VM.
+fn peers(section: &Section<'_>) -> Vec<String> {
+    let ratio = |other: &Group<'_>| {
+        let same = |own: &&Group<'_>| {
+            (&own.setup.collector, own.setup.heap_bytes, &own.varied)
+                == (&other.setup.collector, other.setup.heap_bytes, &other.varied)
+        };
+        let own = section.measured().filter(|group| group.is_gclab()).find(same)?;
+        let ratio = own.estimate(&m::PAUSE_TOTAL)?.mean / other.estimate(&m::PAUSE_TOTAL)?.mean;
+        ratio.is_normal().then(|| (other.setup.vm.clone(), (other.setup.collector.clone(), ratio)))
+    };
+    let sentence = |(vm, ratios): (String, Vec<(String, f64)>)| {
+        let mean = |(collector, ratios): (String, Vec<f64>)| {
+            let geometric = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+            format!("{geometric:.2}× under {collector}")
+        };
+        format!(
+            "gclab's time in pauses beside that of {vm}: {}.",
+            listed(gathered(ratios).into_iter().map(mean).collect())
+        )
+    };
+    gathered(section.measured().filter(|group| !group.is_gclab()).filter_map(ratio))
+        .into_iter()
+        .map(sentence)
+        .collect()
+}
+
+fn unread(section: &Section<'_>) -> Vec<String> {
+    let count: u64 = section.runs().map(|record| record.unread.count).sum();
+    (count > 0)
+        .then(|| format!("{} could not be read as part of a GC log.", counted(count, "line")))
+        .into_iter()
+        .collect()
+}

@@ -1,0 +1,72 @@
+//! Finds records in folders of results, and makes them from GC logs.
+
+use crate::hotspot::{self, LoggedRun};
+use crate::results::{FORMAT, Record, Setup, Store};
+use crate::text::printable;
+use anyhow::{Context, Result, ensure};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// The records of `inputs`. A run that is in several of them counts once.
+pub fn gather(inputs: &[PathBuf]) -> Result<Vec<Record>> {
+    let (mut records, mut logs) = (Vec::new(), Vec::new());
+    for input in inputs {
+        let metadata = fs::metadata(input).with_context(|| format!("cannot read {}", input.display()))?;
+        if metadata.is_dir() {
+            let before = records.len() + logs.len();
+            search(input, &mut records, &mut logs)?;
+            let is_empty_shard = Store::open(input).is_some() && inputs.len() > 1;
+            ensure!(
+                records.len() + logs.len() > before || is_empty_shard,
+                "{} holds no results (runs/*.json) and no logs (*.log)",
+                input.display()
+            );
+        } else {
+            logs.push(input.clone());
+        }
+    }
+    let mut seen = BTreeSet::new();
+    records.retain(|record| {
+        seen.insert((record.setup.clone(), record.run, record.started.clone(), record.machine.clone()))
+    });
+
+    let sets = hotspot::rotation_sets(&logs);
+    for (log, parts) in &sets {
+        let has_namesake = sets.keys().any(|other| other != log && other.file_name() == log.file_name());
+        let name = if has_namesake { log.as_os_str() } else { log.file_name().unwrap_or_default() };
+        let name = printable(&name.to_string_lossy());
+        let runs = hotspot::read(parts, None)?;
+        records.extend((1..).zip(runs).map(|(number, run)| record_of(&name, number, run)));
+    }
+    ensure!(!records.is_empty(), "there are no results to report");
+    Ok(records)
+}
+
+/// A folder of results, or else the folders of results and the logs directly inside it.
+fn search(folder: &Path, records: &mut Vec<Record>, logs: &mut Vec<PathBuf>) -> Result<()> {
+    if let Some(store) = Store::open(folder) {
+        records.extend(store.records()?);
+        return Ok(());
+    }
+    for entry in fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))? {
+        let path = entry?.path();
+        if let Some(store) = Store::open(&path) {
+            records.extend(store.records()?);
+        } else if path.is_file() && hotspot::is_log_name(&path) {
+            logs.push(path);
+        }
+    }
+    Ok(())
+}
+
+fn record_of(name: &str, run: u32, LoggedRun { collector, version, profile, unread }: LoggedRun) -> Record {
+    let setup = Setup {
+        vm: "log".to_owned(),
+        build: version.unwrap_or_default(),
+        collector: collector.unwrap_or("unknown").to_owned(),
+        workload: name.to_owned(),
+        ..Setup::default()
+    };
+    Record { format: FORMAT, setup, run, wall_ns: profile.elapsed_ns, profile, unread, ..Record::default() }
+}

@@ -1,0 +1,126 @@
+//! The numbers that one run yields. summary.csv, the tables and the plots all take them from here.
+
+use crate::results::{Record, Status};
+use crate::stats::{Cost, Distribution, ideal_cost};
+use crate::text::{mb, ms};
+
+/// The cheapest wall and CPU time among comparable runs, with the collector's part taken out.
+#[derive(Clone, Copy)]
+pub(super) struct Ideal {
+    wall: Option<f64>,
+    cpu: Option<f64>,
+}
+
+/// Logs are of unrelated programs, and a run that failed did less work.
+fn is_comparable(record: &Record) -> bool {
+    record.status == Status::Ok && record.machine.is_some()
+}
+
+/// A server's pauses overlap its idle time, so they cannot be taken out of its wall time.
+fn wall_cost(record: &Record) -> Option<Cost> {
+    let cost = Cost { total: record.wall_ns? as f64, collector: record.profile.pause_total_ns() as f64 };
+    (is_comparable(record) && record.latencies.is_empty()).then_some(cost)
+}
+
+fn cpu_cost(record: &Record) -> Option<Cost> {
+    let cost =
+        Cost { total: record.cpu_ns? as f64, collector: record.profile.collector_cpu_ns.unwrap_or(0) as f64 };
+    is_comparable(record).then_some(cost)
+}
+
+impl Ideal {
+    /// The runs must share a workload, a machine and a VM.
+    pub fn of(runs: &[&Record]) -> Self {
+        let ideal =
+            |cost: fn(&Record) -> Option<Cost>| ideal_cost(runs.iter().filter_map(|record| cost(record)));
+        Self { wall: ideal(wall_cost), cpu: ideal(cpu_cost) }
+    }
+}
+
+/// A number with its names.
+pub(super) struct Measure {
+    /// Its column in summary.csv.
+    pub column: &'static str,
+    /// Its heading in tables and on axes, with the unit.
+    pub title: &'static str,
+    value: fn(&Record, Ideal) -> Option<f64>,
+}
+
+impl Measure {
+    pub fn of(&self, record: &Record, ideal: Ideal) -> Option<f64> {
+        (self.value)(record, ideal).filter(|value| value.is_finite())
+    }
+}
+
+macro_rules! measures {
+    ($($name:ident $column:literal $title:literal $value:expr;)*) => {
+        $(pub(super) const $name: Measure = Measure { column: $column, title: $title, value: $value };)*
+        /// Every measure, in the order of summary.csv.
+        pub(super) const ALL: &[Measure] = &[$($name),*];
+    };
+}
+
+/// A run without pauses has paused for no time, at any percentile.
+fn pause_percentile(record: &Record, percent: f64) -> Option<f64> {
+    Some(record.profile.all_pauses().percentile(percent).map_or(0.0, |found| ms(found.ns)))
+}
+
+fn percentile(distribution: &Distribution, percent: f64) -> Option<f64> {
+    distribution.percentile(percent).map(|found| ms(found.ns))
+}
+
+fn share(part_ns: u64, whole_ns: Option<u64>) -> Option<f64> {
+    Some(100.0 * part_ns as f64 / whole_ns? as f64)
+}
+
+fn rate(bytes: Option<u64>, record: &Record) -> Option<f64> {
+    Some(mb(bytes?) / (record.wall_ns? as f64 / 1e9))
+}
+
+measures! {
+    WALL "wall_ms" "Wall time (ms)" |r, _| r.wall_ns.map(ms);
+    CPU "cpu_ms" "CPU time (ms)" |r, _| r.cpu_ns.map(ms);
+    PAUSES "pauses" "Pauses" |r, _| Some(r.profile.pause_count() as f64);
+    PAUSE_TOTAL "pause_total_ms" "Time in pauses (ms)" |r, _| Some(ms(r.profile.pause_total_ns()));
+    PAUSE_P50 "pause_p50_ms" "Median pause (ms)" |r, _| pause_percentile(r, 50.0);
+    PAUSE_P99 "pause_p99_ms" "99th percentile pause (ms)" |r, _| pause_percentile(r, 99.0);
+    PAUSE_MAX "pause_max_ms" "Longest pause (ms)" |r, _| Some(ms(r.profile.pause_max_ns()));
+    FULL_PAUSES "full_pauses" "Full collections" |r, _| Some(r.profile.pauses.get("Full").map_or(0, Distribution::count) as f64);
+    PAUSE_SHARE "pause_percent" "In pauses (% of wall time)" |r, _| share(r.profile.pause_total_ns(), r.wall_ns);
+    COLLECTOR_CPU "gc_cpu_ms" "Collector's CPU time (ms)" |r, _| r.profile.collector_cpu_ns.map(ms);
+    COLLECTOR_SHARE "gc_cpu_percent" "Collector (% of CPU time)" |r, _| share(r.profile.collector_cpu_ns?, r.cpu_ns);
+    WALL_OVERHEAD "lbo_wall" "Lower-bound overhead, wall (×)" |r, ideal| Some(wall_cost(r)?.total / ideal.wall?);
+    CPU_OVERHEAD "lbo_cpu" "Lower-bound overhead, CPU (×)" |r, ideal| Some(cpu_cost(r)?.total / ideal.cpu?);
+    STALLS "stalls" "Stalls" |r, _| Some(r.profile.stalls.count() as f64);
+    STALL_TOTAL "stall_total_ms" "Time in stalls (ms)" |r, _| Some(ms(r.profile.stalls.total_ns()));
+    TO_SAFEPOINT_MAX "time_to_safepoint_max_ms" "Longest time to safepoint (ms)" |r, _| percentile(&r.profile.to_safepoint, 100.0);
+    ALLOCATION "allocation_mb_per_s" "Allocation (MB/s)" |r, _| rate(r.profile.allocated_bytes, r);
+    PROMOTION "promotion_mb_per_s" "Promotion (MB/s)" |r, _| rate(r.profile.promoted_bytes, r);
+    PEAK_MEMORY "peak_rss_mb" "Peak memory (MB)" |r, _| r.peak_rss_bytes.map(mb);
+    LATENCY_P50 "latency_p50_ms" "Median latency (ms)" |r, _| percentile(&r.latencies, 50.0);
+    LATENCY_P99 "latency_p99_ms" "99th percentile latency (ms)" |r, _| percentile(&r.latencies, 99.0);
+    LATENCY_P999 "latency_p999_ms" "99.9th percentile latency (ms)" |r, _| percentile(&r.latencies, 99.9);
+    LATENCY_MAX "latency_max_ms" "Longest latency (ms)" |r, _| percentile(&r.latencies, 100.0);
+    LOCK_TRANSITIONS "lock_transitions" "Lock transitions" |r, _| lock_sum(r, |tally| tally.count as f64);
+    LOCK_TIME "lock_transition_ms" "Time in lock transitions (ms)" |r, _| lock_sum(r, |tally| ms(tally.total_ns));
+}
+
+fn lock_sum(record: &Record, part: fn(&crate::profile::Tally) -> f64) -> Option<f64> {
+    record.profile.locks.values().map(part).reduce(|a, b| a + b)
+}
+
+/// The columns whose percentile has no sample beyond it in this run.
+pub(super) fn with_too_few_samples(record: &Record) -> Vec<&'static str> {
+    let (pauses, latencies) = (&record.profile.all_pauses(), &record.latencies);
+    let percentiles = [
+        (PAUSE_P50, pauses, 50.0),
+        (PAUSE_P99, pauses, 99.0),
+        (LATENCY_P50, latencies, 50.0),
+        (LATENCY_P99, latencies, 99.0),
+        (LATENCY_P999, latencies, 99.9),
+    ];
+    let too_few = percentiles
+        .into_iter()
+        .filter(|(_, samples, percent)| samples.percentile(*percent).is_some_and(|p| p.too_few));
+    too_few.map(|(measure, ..)| measure.column).collect()
+}

@@ -1,0 +1,77 @@
+//! From records to the page, the tables and the plots. Nothing here runs anything.
+//!
+//! ```text
+//! report.html            one offline page, which opens with what was found
+//! summary.csv            one row per run
+//! plots/NAME.svg, .csv   each figure and its data
+//! histograms/NAME.*      pause and latency distributions for HdrHistogram's tools
+//! ```
+
+mod figures;
+mod findings;
+mod groups;
+mod hdr;
+mod inputs;
+mod measures;
+mod page;
+mod plot;
+mod sheet;
+mod tables;
+mod terminal;
+
+pub use inputs::gather;
+pub use terminal::{describe_run, why_it_failed};
+
+use crate::results::{Record, write_atomically};
+use anyhow::Result;
+use groups::Section;
+use std::path::{Path, PathBuf};
+
+/// The files and folders that a report consists of.
+pub const FILES: &[&str] = &["report.html", "summary.csv", "plots", "histograms"];
+
+/// Records, grouped for comparison.
+pub struct Report<'a> {
+    title: &'a str,
+    sections: Vec<Section<'a>>,
+}
+
+impl<'a> Report<'a> {
+    /// Groups records. Machines stay apart, unless `pool_hosts` and they differ only in name.
+    pub fn new(records: &'a [Record], pool_hosts: bool) -> Self {
+        let shared = |title: &&str| records.iter().all(|record| record.title.as_deref() == Some(title));
+        let title = records.first().and_then(|first| first.title.as_deref()).filter(shared);
+        Self {
+            title: title.unwrap_or("Garbage collection report"),
+            sections: groups::sections(records, pool_hosts),
+        }
+    }
+
+    /// Writes every file into `out`, and returns the page's path.
+    pub fn write(&self, out: &Path) -> Result<PathBuf> {
+        write_atomically(&out.join("summary.csv"), &sheet::summary(&self.sections)?)?;
+        let mut bodies = Vec::new();
+        for section in &self.sections {
+            hdr::write(section, &out.join("histograms"))?;
+            let draw = |figure: plot::Figure| {
+                let (name, svg) = (format!("plots/{}-{}", section.slug, figure.name), figure.to_svg()?);
+                write_atomically(&out.join(format!("{name}.svg")), svg.as_bytes())?;
+                write_atomically(&out.join(format!("{name}.csv")), &sheet::figure(&figure)?)?;
+                Ok(page::figure(&figure, &name, &svg))
+            };
+            let mut galleries = Vec::new();
+            for (heading, figures) in figures::galleries(section) {
+                galleries.push((heading, figures.into_iter().map(draw).collect::<Result<Vec<_>>>()?));
+            }
+            bodies.push(page::section(section, &galleries));
+        }
+        let path = out.join("report.html");
+        write_atomically(&path, page::whole(self.title, &self.sections, &bodies).into_string().as_bytes())?;
+        Ok(path)
+    }
+
+    /// The main tables and the findings, for a terminal.
+    pub fn to_text(&self) -> String {
+        self.sections.iter().map(terminal::describe_section).collect::<Vec<_>>().join("\n")
+    }
+}

@@ -1,0 +1,126 @@
+//! The HTML page. It loads nothing and runs nothing, and the template engine escapes all text.
+
+use super::findings;
+use super::groups::Section;
+use super::plot::Figure;
+use super::tables::{self, TOO_FEW_NOTE, Table};
+use super::terminal::why_it_failed;
+use crate::results::Status;
+use crate::text::{counted, printable, shell_line};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+/// The output of so many failed runs of a section is shown; the records have the rest.
+const MOST_FAILURES: usize = 20;
+
+pub(super) fn whole(title: &str, sections: &[Section<'_>], bodies: &[Markup]) -> Markup {
+    let runs: usize = sections.iter().map(|section| section.runs().count()).sum();
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                title { (title) }
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body {
+                header {
+                    h1 { (title) }
+                    p.note { (counted(runs as u64, "run")) " · " a href="summary.csv" { "summary.csv" } " · gclab " (env!("CARGO_PKG_VERSION")) }
+                }
+                section #findings {
+                    h2 { "What was found" }
+                    @for section in sections {
+                        h3 { a href={ "#" (section.slug) } { (section.title) } }
+                        ul { @for finding in findings::of(section) { li { (finding) } } }
+                    }
+                    p.note { "± gives the 95% confidence interval of a mean over runs. Percentiles pool the completed runs." }
+                }
+                @for body in bodies { (body) }
+            }
+        }
+    }
+}
+
+/// A figure whose files are `name.svg` and `name.csv`. The plotting library has escaped its text.
+pub(super) fn figure(figure: &Figure, name: &str, svg: &str) -> Markup {
+    html! {
+        figure.wide[figure.is_wide()] {
+            h4 { (figure.title) }
+            div role="img" aria-label=(figure.title) { (PreEscaped(svg)) }
+            figcaption { (figure.caption) " " a href={ (name) ".svg" } { "SVG" } " · " a href={ (name) ".csv" } { "CSV" } }
+        }
+    }
+}
+
+fn table(table: &Table) -> Markup {
+    html! {
+        div.table {
+            table {
+                thead { tr { @for (column, heading) in table.headings.iter().enumerate() { th.text[column < table.text_columns] { (heading) } } } }
+                tbody {
+                    @for row in &table.rows {
+                        tr { @for (column, cell) in row.iter().enumerate() { td.text[column < table.text_columns] { (cell) } } }
+                    }
+                }
+            }
+        }
+        @if table.has_too_few() { p.note { (TOO_FEW_NOTE) } }
+    }
+}
+
+/// A section with its galleries of figures, of which the first two start unfolded.
+pub(super) fn section(section: &Section<'_>, galleries: &[(String, Vec<Markup>)]) -> Markup {
+    let costs = tables::costs(section);
+    html! {
+        section id=(section.slug) {
+            h2 { (section.title) }
+            @if let Some(machine) = &section.machine {
+                p.note { code { (section.groups[0].setup.definition.join(" ")) } br; (machine) }
+            }
+            (table(&tables::summary(section)))
+            @for (index, (heading, figures)) in galleries.iter().filter(|gallery| !gallery.1.is_empty()).enumerate() {
+                details open[index < 2] { summary { (heading) } div.gallery { @for figure in figures { (figure) } } }
+            }
+            @if !costs.rows.is_empty() { details open { summary { (costs.title) } (table(&costs)) } }
+            @for detail in tables::details(section) { details { summary { (detail.title) } (table(&detail)) } }
+            (problems(section))
+            @if section.machine.is_some() { (provenance(section)) }
+        }
+    }
+}
+
+fn problems(section: &Section<'_>) -> Markup {
+    let failed = section
+        .groups
+        .iter()
+        .filter_map(|group| Some((group, group.runs.iter().find(|run| run.status != Status::Ok)?)));
+    html! {
+        @for (group, record) in failed.take(MOST_FAILURES) {
+            details.problem {
+                summary { (group.label) ", run " (record.run) ": " (why_it_failed(record)) }
+                pre { (shell_line(&record.command)) "\n\n" (printable(&record.output)) }
+            }
+        }
+        @for record in section.runs().filter(|record| record.unread.count > 0).take(MOST_FAILURES) {
+            details.problem open {
+                summary { (record.setup.workload) ": " (counted(record.unread.count, "line")) " could not be read" }
+                pre { (record.unread.examples.join("\n")) }
+            }
+        }
+    }
+}
+
+fn provenance(section: &Section<'_>) -> Markup {
+    html! {
+        details {
+            summary { "Commands and builds" }
+            @for group in &section.groups {
+                @let first = group.runs[0];
+                p.note { b { (group.label) } " · " (group.setup.build) " · seed " (first.seed) " · " (first.started) " · in " (first.directory) }
+                pre { (shell_line(&first.command)) }
+            }
+        }
+    }
+}

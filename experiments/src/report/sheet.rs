@@ -1,0 +1,77 @@
+//! CSV files.
+
+use super::groups::{Section, option_words, split_option};
+use super::measures;
+use super::plot::Figure;
+use crate::text::{mb, plain};
+use anyhow::Result;
+
+/// Text that a spreadsheet would take for a formula gets a leading apostrophe.
+fn text(cell: &str) -> String {
+    if cell.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell.to_owned() }
+}
+
+fn number(value: Option<f64>) -> String {
+    value.map(plain).unwrap_or_default()
+}
+
+/// summary.csv: one row for each run.
+pub(super) fn summary(sections: &[Section<'_>]) -> Result<Vec<u8>> {
+    let mut sheet = csv::Writer::from_writer(Vec::new());
+    let last =
+        ["too_few_samples", "heap", "options", "run", "seed", "machine", "build", "unread_lines", "failure"];
+    let columns = measures::ALL.iter().map(|measure| measure.column);
+    sheet.write_record(
+        ["vm", "collector", "workload", "heap_mb", "status"].into_iter().chain(columns).chain(last),
+    )?;
+    for group in sections.iter().flat_map(|section| &section.groups) {
+        let setup = group.setup;
+        let options =
+            option_words(&setup.options.iter().map(|option| split_option(option)).collect::<Vec<_>>());
+        for record in &group.runs {
+            let mut row = vec![text(&setup.vm), text(&setup.collector), text(&setup.workload)];
+            row.extend([number(record.heap_bytes().map(mb)), record.status.name().to_owned()]);
+            row.extend(measures::ALL.iter().map(|measure| number(measure.of(record, group.ideal))));
+            row.extend([measures::with_too_few_samples(record).join(" "), text(&setup.heap), text(&options)]);
+            row.extend([record.run.to_string(), record.seed.to_string()]);
+            row.extend([
+                text(record.machine.as_ref().map_or("", |machine| &machine.host)),
+                text(&setup.build),
+            ]);
+            row.extend([
+                record.unread.count.to_string(),
+                text(record.failure.as_deref().unwrap_or_default()),
+            ]);
+            sheet.write_record(row)?;
+        }
+    }
+    Ok(sheet.into_inner()?)
+}
+
+/// The data behind a figure: one row for each point.
+pub(super) fn figure(figure: &Figure) -> Result<Vec<u8>> {
+    let mut sheet = csv::Writer::from_writer(Vec::new());
+    let (x, y) = (text(&figure.x.title), text(&figure.y.title));
+    sheet.write_record(["panel", "series", &x, &y, "x_end", "x_margin_95", "y_margin_95", "note"])?;
+    for panel in &figure.panels {
+        let y_scale = panel.y_scale.as_ref().unwrap_or(&figure.y.scale);
+        for trace in &panel.traces {
+            for point in &trace.points {
+                let x = figure.x.scale.name(point.x).map_or_else(|| plain(point.x), text);
+                let y = y_scale.name(point.y).map_or_else(|| plain(point.y), text);
+                let [end, x_margin, y_margin] = [point.x_end, point.x_margin, point.y_margin].map(number);
+                sheet.write_record([
+                    text(&panel.title),
+                    text(&trace.label),
+                    x,
+                    y,
+                    end,
+                    x_margin,
+                    y_margin,
+                    text(&point.note),
+                ])?;
+            }
+        }
+    }
+    Ok(sheet.into_inner()?)
+}

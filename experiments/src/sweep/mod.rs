@@ -1,0 +1,101 @@
+//! Carries out a plan: a process for each run, and a record on disk as each one ends.
+
+mod cells;
+mod launch;
+mod minheap;
+mod process;
+mod progress;
+mod schedule;
+mod vm;
+
+pub use cells::{cross, selects_collector};
+pub use launch::{Cell, RESULT_PREFIX, Run};
+pub use minheap::Search;
+pub use progress::Progress;
+pub use schedule::Shard;
+
+use crate::plan::{Heap, Plan};
+use crate::results::{Record, Setup, Status, Store};
+use crate::text::{MB, counted, mb, plain, printable, size_option};
+use anyhow::{Context, Result};
+use std::collections::BTreeSet;
+
+/// Turns multiples of the minimum heap into sizes. The search is done once for a store.
+pub fn settle_heaps(plan: &Plan, cells: &mut [Cell], store: Option<&Store>) -> Result<()> {
+    for workload in &plan.workloads {
+        let relative =
+            |cell: &Cell| cell.workload.name == workload.name && matches!(cell.heap, Heap::Times(_));
+        let mut seen = BTreeSet::new();
+        let probes: Vec<&Cell> = cells
+            .iter()
+            .filter(|cell| relative(cell) && seen.insert((&cell.vm.name, &cell.collector)))
+            .collect();
+        let Some(first) = probes.first() else { continue };
+        let search = || {
+            let progress = Progress::new(None);
+            let found = Search::new(plan.seed, plan.timeout, &|what| progress.begin(what))
+                .shared_minimum(probes.iter().copied())?;
+            found.context("there is no collector to find a minimum heap for")
+        };
+        let minimum = match (workload.min_heap, store) {
+            (Some(bytes), _) => bytes,
+            (None, None) => search()?,
+            (None, Some(store)) => {
+                let options = probes.iter().flat_map(|cell| {
+                    [&[cell.vm.name.clone(), cell.collector.clone()], &cell.options[..]].concat()
+                });
+                let key = Setup { heap: "minimum".to_owned(), options: options.collect(), ..first.setup() };
+                store.min_heap(&key.run_name(0, plan.seed), search)?
+            }
+        };
+        eprintln!("The minimum heap of {} is {} MB.", workload.name, plain(mb(minimum)));
+        for cell in cells.iter_mut().filter(|cell| relative(cell)) {
+            if let Heap::Times(factor) = cell.heap {
+                cell.heap_bytes = Some(((minimum as f64 * factor).round() as u64).next_multiple_of(MB));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Does the runs of a shard that the store does not have yet.
+pub fn carry_out(plan: &Plan, cells: &[Cell], store: &Store, shard: Shard) -> Result<()> {
+    let seed = |run: u32| plan.seed + u64::from(run) - 1;
+    let name = |cell: usize, run: u32| cells[cell].setup().run_name(run, seed(run));
+    let (done, left): (Vec<_>, Vec<_>) = schedule::schedule(cells.len(), plan.runs, shard)
+        .into_iter()
+        .partition(|&(cell, run)| store.contains(&name(cell, run)));
+    if !done.is_empty() {
+        eprintln!("Resuming: {} done, {} left.", counted(done.len() as u64, "run"), left.len());
+    }
+    let mut cold: BTreeSet<usize> = left.iter().map(|&(cell, _)| cell).collect();
+    let progress = Progress::new(Some((left.len() + cold.len() * plan.warmup as usize) as u64));
+    for (index, run) in left {
+        let (cell, label) = (&cells[index], describe(&cells[index].setup()));
+        for _ in 0..if cold.remove(&index) { plan.warmup } else { 0 } {
+            progress.begin(&format!("{label}, warm-up"));
+            cell.run(0, plan.seed, plan.timeout)?;
+            progress.end();
+        }
+        progress.begin(&format!("{label}, run {run}"));
+        let finished = cell.run(run, seed(run), plan.timeout)?;
+        let record = Record { title: plan.title.clone(), ..finished.record.clone() };
+        store.add(&name(index, run), &record, &finished.raw)?;
+        if record.status != Status::Ok {
+            progress.say(&printable(&format!(
+                "{label}, run {run}: {} ({})",
+                record.status.name(),
+                record.failure.unwrap_or_default()
+            )));
+        }
+        progress.end();
+    }
+    Ok(())
+}
+
+/// A setup in one line.
+pub fn describe(setup: &Setup) -> String {
+    let heap = setup.heap_bytes.map_or_else(|| setup.heap.clone(), size_option);
+    let options: String = setup.options.iter().map(|option| format!(" {option}")).collect();
+    format!("{} on {} {}{options}, heap {heap}", setup.workload, setup.vm, setup.collector)
+}

@@ -1,0 +1,162 @@
+//! Java workloads, on gclab and on the JDK's own HotSpot.
+
+use crate::support::{Folder, assert_mentions, columns, number};
+use gclab::results::{Status, Store};
+use gclab::workloads::{CATALOG, Source};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+fn jdk_tool(name: &str) -> PathBuf {
+    gclab_jvm::find_jdk(None).unwrap().join("bin").join(name)
+}
+
+fn hotspot() -> String {
+    format!("[[vm]]\nname = 'hotspot'\njava = {:?}\n", jdk_tool("java"))
+}
+
+fn succeed(command: &mut Command) {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+}
+
+/// Runs the chosen Java workloads in small sizes on both VMs, which must agree.
+fn agree(chosen: impl Fn(&str) -> bool) {
+    let folder = Folder::new();
+    let mut plan = format!("collectors = ['serial']\nruns = 1\n{}", hotspot());
+    let small =
+        [("live", "1m"), ("allocate", "8m"), ("requests", "100"), ("operations", "9000"), ("scale", "0")];
+    for builtin in
+        CATALOG.iter().filter(|builtin| matches!(builtin.source, Source::Java { .. }) && chosen(builtin.name))
+    {
+        let patterns: &[_] =
+            if builtin.name == "java-locks" { &["owner", "handoff", "contention", "queue"] } else { &[""] };
+        for pattern in patterns {
+            plan += &format!(
+                "[[workload]]\nname = '{0}{pattern}'\nbuiltin = '{0}'\n[workload.params]\n",
+                builtin.name
+            );
+            let values = small.into_iter().chain([("pattern", *pattern)]);
+            plan.extend(
+                values
+                    .filter(|(name, _)| builtin.params().any(|p| p.name == *name))
+                    .map(|(name, value)| format!("{name} = '{value}'\n")),
+            );
+        }
+    }
+    folder.write("plan.toml", plan);
+    folder.ok("sweep plan.toml --out out");
+    let records = Store::open(&folder.path("out")).unwrap().records().unwrap();
+    for record in &records {
+        assert!(
+            record.status == Status::Ok && record.result.is_some(),
+            "{:?}: {}",
+            record.setup,
+            record.output
+        );
+        let peer = records
+            .iter()
+            .find(|other| other.setup.workload == record.setup.workload && other.setup.vm != record.setup.vm);
+        assert_eq!(record.output, peer.unwrap().output, "{:?}", record.setup);
+        assert_eq!(record.latencies.count(), if record.setup.workload == "java-server" { 100 } else { 0 });
+    }
+}
+
+#[test]
+fn our_java_workloads_compute_the_same_on_both_vms() {
+    agree(|name| name.starts_with("java-"));
+}
+
+#[test]
+fn the_applications_compute_the_same_on_both_vms() {
+    agree(|name| !name.starts_with("java-"));
+}
+
+#[test]
+fn the_java_sources_compile_without_warnings() {
+    let folder = Folder::new();
+    let class_paths =
+        ["jython", "lucene", "xalan"].map(|name| folder.ok(&format!("workloads {name} --java-args")));
+    let class_path = class_paths.map(|line| shlex::split(&line).unwrap().swap_remove(1)).join(":");
+    let sources =
+        std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("java/gclab/workloads")).unwrap();
+    let sources = sources
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|e| e == "java"));
+    // The jars' manifests name optional jars that need not be installed, hence -path.
+    let options = ["--release", "11", "-Xlint:all,-path", "-Werror", "-proc:none", "-cp", &class_path, "-d"];
+    succeed(Command::new(jdk_tool("javac")).args(options).arg(folder.path("")).args(sources));
+}
+
+#[test]
+fn a_warm_up_in_the_process_is_left_out() {
+    let folder = Folder::new();
+    let workload = |name, warmup| {
+        let params = format!("live = '64k', allocate = '16m', warmup = {warmup}");
+        format!("[[workload]]\nname = '{name}'\nbuiltin = 'java-trees'\nparams = {{ {params} }}\n")
+    };
+    let head = "collectors = ['serial']\nheaps = ['8m']\nruns = 1\n";
+    folder.write("plan.toml", format!("{head}{}{}{}", workload("cold", 0), workload("warm", 3), hotspot()));
+    folder.ok("sweep plan.toml --out out");
+    let rows = folder.rows("out");
+    for vm in ["gclab", "hotspot"] {
+        let pauses = |name: &str| {
+            number(rows.iter().find(|row| row["vm"] == vm && row["workload"] == name).unwrap(), "pauses")
+        };
+        assert!(pauses("cold") >= 5.0 && (pauses("warm") - pauses("cold")).abs() <= 2.0, "{rows:?}");
+    }
+}
+
+const PROGRAM: &str = r#"
+public class Main {
+    static Object kept;
+    public static void main(String[] arguments) throws Exception {
+        if (arguments[0].equals("fail")) throw new Error("on purpose");
+        if (arguments[0].equals("hoard")) while (true) kept = new Object[] {kept, new byte[9999]};
+        for (int i = 0; i < 3; i++) System.gc();
+        try (java.io.Writer out = new java.io.FileWriter(System.getProperty("gclab.latencies"))) {
+            out.write("1000000\n3000000\n");
+        }
+    }
+}"#;
+
+#[test]
+fn a_users_program_is_measured_on_both_vms() {
+    let folder = Folder::new();
+    folder.write("project/Main.java", PROGRAM);
+    succeed(Command::new(jdk_tool("javac")).arg(folder.path("project/Main.java")));
+    let workloads = ["work", "fail", "hoard"]
+        .map(|name| format!("[[workload]]\nname = '{name}'\njava = ['-cp', '.', 'Main', '{name}']\n"));
+    let head = "collectors = ['serial']\nheaps = ['32m']\nruns = 1\n";
+    folder.write("project/plan.toml", format!("{head}{}{}", workloads.concat(), hotspot()));
+    folder.ok("sweep project/plan.toml --out out");
+    let mut rows = folder.rows("out");
+    let statuses =
+        ["fail failed", "fail failed", "hoard out-of-memory", "hoard out-of-memory", "work ok", "work ok"];
+    assert_eq!(columns(&rows, &["workload", "status"]), statuses);
+    rows.retain(|row| row["status"] == "ok");
+    assert_eq!(columns(&rows, &["vm", "full_pauses", "latency_max_ms"]), ["gclab 3 3", "hotspot 3 3"]);
+    assert_mentions(&folder.read("out/report.html"), &["on purpose", "hotspot serial"]);
+
+    folder.ok("compare --gc serial,epsilon --runs 1 --out one -- -Xmx24m -cp project Main work");
+    assert_eq!(
+        columns(&folder.rows("one"), &["workload", "heap_mb", "full_pauses"]),
+        ["Main 24 0", "Main 24 3"]
+    );
+    assert_mentions(
+        &folder.error("compare --gc serial --runs 1 --out none -- -cp project Absent"),
+        &["main class Absent"],
+    );
+
+    folder.ok("java -XX:+UseSerialGC -Xlog:gc*:file=gc.log -Dgclab.latencies=unused -cp project Main work");
+    folder.ok("report gc.log --out log");
+    assert_eq!(columns(&folder.rows("log"), &["collector", "full_pauses", "unread_lines"]), ["serial 3 0"]);
+}
+
+#[test]
+fn the_shipped_plans_are_valid() {
+    let (folder, jdk) = (Folder::new(), gclab_jvm::find_jdk(None).unwrap());
+    for plan in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("plans")).unwrap() {
+        // Any JDK will do for checking a plan; the collectors that it lacks are left out.
+        succeed(folder.command("sweep --dry-run").arg(plan.unwrap().path()).env("JDK11", &jdk));
+    }
+}

@@ -1,0 +1,86 @@
+//! Runs the command in a scratch folder, and reads what it wrote.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Parameters that make a generated workload take a few milliseconds.
+pub const TINY: &str = "--set live=256k --set allocate=8m";
+/// The same as a plan's workload.
+pub const TINY_WORKLOAD: &str = "[[workload]]\nname = 'mixed'\nparams = { live = '256k', allocate = '8m' }\n";
+
+pub type Row = BTreeMap<String, String>;
+
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    /// The command with these arguments, which are split at spaces.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gclab"));
+        command.args(arguments.split(' ')).current_dir(self.path("")).env("TMPDIR", self.path(""));
+        command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        command
+    }
+
+    fn finish(&self, arguments: &str, codes: &[i32]) -> String {
+        let output = self.command(arguments).output().unwrap();
+        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        let as_expected = output.status.code().is_some_and(|code| codes.contains(&code));
+        assert!(as_expected, "gclab {arguments}: {}\n{text}", output.status);
+        text
+    }
+
+    /// The output of a command that must succeed.
+    pub fn ok(&self, arguments: &str) -> String {
+        self.finish(arguments, &[0])
+    }
+
+    /// The output of a command that must fail, and not by a panic.
+    pub fn error(&self, arguments: &str) -> String {
+        self.finish(arguments, &[1, 2])
+    }
+
+    pub fn rows(&self, out: &str) -> Vec<Row> {
+        csv::Reader::from_path(self.path(out).join("summary.csv"))
+            .unwrap()
+            .deserialize()
+            .map(Result::unwrap)
+            .collect()
+    }
+}
+
+/// Some columns of each row, joined by spaces and sorted.
+pub fn columns(rows: &[Row], names: &[&str]) -> Vec<String> {
+    let mut lines: Vec<_> =
+        rows.iter().map(|row| names.iter().map(|&name| &*row[name]).collect::<Vec<_>>().join(" ")).collect();
+    lines.sort();
+    lines
+}
+
+pub fn number(row: &Row, column: &str) -> f64 {
+    row[column].parse().unwrap_or_else(|_| panic!("{column} is not a number in {row:?}"))
+}
+
+#[track_caller]
+pub fn assert_mentions(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "`{part}` is not in:\n{text}");
+    }
+}
