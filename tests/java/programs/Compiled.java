@@ -64,6 +64,21 @@ public class Compiled {
         return total;
     }
 
+    static int bulk(int i) {
+        char[] letters = new char[i % 40];
+        Arrays.fill(letters, (char) ('a' + i % 200));
+        double[] reals = new double[8];
+        try {
+            Arrays.fill(reals, i % 11 - 1, i % 10, 0.5);
+        } catch (IllegalArgumentException | ArrayIndexOutOfBoundsException e) {
+            reals[0] = e.getMessage().length();
+        }
+        String text = new String(letters) + 'b';
+        text.getChars(1, letters.length + 1, letters, 0);
+        return Arrays.hashCode(letters) + Arrays.hashCode(reals) + text.indexOf('b' + i % 2 * 256, i % 50) + (text.equals("bb") ? 1 : 0)
+            + text.getBytes(java.nio.charset.StandardCharsets.UTF_8).length + (text + '\u4e16').substring(0, i % 40).hashCode();
+    }
+
     public static void main(String[] args) throws Throwable {
         long total = 0;
         int[] values = {1, 2, 3};
@@ -75,7 +90,7 @@ public class Compiled {
             if (i == ROUNDS / 2) SITE.setTarget(MethodHandles.constant(int.class, 1000));
             Object made = makers[i % (1 + i * makers.length / ROUNDS)].apply(i);
             total += made.getClass().getName().length() + (made instanceof Comparable ? 1 : 0) + (made instanceof Object[] ? 2 : 0);
-            total += new int[2][i & 3][1].length;
+            total += new int[2][i & 3][1].length + bulk(i);
         }
         System.out.println(total + " " + Thread.holdsLock(escaped));
         try {

@@ -40,6 +40,9 @@ fn clif_type(of: Type) -> ir::Type {
     }
 }
 
+/// Machine code, its sites, and the registers that its frame takes.
+type Lowered = (Vec<u8>, Box<[Site]>, usize);
+
 pub(crate) struct Backend {
     isa: OwnedTargetIsa,
     /// `(thread, arguments…, helper, place for the result)`: calls a helper and changes no register, so that
@@ -102,13 +105,12 @@ impl Backend {
         Ok(Self { isa, trampoline: cache.install(&code)? })
     }
 
-    /// Returns the code, its sites, and the registers that its frame takes.
     pub(crate) fn lower(
         &self,
         graph: &Graph,
         machine: &Machine,
         owner: usize,
-    ) -> Result<(Vec<u8>, Box<[Site]>, usize), CompileError> {
+    ) -> Result<Lowered, CompileError> {
         let order = Order::of(graph);
         let plan = Plan::of(graph, &order);
         let (code, sites) = assemble(&self.isa, signature(CallConv::SystemV, 4, 2), |b, parameters| {

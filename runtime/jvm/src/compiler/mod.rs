@@ -11,6 +11,7 @@
 //! code is never wrong, only slow, and frames that are running it are left alone.
 
 mod build;
+mod bulk;
 mod exit;
 pub mod flags;
 mod flow;

@@ -139,7 +139,7 @@ impl AnyFrame {
     fn view(&self) -> (View, Registers) {
         // SAFETY: every frame on a stack is whole, and only a compiled one has an odd second word.
         unsafe {
-            if self.compiled.site % 2 == 0 {
+            if self.compiled.site.is_multiple_of(2) {
                 return (View::Plain(self.plain), self.plain.registers);
             }
             let (unit, site) = Unit::of(&self.compiled);

@@ -5,7 +5,7 @@ use gclab_classfile::bytecode::Element;
 use gclab_core::{BeforeWrite, REFERENT_OFFSET};
 use gclab_jit::{Access, Binary, Cell, Op, Place, Type, Unary, Value};
 
-use super::super::helpers;
+use super::super::{bulk, helpers};
 use super::instructions::element_access;
 use super::{Builder, Reason, Result, Scope, Slot, cell_of, type_of};
 use crate::class::{Class, Method};
@@ -55,10 +55,12 @@ impl Builder<'_> {
             (method.name.as_bytes(), arguments.iter().map(|slot| slot.value).collect());
         let result = method.returns.map_or(Type::Void, |element| type_of(element.kind()));
         let Some(class) = class.strip_prefix(b"java/lang/") else {
-            return if class == b"jdk/internal/misc/Unsafe" {
-                self.unsafe_access(scope, method, arguments)
-            } else {
-                Ok(None)
+            return match (class, name) {
+                (b"jdk/internal/misc/Unsafe", _) => self.unsafe_access(scope, method, arguments),
+                (b"java/util/Arrays", b"fill") if method.arguments().last() != Some(Element::Reference) => {
+                    Ok(self.fill(scope, &values))
+                }
+                _ => Ok(None),
             };
         };
         Ok(match (class, name) {
@@ -88,6 +90,15 @@ impl Builder<'_> {
                 self.store(element_access(Element::Char), &[values[0], values[2], values[1]]);
                 Some(None)
             }
+            (b"StringLatin1", b"equals") => self.in_bulk(scope, bulk::equals as _, &values),
+            (b"StringLatin1", b"indexOfChar") => self.in_bulk(scope, bulk::index_of as _, &values),
+            (b"StringLatin1", b"inflate") if values.len() == 5 => {
+                self.in_bulk(scope, bulk::inflate as _, &values).and(Some(None))
+            }
+            (b"StringUTF16", b"compress") if values.len() == 5 => {
+                self.in_bulk(scope, bulk::compress as _, &values)
+            }
+            (b"StringCoding", b"hasNegatives") => self.in_bulk(scope, bulk::has_negatives as _, &values),
             (b"System", b"arraycopy") => {
                 [0, 2].into_iter().for_each(|array| _ = self.require_nonzero(scope, values[array]));
                 let copied = self.add(helper(helpers::arraycopy as _), Type::Int, &values);
@@ -100,6 +111,28 @@ impl Builder<'_> {
             }
             _ => None,
         })
+    }
+
+    /// Calls one of the loops in [`bulk`].
+    fn in_bulk(&mut self, scope: &Scope<'_>, function: *const (), values: &[Value]) -> Intrinsic {
+        for &value in values {
+            if self.graph[value].result == Type::Ref {
+                self.require_nonzero(scope, value);
+            }
+        }
+        let result = self.add(helper(function), Type::Int, values);
+        let is_refused = self.with_constant(Binary::Equal, result, bulk::REFUSED as u64);
+        self.require(scope, is_refused, false, Reason::Rare);
+        gives(result)
+    }
+
+    fn fill(&mut self, scope: &Scope<'_>, values: &[Value]) -> Intrinsic {
+        let array = self.require_nonzero(scope, values[0]);
+        let values = match *values {
+            [_, value] => &[array, self.graph.int(0), self.length(array), value],
+            _ => values,
+        };
+        self.in_bulk(scope, bulk::fill as _, values).and(Some(None))
     }
 
     fn effect(&mut self, op: Op, inputs: &[Value]) -> Option<Slot> {
