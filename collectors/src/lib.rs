@@ -8,6 +8,7 @@
 pub mod cms;
 pub mod epsilon;
 pub mod flags;
+pub mod g1;
 pub mod generational;
 pub mod parts;
 mod sync;
@@ -26,5 +27,6 @@ pub fn registry() -> Registry {
         .with(Pairing::SCAVENGE_SERIAL_OLD.spec())
         .with(CmsPairing::PARNEW.spec())
         .with(CmsPairing::SERIAL.spec())
+        .with_default(g1::spec())
         .with(epsilon::spec())
 }

@@ -8,5 +8,6 @@
 
 pub mod average;
 pub mod cms;
+pub mod g1;
 pub mod generational;
 pub mod soft;

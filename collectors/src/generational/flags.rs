@@ -35,8 +35,8 @@ pub const CHECK_SETTINGS: &[&[&str]] = &[
 pub(super) const THROUGHPUT_CHECK_SETTINGS: &[&[&str]] =
     &[&["-XX:-UseAdaptiveSizePolicy", "-XX:GCTimeRatio=0", "-XX:MaxGCPauseMillis=1"]];
 
-/// The bounds on the generations. Unless the user says otherwise, the young one is at most `young_cap`.
-pub fn limits(setup: &Setup<'_>, young_cap: usize) -> Result<Limits, SetupError> {
+/// The least and the largest young generation, as far as the user gave them.
+pub fn young_sizes(setup: &Setup<'_>) -> Result<(Option<usize>, Option<usize>), SetupError> {
     let (options, max_heap) = (setup.options, setup.span.len());
     let (least, most) = (options.given(&NEW_SIZE), options.given(&MAX_NEW_SIZE));
     if let Some(size) = least.into_iter().chain(most).find(|size| !(PAGE..max_heap).contains(size)) {
@@ -47,6 +47,13 @@ pub fn limits(setup: &Setup<'_>, young_cap: usize) -> Result<Limits, SetupError>
     if least.zip(most).is_some_and(|(least, most)| least > most) {
         return Err(SetupError::conflict("NewSize is larger than MaxNewSize"));
     }
+    Ok((least, most))
+}
+
+/// The bounds on the generations. Unless the user says otherwise, the young one is at most `young_cap`.
+pub fn limits(setup: &Setup<'_>, young_cap: usize) -> Result<Limits, SetupError> {
+    let (options, max_heap) = (setup.options, setup.span.len());
+    let (least, most) = young_sizes(setup)?;
     let share = |heap: usize| (heap / (options.get(&NEW_RATIO) + 1)).min(young_cap).max(PAGE) / PAGE * PAGE;
     let max_young = most.unwrap_or_else(|| share(max_heap).max(least.unwrap_or(0)));
     let min_young = least.unwrap_or_else(|| share(setup.initial_bytes).min(max_young));

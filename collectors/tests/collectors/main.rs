@@ -3,8 +3,11 @@
 mod allocation;
 mod churn;
 mod cms;
+mod g1;
 mod generations;
+mod marking;
 mod options;
 mod sizing;
+mod stepped;
 mod support;
 mod tracing;

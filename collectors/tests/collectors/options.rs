@@ -16,6 +16,8 @@ fn hotspots_switches_select_each_pairing() {
         ("-XX:+UseConcMarkSweepGC", "cms"),
         ("-XX:+UseConcMarkSweepGC -XX:+UseParNewGC", "cms"),
         ("-XX:+UseConcMarkSweepGC -XX:-UseParNewGC", "serial-cms"),
+        ("-XX:+UseG1GC", "g1"),
+        ("-Xmx1m", "g1"),
         ("-XX:+UnlockExperimentalVMOptions -XX:+UseEpsilonGC", "epsilon"),
     ] {
         let registry = registry();
@@ -35,6 +37,11 @@ fn an_option_that_cannot_be_met_or_has_no_effect_is_named() {
         ("serial", "-Xmn1m -XX:NewRatio=3", "NewRatio=3 has no effect"),
         ("cms", "-XX:CMSInitiatingOccupancyFraction=70 -XX:CMSTriggerRatio=5", "Ratio=5 has no effect"),
         ("cms", "-XX:-CMSPrecleaningEnabled -XX:CMSMaxAbortablePrecleanTime=9", "Time=9 has no effect"),
+        ("g1", "-XX:G1HeapRegionSize=3m", "must be a power of two"),
+        ("g1", "-Xmx8m -XX:G1HeapRegionSize=2m", "into 8 to 262144 regions"),
+        ("g1", "-XX:G1NewSizePercent=70", "G1NewSizePercent (70) must be less than or equal"),
+        ("g1", "-Xmn1m -XX:G1MaxNewSizePercent=70", "G1MaxNewSizePercent=70 has no effect"),
+        ("g1", "-Xmx8m -Xmn8m", "smaller than the maximum heap"),
         ("parnew", "-XX:MaxGCPauseMillis=5", "MaxGCPauseMillis=5 has no effect"),
         ("parallel", "-XX:-UseAdaptiveSizePolicy -XX:GCTimeRatio=9", "GCTimeRatio=9 has no effect"),
         (

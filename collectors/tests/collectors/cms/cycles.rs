@@ -26,7 +26,7 @@ fn churn(lab: &Stepped, mutator: &mut Mutator, table: &Local, nodes: usize, budg
 
 #[test]
 fn a_cycle_is_logged_under_one_number() {
-    let (lab, mut mutator) = Stepped::new(&[HEAP, BY_HAND]);
+    let (lab, mut mutator) = Stepped::new("cms", &[HEAP, BY_HAND]);
     let _table = lab.table(&mut mutator, 1024);
     run_cycle(&mut mutator);
     let phases = |names: &[&str]| {
@@ -49,7 +49,7 @@ fn a_cycle_is_logged_under_one_number() {
 fn the_remark_waits_for_a_young_collection_while_eden_is_busy() {
     let occupancy = ["-XX:CMSInitiatingOccupancyFraction=0", "-XX:CMSScheduleRemarkEdenSizeThreshold=1k"];
     let (lab, mut mutator) =
-        Stepped::new(&[HEAP, BY_HAND, &occupancy, &["-XX:CMSMaxAbortablePrecleanTime=600000"]]);
+        Stepped::new("cms", &[HEAP, BY_HAND, &occupancy, &["-XX:CMSMaxAbortablePrecleanTime=600000"]]);
     let _old = lab.table(&mut mutator, 100);
     mutator.collect(Goal::Young);
     let _young = lab.table(&mut mutator, 100);
@@ -63,7 +63,8 @@ fn the_remark_waits_for_a_young_collection_while_eden_is_busy() {
 #[test]
 fn occupancy_starts_a_cycle_after_a_young_collection_or_a_large_allocation() {
     for large in [false, true] {
-        let (lab, mut mutator) = Stepped::new(&[HEAP, BY_HAND, &["-XX:CMSInitiatingOccupancyFraction=60"]]);
+        let (lab, mut mutator) =
+            Stepped::new("cms", &[HEAP, BY_HAND, &["-XX:CMSInitiatingOccupancyFraction=60"]]);
         let _below = lab.table(&mut mutator, THIRD);
         mutator.collect(Goal::Young);
         mutator.step(0, 1);
@@ -96,7 +97,7 @@ fn a_trigger_can_be_replaced() {
 
 #[test]
 fn a_marking_that_stands_still_ends_in_a_concurrent_mode_failure() {
-    let (lab, mut mutator) = Stepped::new(&[HEAP, VERIFY, &["-XX:-CMSPaceMutators"]]);
+    let (lab, mut mutator) = Stepped::new("cms", &[HEAP, VERIFY, &["-XX:-CMSPaceMutators"]]);
     let table = lab.table(&mut mutator, THIRD);
     churn(&lab, &mut mutator, &table, 6 * THIRD, 0);
     assert!(lab.counter("concurrent mode failures") > 0);
@@ -106,7 +107,7 @@ fn a_marking_that_stands_still_ends_in_a_concurrent_mode_failure() {
 
 #[test]
 fn paced_mutators_do_that_marking_themselves() {
-    let (lab, mut mutator) = Stepped::new(&[HEAP, VERIFY]);
+    let (lab, mut mutator) = Stepped::new("cms", &[HEAP, VERIFY]);
     let table = lab.table(&mut mutator, THIRD);
     churn(&lab, &mut mutator, &table, 12 * THIRD, 0);
     assert!(lab.pauses(PauseKind::Remark) >= 3 && !lab.runtime.statistics().stalls.is_empty());
@@ -115,7 +116,7 @@ fn paced_mutators_do_that_marking_themselves() {
 
 #[test]
 fn an_explicit_collection_interrupts_a_cycle() {
-    let (lab, mut mutator) = Stepped::new(&[HEAP, BY_HAND, VERIFY]);
+    let (lab, mut mutator) = Stepped::new("cms", &[HEAP, BY_HAND, VERIFY]);
     let table = lab.table(&mut mutator, 1000);
     for phase in ["Mark", "Preclean", "Sweep"] {
         mutator.collect(Goal::Cycle);
@@ -142,7 +143,7 @@ fn a_heap_of_three_times_the_live_data_needs_no_full_collection() {
 
 #[test]
 fn cycles_grow_and_shrink_the_heap_without_a_full_collection() {
-    let (lab, mut mutator) = Stepped::new(&[&["-Xms1m", "-Xmx64m"]]);
+    let (lab, mut mutator) = Stepped::new("cms", &[&["-Xms1m", "-Xmx64m"]]);
     let capacity =
         |role| lab.runtime.usage().spaces.iter().find(|space| space.role == role).unwrap().capacity;
     let eden = capacity(SpaceRole::Eden);

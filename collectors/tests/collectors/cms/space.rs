@@ -14,7 +14,7 @@ fn places(mutator: &Mutator, table: &Local) -> Vec<Option<ObjRef>> {
 
 /// A full old generation, in which every second node has then been swept.
 fn perforated() -> (Stepped, Mutator, Local) {
-    let (lab, mut mutator) = Stepped::new(&[SMALL_HEAP, BY_HAND, VERIFY]);
+    let (lab, mut mutator) = Stepped::new("cms", &[SMALL_HEAP, BY_HAND, VERIFY]);
     let table = lab.table(&mut mutator, NODES);
     mutator.collect(Goal::Young);
     (0..NODES).step_by(2).for_each(|index| mutator.store(mutator.get(&table), index, None));
@@ -64,7 +64,7 @@ fn fragmentation_fails_a_promotion_and_compaction_cures_it() {
 
 #[test]
 fn a_promotion_sweeps_for_itself_if_the_sweeper_is_late() {
-    let (lab, mut mutator) = Stepped::new(&[SMALL_HEAP, BY_HAND, VERIFY]);
+    let (lab, mut mutator) = Stepped::new("cms", &[SMALL_HEAP, BY_HAND, VERIFY]);
     let table = lab.table(&mut mutator, NODES);
     mutator.collect(Goal::Young);
     drop(table);
@@ -78,7 +78,7 @@ fn a_promotion_sweeps_for_itself_if_the_sweeper_is_late() {
 
 #[test]
 fn floating_garbage_is_measured_and_freed_by_the_next_cycle() {
-    let (lab, mut mutator) = Stepped::new(&[SMALL_HEAP, BY_HAND, &["-XX:+CMSMeasureFloatingGarbage"]]);
+    let (lab, mut mutator) = Stepped::new("cms", &[SMALL_HEAP, BY_HAND, &["-XX:+CMSMeasureFloatingGarbage"]]);
     let table = lab.table(&mut mutator, 1024);
     mutator.collect(Goal::Cycle);
     lab.step_past(&mut mutator, "Mark");

@@ -21,6 +21,17 @@ fn rare_paths(collector: &str) -> &'static [&'static str] {
             "cards rescanned at remark",
             "bytes in small holes after sweeps",
         ],
+        "g1" => &[
+            "evacuation failures",
+            "queue overflows",
+            "classes unloaded",
+            "old regions evacuated",
+            "regions reclaimed at remark",
+            "humongous objects reclaimed eagerly",
+            "slots refined concurrently",
+            "slots refined by mutators",
+            "cycles abandoned",
+        ],
         _ => &["promotion failures", "queue overflows", "classes unloaded"],
     }
 }

@@ -1,0 +1,38 @@
+//! The `gc+heap` lines of a pause, in HotSpot's words.
+
+use gclab_core::{Level, World};
+
+use super::G1;
+use super::regions::State;
+
+/// How many regions have each role.
+pub(super) struct Census {
+    eden: usize,
+    survivor: usize,
+    old: usize,
+    humongous: usize,
+}
+
+impl Census {
+    pub(super) fn of(g1: &G1) -> Self {
+        let (old, pool) = (g1.regions().matching(|state| state.is(State::OLD)).count(), g1.pool.lock());
+        Self { eden: pool.eden.len(), survivor: pool.survivors.len(), old, humongous: pool.tenured() - old }
+    }
+
+    /// Logs the counts before and after, with the limits of the young regions in brackets.
+    pub(super) fn log_change(&self, world: &World<'_>, g1: &G1) {
+        if !world.events().wants("gc,heap", Level::Info) {
+            return;
+        }
+        let (after, most_survivors) = (Self::of(g1), g1.steering.lock().tenuring().1);
+        let most_eden = g1.pool.lock().limits.eden;
+        for line in [
+            format!("Eden regions: {}->{}({most_eden})", self.eden, after.eden),
+            format!("Survivor regions: {}->{}({most_survivors})", self.survivor, after.survivor),
+            format!("Old regions: {}->{}", self.old, after.old),
+            format!("Humongous regions: {}->{}", self.humongous, after.humongous),
+        ] {
+            world.note("gc,heap", Level::Info, || line);
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! What the shared evacuator needs to know of regions: which are collected, where copies go, and which of the
+//! references that it meets must be remembered.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use gclab_core::{Address, Heap, ObjRef, RegionFlags, Span};
+use gclab_policies::g1::Regional;
+use parking_lot::Mutex;
+
+use super::G1;
+use super::regions::State;
+use crate::parts::{Destination, Evacuation};
+
+pub(super) struct Plan<'a> {
+    g1: &'a G1,
+    heap: Heap<'a>,
+    flags: &'a RegionFlags,
+    filling_survivor: Mutex<Option<usize>>,
+    most_survivor_regions: usize,
+    /// The remembered tenured regions that something has been seen to refer into.
+    reached: Box<[AtomicBool]>,
+}
+
+/// What one worker gathers.
+#[derive(Default)]
+pub(super) struct Gathered {
+    /// Slots for refinement.
+    pub(super) logged: Vec<Address>,
+    /// The bytes copied out of survivor regions, eden regions and old regions.
+    copied: [usize; 3],
+}
+
+impl Gathered {
+    pub(super) fn survived(all: &[Self]) -> Regional {
+        let [survivor, eden, old] = [0, 1, 2].map(|from| all.iter().map(|one| one.copied[from]).sum());
+        Regional { eden, survivor, old }
+    }
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn new(g1: &'a G1, heap: Heap<'a>, most_survivor_regions: usize) -> Self {
+        let reached = (0..g1.regions().all().end).map(|_| AtomicBool::new(false)).collect();
+        Self {
+            g1,
+            heap,
+            flags: g1.regions().flags(),
+            filling_survivor: Mutex::new(None),
+            most_survivor_regions,
+            reached,
+        }
+    }
+
+    pub(super) fn has_reached(&self, region: usize) -> bool {
+        self.reached[region].load(Relaxed)
+    }
+
+    #[inline(always)]
+    fn state(&self, address: Address) -> State {
+        State(self.flags.at(address))
+    }
+
+    /// Does for a slot that the pause has written or moved what the write barrier does for a mutator.
+    #[inline(never)]
+    pub(super) fn remember(&self, gathered: &mut Gathered, slot: Address, target: Address) {
+        if self.state(target).has(State::YOUNG) {
+            self.g1.shared.young_slots.insert(slot);
+        } else if self.flags.watches(slot, target) {
+            gathered.logged.push(slot);
+        }
+    }
+}
+
+impl Evacuation for Plan<'_> {
+    type Local = Gathered;
+
+    #[inline(always)]
+    fn is_collected(&self, address: Address) -> bool {
+        self.state(address).has(State::COLLECTED)
+    }
+
+    #[inline(always)]
+    fn is_young(&self, object: ObjRef) -> bool {
+        self.state(object.address()).has(State::YOUNG)
+    }
+
+    fn buffer_bytes(&self, _: Destination) -> usize {
+        (self.g1.regions().bytes() / 8).min(64 << 10)
+    }
+
+    fn allocate(
+        &self,
+        _: &mut Gathered,
+        destination: Destination,
+        least: usize,
+        wanted: usize,
+    ) -> Option<Span> {
+        let regions = self.g1.regions();
+        let (mut filling, state) = match destination {
+            Destination::Survivor => (self.filling_survivor.lock(), State::SURVIVOR),
+            Destination::Old => (self.g1.filling_old.lock(), State::OLD),
+        };
+        filling.and_then(|region| regions.space(region).allocate(least, wanted)).or_else(|| {
+            let mut pool = self.g1.pool.lock();
+            if state == State::SURVIVOR && pool.survivors.len() >= self.most_survivor_regions {
+                return None;
+            }
+            regions.space(*filling.insert(pool.take(regions, state)?)).allocate(least, wanted)
+        })
+    }
+
+    fn retire(&self, _: &mut Gathered, _: Destination, used: Span, unused: Span) {
+        let regions = self.g1.regions();
+        if !regions.space(regions.of(used.start)).give_back(unused) {
+            self.heap.fill(unused);
+        }
+    }
+
+    #[inline(always)]
+    fn copied(&self, gathered: &mut Gathered, original: Span) {
+        let state = self.state(original.start);
+        let from = usize::from(state.is(State::EDEN)) + 2 * usize::from(state.has(State::TENURED));
+        gathered.copied[from] += original.len();
+    }
+
+    #[inline(always)]
+    fn updated(&self, gathered: &mut Gathered, slot: Address, target: ObjRef) {
+        if self.state(slot).stays_tenured() & self.state(target.address()).has(State::REMEMBERED) {
+            self.remember(gathered, slot, target.address());
+        }
+    }
+
+    #[inline(always)]
+    fn skipped(&self, gathered: &mut Gathered, slot: Option<Address>, target: ObjRef) {
+        if self.state(target.address()).has(State::REMEMBERED) {
+            let reached = &self.reached[target.address().offset() >> self.flags.shift()];
+            if !reached.load(Relaxed) {
+                reached.store(true, Relaxed);
+            }
+            if let Some(slot) = slot {
+                self.updated(gathered, slot, target);
+            }
+        }
+    }
+}

@@ -1,0 +1,267 @@
+//! Between the collector and its policies: what they are told, and what is done with their answers.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use gclab_core::{Cause, Demand, Goal, Level, SoftRule, World};
+use gclab_policies::g1::{Allowance, Candidate, EdenSize, Policies, Race, Regional, Room, Sample};
+use gclab_policies::generational::{AgeTable, Outcome};
+
+use super::G1;
+use super::cycle::{Pace, Phase};
+use super::pool::Limits;
+use crate::generational::log_ages;
+
+pub(super) struct Steering {
+    pub(super) policies: Policies,
+    /// The regions whose remembered sets are being rebuilt.
+    pub(super) shortlist: Vec<Candidate>,
+    /// The regions that await a mixed collection, best first.
+    pub(super) candidates: Vec<Candidate>,
+    /// Whether eden was sized to leave time for some of them.
+    expects_mixed: bool,
+    survivor_regions: usize,
+    least_capacity: usize,
+    /// The free bytes of the largest heap after the latest pause.
+    free_bytes: usize,
+    last_pause_end: Duration,
+    /// The bytes that the latest pause copied, and of those the ones that it promoted, for each byte of eden.
+    last_copied: usize,
+    promotion_rate: f64,
+    tenured_at_cycle_start: usize,
+    tenured_at_last_pause: usize,
+    growth_during_cycle: usize,
+}
+
+impl Steering {
+    pub(super) fn new(policies: Policies, least_capacity: usize) -> Self {
+        Self {
+            policies,
+            shortlist: Vec::new(),
+            candidates: Vec::new(),
+            expects_mixed: false,
+            survivor_regions: 0,
+            least_capacity,
+            free_bytes: 0,
+            last_pause_end: Duration::ZERO,
+            last_copied: 0,
+            promotion_rate: 0.0,
+            tenured_at_cycle_start: 0,
+            tenured_at_last_pause: 0,
+            growth_during_cycle: 0,
+        }
+    }
+
+    /// The tenuring threshold, and the most survivor regions.
+    pub(super) fn tenuring(&self) -> (u8, usize) {
+        (self.policies.tenuring.threshold(), self.survivor_regions)
+    }
+
+    pub(super) fn cycle_started(&mut self, tenured: usize) {
+        (self.tenured_at_cycle_start, self.growth_during_cycle) = (tenured, 0);
+    }
+
+    pub(super) fn cycle_ended(&mut self, tenured: usize, pace: &Pace) {
+        self.policies.pacing.record(&self.race(pace, 0, 0));
+        self.policies.trigger.grew_during_cycle(self.growth_during_cycle);
+        let reclaimable: usize = self.candidates.iter().map(|it| it.reclaimable_bytes).sum();
+        self.policies.trigger.reclaimed_down_to(tenured - reclaimable);
+    }
+
+    pub(super) fn collected_fully(&mut self, tenured: usize, now: Duration) {
+        self.policies.trigger.reclaimed_down_to(tenured);
+        self.last_pause_end = now;
+    }
+
+    fn race(&self, pace: &Pace, headroom: usize, next_growth: usize) -> Race {
+        Race {
+            covered_bytes: self.tenured_at_cycle_start,
+            work_done: pace.done.load(Relaxed),
+            headroom,
+            next_growth,
+        }
+    }
+}
+
+impl G1 {
+    pub(super) fn tenured_bytes(&self) -> usize {
+        self.pool.lock().tenured() * self.regions().bytes()
+    }
+
+    /// The heap's size, and the bytes of free regions in it.
+    pub(super) fn capacity_and_free(&self) -> (usize, usize) {
+        let (pool, region_bytes) = (self.pool.lock(), self.regions().bytes());
+        (pool.limits.capacity * region_bytes, (pool.limits.capacity - pool.in_use()) * region_bytes)
+    }
+
+    pub(super) fn soft_rule(&self, demand: Demand) -> SoftRule {
+        let steering = self.steering.lock();
+        demand.soft_rule(SoftRule::ClearIdle(steering.policies.soft.max_idle(steering.free_bytes)))
+    }
+
+    /// The old regions of a collection set whose young regions hold `young`, and whether there were candidates.
+    pub(super) fn choose_old_regions(&self, world: &World<'_>, young: Regional) -> (Vec<usize>, bool) {
+        let Steering { policies, candidates, expects_mixed, .. } = &mut *self.steering.lock();
+        self.update_candidates(candidates);
+        let (predictor, region_bytes) = (&*policies.predictor, self.regions().bytes());
+        let young_time = predictor.young_pause(young.eden, young.survivor);
+        let survivors = predictor.survivors(young.eden, young.survivor);
+        let allowance = Allowance {
+            capacity: self.capacity_and_free().0,
+            free: (self.pool.lock().free() * region_bytes * 7 / 8).saturating_sub(survivors),
+            time: predictor.budget().saturating_sub(young_time),
+        };
+        let had_candidates = !candidates.is_empty();
+        let count = policies.mixed.take(candidates, allowance, predictor).max(usize::from(*expects_mixed));
+        let chosen: Vec<_> = candidates.drain(..count.min(candidates.len())).collect();
+        world.count("old regions evacuated", chosen.len() as u64);
+        world.note("gc,ergo", Level::Debug, || {
+            let old_time: Duration = chosen.iter().map(|it| predictor.old_region(it)).sum();
+            format!(
+                "Collection set: eden {}K and survivors {}K in {young_time:.3?}, {} old regions in {old_time:.3?}, \
+                 of {:.3?}; {} candidates left",
+                young.eden >> 10,
+                young.survivor >> 10,
+                chosen.len(),
+                predictor.budget(),
+                candidates.len()
+            )
+        });
+        (chosen.iter().map(|it| it.region).collect(), had_candidates)
+    }
+
+    /// Tells the policies of an evacuation that added `promoted` bytes to the old generation.
+    pub(super) fn learn(
+        &self,
+        world: &World<'_>,
+        demand: Demand,
+        sample: &Sample,
+        ages: &AgeTable,
+        promoted: usize,
+    ) {
+        let steering = &mut *self.steering.lock();
+        let mutator = world.start().saturating_sub(steering.last_pause_end);
+        let (requested, survived) = (demand.cause != Cause::ALLOCATION_FAILURE, ages.iter().sum());
+        let outcome =
+            Outcome { requested, pause: sample.pause, mutator, survived, promoted, ..Outcome::default() };
+        let (policies, survivor_capacity) =
+            (&mut steering.policies, steering.survivor_regions * self.regions().bytes());
+        policies.predictor.record(sample);
+        policies.tenuring.record(&outcome, ages, survivor_capacity);
+        log_ages(world, &*policies.tenuring, ages, survivor_capacity);
+        if !requested {
+            let capacity = policies.heap.after_evacuation(self.capacity_and_free().0, sample.pause, mutator);
+            self.resize(world, capacity.max(steering.least_capacity), "pauses take too much of the time");
+        }
+
+        steering.last_pause_end = world.start() + sample.pause;
+        steering.last_copied = survived + promoted + sample.survived.old;
+        steering.promotion_rate = (promoted as f64 / sample.collected.eden.max(1) as f64).min(1.0);
+        steering.growth_during_cycle += self.tenured_bytes().saturating_sub(steering.tenured_at_last_pause);
+    }
+
+    pub(super) fn resize_after_marking(&self, world: &World<'_>, full: bool) {
+        let (mut steering, capacity) = (self.steering.lock(), self.capacity_and_free().0);
+        let wanted = steering.policies.heap.after_marking(capacity, self.tenured_bytes(), full);
+        let reason = if wanted > capacity { "too little is free" } else { "too much is free" };
+        self.resize(world, wanted.max(steering.least_capacity), reason);
+    }
+
+    fn resize(&self, world: &World<'_>, bytes: usize, reason: &str) {
+        let (regions, mut pool) = (self.regions(), self.pool.lock());
+        let capacity = bytes.div_ceil(regions.bytes()).clamp(pool.in_use(), regions.all().len());
+        let before = std::mem::replace(&mut pool.limits.capacity, capacity);
+        if capacity != before {
+            world.count(if capacity > before { "heap expansions" } else { "heap shrinkings" }, 1);
+            let [before, after] = [before, capacity].map(|count| (count * regions.bytes()) >> 10);
+            world.note("gc,ergo", Level::Debug, || format!("Resize ({reason}): heap {before}K->{after}K"));
+        }
+    }
+
+    fn marking_threshold(&self, steering: &Steering) -> usize {
+        let limits = self.pool.lock().limits;
+        let [capacity, young] = [limits.capacity, limits.eden + steering.survivor_regions]
+            .map(|count| count * self.regions().bytes());
+        steering.policies.trigger.threshold(capacity, young)
+    }
+
+    /// Whether this evacuation pause starts a cycle. Unless asked to, it lets mixed collections finish first.
+    pub(super) fn is_cycle_due(&self, world: &World<'_>, demand: Demand, had_candidates: bool) -> bool {
+        match self.cycle.phase() {
+            Phase::Marking | Phase::Rebuilding => return false,
+            Phase::Idle if demand.goal == Goal::Cycle => return true,
+            _ if had_candidates => return false,
+            Phase::Clearing => return false,
+            Phase::Idle => {}
+        }
+        let pending = if self.is_humongous(demand.pending_bytes) { demand.pending_bytes } else { 0 };
+        let occupancy = self.tenured_bytes() + pending.next_multiple_of(self.regions().bytes());
+        let threshold = self.marking_threshold(&self.steering.lock());
+        world.note("gc,ergo", Level::Debug, || {
+            let verdict = if occupancy > threshold { "Start" } else { "Do not start" };
+            format!("{verdict} marking: occupancy {}K, threshold {}K", occupancy >> 10, threshold >> 10)
+        });
+        occupancy > threshold
+    }
+
+    /// Ends a pause: decides what happens until the next evacuation.
+    pub(super) fn plan_interval(&self, world: &World<'_>) {
+        // A heap that may grow does so rather than squeeze the young generation into its last regions.
+        let in_use = (self.pool.lock().in_use() + 2) * self.regions().bytes();
+        self.resize(world, self.capacity_and_free().0.max(in_use + in_use / 5), "few regions are free");
+        let EdenSize { regions, limited_by, .. } = self.set_limits();
+        world.note("gc,ergo", Level::Debug, || format!("Eden: {regions} regions, limited by {limited_by}"));
+    }
+
+    pub(super) fn set_limits(&self) -> EdenSize {
+        let (steering, region_bytes) = (&mut *self.steering.lock(), self.regions().bytes());
+        let (policies, mut pool) = (&mut steering.policies, self.pool.lock());
+        let predictor = &*policies.predictor;
+        // Eden is not empty after a remark or a cleanup, and what it holds counts towards its size.
+        let [capacity, largest_free] =
+            [pool.limits.capacity, pool.free() + pool.eden.len()].map(|count| count * region_bytes);
+        let uncommitted = self.regions().all().len() * region_bytes - capacity;
+        let survivor_bytes = self.regions().used(pool.survivors.iter().copied());
+
+        let time = predictor.budget().saturating_sub(predictor.young_pause(0, survivor_bytes));
+        let allowance = Allowance { capacity, free: largest_free, time };
+        let due = &steering.candidates[..policies.mixed.due(&steering.candidates, allowance, predictor)];
+        let (old_time, old_bytes) =
+            (due.iter().map(|it| predictor.old_region(it)).sum(), due.iter().map(|it| it.live_bytes).sum());
+        let room = Room {
+            region_bytes,
+            capacity,
+            free: largest_free - uncommitted,
+            uncommitted,
+            survivor_bytes,
+            old_time,
+            old_bytes,
+        };
+        let eden = policies.eden.choose(&room, predictor);
+        let eden_bytes = eden.regions * region_bytes;
+        let copies = predictor.survivors(eden_bytes, survivor_bytes) + old_bytes;
+        steering.expects_mixed = !due.is_empty() && pool.eden.len() <= eden.regions;
+        self.shared.log.set_limit(policies.refinement.backlog_limit(predictor.budget()));
+        pool.limits = Limits {
+            eden: eden.regions,
+            copies: copies.div_ceil(region_bytes),
+            prefaulted: copies.min((2 * steering.last_copied).max(eden_bytes / 8)).div_ceil(region_bytes),
+            ..pool.limits
+        };
+        steering.tenured_at_last_pause = pool.tenured() * region_bytes;
+        drop(pool);
+
+        (steering.survivor_regions, steering.free_bytes) = (eden.survivor_regions, largest_free);
+        let phase = self.cycle.phase();
+        let can_start = matches!(phase, Phase::Idle | Phase::Clearing) && steering.candidates.is_empty();
+        let threshold = can_start.then(|| self.marking_threshold(steering) / region_bytes);
+        self.pool.lock().limits.marking_threshold = threshold;
+
+        // Mixed collections will need room too, so the cycle may use only half of what is free.
+        let growth = (eden_bytes as f64 * steering.promotion_rate) as usize;
+        let race = steering.race(&self.cycle.pace, largest_free.saturating_sub(copies) / 2, growth);
+        let is_racing = matches!(phase, Phase::Marking | Phase::Rebuilding);
+        self.cycle.pace.set_quota(if is_racing { steering.policies.pacing.quota(&race) } else { 0 });
+        eden
+    }
+}

@@ -1,0 +1,148 @@
+//! The size of eden, which sets both the time to the next pause and that pause's length.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use super::PausePredictor;
+
+/// The heap as a pause leaves it, and what the next one has to do besides eden.
+#[derive(Clone, Copy, Debug)]
+pub struct Room {
+    /// The size of a region.
+    pub region_bytes: usize,
+    /// The heap's present size.
+    pub capacity: usize,
+    /// The part of that in free regions.
+    pub free: usize,
+    /// The bytes by which the heap can still grow.
+    pub uncommitted: usize,
+    /// The bytes in survivor regions.
+    pub survivor_bytes: usize,
+    /// The time that the next pause should spend on old regions.
+    pub old_time: Duration,
+    /// The live bytes of those regions.
+    pub old_bytes: usize,
+}
+
+/// A decision on eden.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EdenSize {
+    /// Its regions: at least one.
+    pub regions: usize,
+    /// The most survivor regions that the next pause fills.
+    pub survivor_regions: usize,
+    /// What kept it from being larger, for the log.
+    pub limited_by: &'static str,
+}
+
+/// Chooses how much mutators allocate before the next pause.
+pub trait EdenSizing: Send {
+    /// The size for the coming interval.
+    fn choose(&mut self, room: &Room, predictor: &dyn PausePredictor) -> EdenSize;
+}
+
+/// The largest eden whose pause is predicted to meet the goal, and whose survivors will find room.
+#[derive(Clone, Debug)]
+pub struct LargestThatFits {
+    /// The young generation's bounds, as percentages of the heap. The lower one outranks the reserve, but not
+    /// the pause goal.
+    pub percent: RangeInclusive<usize>,
+    /// Bounds in bytes that the user chose, which outrank all but the lack of free regions.
+    pub chosen_bytes: RangeInclusive<usize>,
+    /// The percentage of the heap that eden leaves free, in case more survives than was predicted.
+    pub reserve_percent: usize,
+    /// The young generation over the survivor regions.
+    pub survivor_ratio: usize,
+}
+
+impl EdenSizing for LargestThatFits {
+    fn choose(&mut self, room: &Room, predictor: &dyn PausePredictor) -> EdenSize {
+        let &Room { region_bytes, capacity, free, uncommitted, survivor_bytes, .. } = room;
+        let largest = |fits: &dyn Fn(usize) -> bool| largest_multiple(region_bytes, free, fits);
+        let beside_survivors = |young: usize| young.saturating_sub(survivor_bytes);
+        let share = |percent: usize| capacity * percent / 100;
+
+        // Where the goal is out of reach, an eden that costs less than the fixed part would only add pauses.
+        let (fixed, without_eden) = (predictor.young_pause(0, 0), predictor.young_pause(0, survivor_bytes));
+        let time = predictor.budget().saturating_sub(room.old_time).max(without_eden + fixed / 2);
+        let copies =
+            |eden| (predictor.survivors(eden, survivor_bytes) + room.old_bytes) * 9 / 8 + region_bytes;
+        let beside_reserve = (free + uncommitted).saturating_sub(share(self.reserve_percent));
+        let limits = [
+            (beside_survivors(share(*self.percent.end())), "the largest young size"),
+            (beside_survivors(*self.chosen_bytes.end()), "the chosen young size"),
+            (free, "the heap's size"),
+            (beside_reserve.max(share(*self.percent.start())), "the reserve"),
+            (largest(&|eden| eden + copies(eden) <= free + uncommitted), "room for survivors"),
+            (largest(&|eden| predictor.young_pause(eden, survivor_bytes) <= time), "the pause goal"),
+        ];
+        let tightest = limits.into_iter().min_by_key(|&(bytes, _)| bytes / region_bytes).unwrap_or_default();
+        let chosen = beside_survivors(*self.chosen_bytes.start()).min(free);
+        let (bytes, limited_by) =
+            if chosen > tightest.0 { (chosen, "the chosen young size") } else { tightest };
+        let regions = (bytes / region_bytes).max(1);
+        let young_regions = regions + survivor_bytes.div_ceil(region_bytes);
+        EdenSize { regions, survivor_regions: young_regions.div_ceil(self.survivor_ratio.max(2)), limited_by }
+    }
+}
+
+/// The largest multiple of `unit` up to `most` that `fits`, or 0. Whatever is below a fit must fit.
+fn largest_multiple(unit: usize, most: usize, fits: &dyn Fn(usize) -> bool) -> usize {
+    let (mut low, mut high) = (0, most / unit);
+    while low < high {
+        let middle = (low + high).div_ceil(2);
+        if fits(middle * unit) { low = middle } else { high = middle - 1 }
+    }
+    low * unit
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::g1::{LinearCosts, MB};
+
+    const ROOM: Room = Room {
+        region_bytes: MB,
+        capacity: 1000 * MB,
+        free: 800 * MB,
+        uncommitted: 0,
+        survivor_bytes: 0,
+        old_time: Duration::ZERO,
+        old_bytes: 0,
+    };
+
+    fn choose(
+        chosen_bytes: RangeInclusive<usize>,
+        room: Room,
+        predictor: LinearCosts,
+    ) -> (usize, &'static str) {
+        let mut sizing =
+            LargestThatFits { percent: 5..=60, chosen_bytes, reserve_percent: 10, survivor_ratio: 8 };
+        let size = sizing.choose(&room, &predictor);
+        (size.regions, size.limited_by)
+    }
+
+    #[test]
+    fn each_limit_binds_in_turn() {
+        let choose = |free, predictor| choose(0..=usize::MAX, Room { free: free * MB, ..ROOM }, predictor);
+        assert_eq!(choose(800, LinearCosts::trained(1000, 20)), (600, "the largest young size"));
+        assert_eq!(choose(400, LinearCosts::trained(1000, 20)), (300, "the reserve"));
+        assert_eq!(choose(90, LinearCosts::trained(1000, 20)), (50, "the reserve"));
+        assert_eq!(choose(426, LinearCosts::trained(1000, 100)), (200, "room for survivors"));
+        assert_eq!(choose(0, LinearCosts::trained(1000, 100)).0, 1);
+    }
+
+    #[test]
+    fn the_goal_outranks_the_default_minimum_but_not_a_chosen_one() {
+        let predictor = LinearCosts::trained(5, 50);
+        assert_eq!(choose(0..=usize::MAX, ROOM, predictor), (7, "the pause goal"));
+        assert_eq!(choose(64 * MB..=64 * MB, ROOM, predictor), (64, "the chosen young size"));
+    }
+
+    #[test]
+    fn old_regions_and_survivors_take_their_time_from_eden() {
+        let choose = |room| choose(0..=usize::MAX, room, LinearCosts::trained(5, 50)).0;
+        assert_eq!(choose(Room { old_time: Duration::from_millis(2), ..ROOM }), 4);
+        assert_eq!(choose(Room { survivor_bytes: 2 * MB, ..ROOM }), 3);
+    }
+}
