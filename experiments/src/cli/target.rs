@@ -51,9 +51,7 @@ impl Target {
             named.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect();
         if let Some(option) = plan.options.iter().find(|option| selects_collector(option)) {
             ensure!(plan.collectors.is_empty(), "{option} conflicts with --gc; give only one of them");
-            let selecting = plan
-                .options
-                .extract_if(.., |option| selects_collector(&option.replacen("-XX:-", "-XX:+", 1)));
+            let selecting = plan.options.extract_if(.., |option| selects_collector(option));
             plan.collectors = vec![registry.select(&registry.options().with(selecting)?)?.name.to_owned()];
         } else if plan.collectors.is_empty() {
             plan.collectors = otherwise;

@@ -5,6 +5,9 @@ use chrono::DateTime;
 /// Milliseconds since 1970 passed this in 1973; an uptime never does.
 const SMALLEST_EPOCH_MS: u64 = 100_000_000_000;
 
+/// The number of decorations, and whether they include an uptime and a date.
+pub(super) type Layout = (usize, bool, bool);
+
 /// A line of the log, taken apart.
 #[derive(Default)]
 pub(super) struct Line<'a> {
@@ -13,6 +16,8 @@ pub(super) struct Line<'a> {
     date: Option<&'a str>,
     /// The line has a decoration that only the unified log writes.
     pub decorated: bool,
+    /// How many bracketed fields it has.
+    fields: usize,
     /// The line is logged at debug or trace level.
     pub detailed: bool,
     pub tags: Option<&'a str>,
@@ -41,6 +46,7 @@ impl<'a> Line<'a> {
         {
             line.decoration(inside[..close].trim_ascii());
             text = &inside[close + 1..];
+            line.fields += 1;
         }
         line.message = text.trim_ascii_start();
         if let Some(rest) = line.message.strip_prefix("GC(")
@@ -76,6 +82,11 @@ impl<'a> Line<'a> {
             }
         }
         self.decorated = true;
+    }
+
+    /// What all lines of one log have in common, and a program's own timestamped lines seldom share.
+    pub fn layout(&self) -> Layout {
+        (self.fields, self.uptime_ns.is_some(), self.epoch_ms.is_some() || self.date.is_some())
     }
 
     /// The time on the best clock that the line has.

@@ -1,6 +1,6 @@
 //! Follows a log line by line, and feeds each start of the JVM to a profile of its own.
 
-use super::decorations::Line;
+use super::decorations::{Layout, Line};
 use super::message::Message;
 use crate::profile::{Entry, Profile, ProfileBuilder, pause_kind};
 use crate::text::printable;
@@ -54,6 +54,8 @@ pub(super) struct Reader {
     file: String,
     line_number: u64,
     legacy_lines: u64,
+    /// The decorations of the last line that was certainly the log's.
+    layout: Option<Layout>,
     current: Current,
     runs: Vec<LoggedRun>,
 }
@@ -61,7 +63,7 @@ pub(super) struct Reader {
 impl Reader {
     pub fn new(measure_from_epoch_ns: Option<u64>) -> Self {
         let (file, current, runs) = Default::default();
-        Self { measure_from_epoch_ns, file, line_number: 0, legacy_lines: 0, current, runs }
+        Self { measure_from_epoch_ns, file, line_number: 0, legacy_lines: 0, layout: None, current, runs }
     }
 
     pub fn start_file(&mut self, name: &str) {
@@ -77,11 +79,17 @@ impl Reader {
         // A last line without its ending may have lost a pause's figures.
         let cut =
             message == Message::PauseBegins && !raw.ends_with(['\n', '\r']) && line.tags != Some("gc,start");
-        let foreign = message == Message::Other && !line.decorated && line.id.is_none();
+        let is_certain =
+            line.id.is_some() || line.tags.is_some() || message != Message::Other && self.layout.is_none();
+        if is_certain || line.decorated && matches!(message, Message::Banner(_)) {
+            self.layout = Some(line.layout());
+        }
+        let plausible = line.decorated || message != Message::Other;
+        let foreign = !(is_certain || plausible && self.layout.is_none_or(|layout| layout == line.layout()));
         if cut || foreign || message == Message::Damaged {
             return self.unread(text);
         }
-        let time_ns = line.time_ns();
+        let time_ns = self.layout.and_then(|_| line.time_ns());
         if self.restarts(&line, &message, time_ns) {
             self.close_run();
         }
@@ -125,7 +133,10 @@ impl Reader {
     }
 
     fn close_run(&mut self) {
-        let Current { mut run, mut builder, has_gc_lines, latest_ns, .. } = mem::take(&mut self.current);
+        let Current { mut run, mut builder, has_gc_lines, latest_ns, region_bytes, .. } =
+            mem::take(&mut self.current);
+        // JDK 11 gives the region size just before the banner.
+        self.current.region_bytes = region_bytes;
         if let Some(end_ns) = latest_ns {
             builder.push(Entry::End { end_ns, allocated: None });
         }

@@ -89,6 +89,13 @@ fn program_output_and_cut_lines_are_counted_and_shown() {
 }
 
 #[test]
+fn a_programs_own_timestamps_do_not_move_the_clock() {
+    let noise = "[2024-05-01T10:00:00.000+0000] started\n[900s] done\n[info] Compiling\nUsing G1\n";
+    let run = read_one(SERIAL.replace("[0.480s]", &format!("{noise}[0.480s]")));
+    assert_eq!((run.profile, run.unread.count), (read_one(SERIAL).profile, 4));
+}
+
+#[test]
 fn concurrent_collectors_are_read() {
     let run = read_one(
         "[0.1s][info][gc,phases] GC(0) Y: Pause Mark Start (Major) 0.011ms

@@ -7,19 +7,20 @@ use parking_lot::Mutex;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-/// Events are written out when this many have gathered, which keeps the cost per pause to a copy.
-const BATCH_EVENTS: usize = 256;
+/// Events are written out this often. The cost of most pauses is then a copy, and a run that is
+/// killed still leaves nearly all of its trace.
+const WRITE_EVERY: Duration = Duration::from_millis(100);
 
 /// An observer that writes the trace.
-pub struct TraceWriter(Mutex<(File, Vec<Event>)>);
+pub struct TraceWriter(Mutex<(File, Vec<Event>, Instant)>);
 
 impl TraceWriter {
     /// Creates the file.
     pub fn create(path: &Path) -> Result<Self> {
         let file = File::create(path).with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(Self(Mutex::new((file, Vec::new()))))
+        Ok(Self(Mutex::new((file, Vec::new(), Instant::now()))))
     }
 }
 
@@ -28,9 +29,10 @@ impl Observer for TraceWriter {
         if matches!(event, Event::Note(_) | Event::Concurrent { duration: None, .. }) {
             return;
         }
-        let (file, batch) = &mut *self.0.lock();
+        let (file, batch, written) = &mut *self.0.lock();
         batch.push(event.clone());
-        if batch.len() >= BATCH_EVENTS || matches!(event, Event::Start { .. } | Event::Exit(_)) {
+        if written.elapsed() >= WRITE_EVERY || matches!(event, Event::Start { .. } | Event::Exit(_)) {
+            *written = Instant::now();
             let mut text = Vec::new();
             for event in batch.drain(..) {
                 entries(&event, &mut |entry| {

@@ -96,8 +96,9 @@ fn max_heap_of(option: &str) -> Option<&str> {
 
 /// Whether an option is one of HotSpot's or gclab's ways to choose a collector.
 pub fn selects_collector(option: &str) -> bool {
+    let is_switch = option.starts_with("-XX:+Use") || option.starts_with("-XX:-Use");
     option.starts_with("-XX:Collector=")
-        || option.starts_with("-XX:+Use") && option.ends_with("GC") && !option.contains("Policy")
+        || is_switch && option.ends_with("GC") && !option.ends_with("SystemGC")
 }
 
 impl<'a> Crossing<'a> {
