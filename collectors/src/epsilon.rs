@@ -24,6 +24,7 @@ pub fn spec() -> CollectorSpec {
         Ok(Epsilon { space, initial_bytes: setup.initial_bytes, events: setup.events.clone() })
     })
     .with_banner("Epsilon")
+    .with_bean_names(&["Epsilon Heap"])
     .with_selectors(&["+UseEpsilonGC"])
 }
 

@@ -11,6 +11,7 @@ use super::{Config, Generational, Names, Tenured, flags};
 pub struct Pairing {
     name: &'static str,
     banner: &'static str,
+    bean_names: &'static [&'static str],
     selected_by: &'static [&'static str],
     names: Names,
     parallel_young: bool,
@@ -24,6 +25,7 @@ impl Pairing {
     pub const SERIAL: Self = Self {
         name: "serial",
         banner: "Serial",
+        bean_names: &["Copy", "MarkSweepCompact"],
         selected_by: &["+UseSerialGC"],
         names: Names {
             young: "DefNew",
@@ -40,6 +42,7 @@ impl Pairing {
     pub const PARNEW: Self = Self {
         name: "parnew",
         banner: "ParNew",
+        bean_names: &["ParNew", "MarkSweepCompact"],
         selected_by: &["+UseParNewGC"],
         names: Names {
             young: "ParNew",
@@ -54,6 +57,7 @@ impl Pairing {
     pub const PARALLEL: Self = Self {
         name: "parallel",
         banner: "Parallel",
+        bean_names: &["PS Scavenge", "PS MarkSweep"],
         selected_by: &["+UseParallelGC", "+UseParallelOldGC", "+UseParallelGC +UseParallelOldGC"],
         names: Names {
             young: "PSYoungGen",
@@ -96,6 +100,7 @@ impl Pairing {
             Generational::new(setup, config, |reserved| Ok(Tenured::new(setup.span, reserved)?))
         })
         .with_banner(self.banner)
+        .with_bean_names(self.bean_names)
         .with_selectors(self.selected_by)
         .with_flags(crate::flags::ALL)
         .with_flags(flags::ALL)

@@ -314,6 +314,12 @@ impl Runtime {
         assert!(self.shared.after_collection.set(Box::new(hook)).is_ok(), "the hook is already set");
     }
 
+    /// The bytes that mutators have allocated. It waits for any pause, so the caller must not be a running
+    /// mutator.
+    pub fn allocated_bytes(&self) -> u64 {
+        self.shared.allocated_bytes(&self.shared.threads.lock())
+    }
+
     /// Tells observers that the run is over, and returns its totals. It waits for any pause, so the caller
     /// must not be a running mutator.
     pub fn finish(&self) -> Summary {

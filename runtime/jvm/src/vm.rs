@@ -9,6 +9,7 @@ use crate::class::{Class, Metaspace, MetaspaceLimits, Primitives};
 use crate::compiler::{self, Compilation};
 use crate::late::Late;
 use crate::loader::{BootPath, Loader};
+use crate::management::Management;
 use crate::natives::Builtins;
 use crate::strings::StringPool;
 use crate::thread::{Preallocated, Threads};
@@ -62,6 +63,7 @@ pub struct Vm {
     pub threads: Threads,
     pub metaspace: Metaspace,
     pub compilation: Option<Compilation>,
+    pub management: Management,
     pub basics: Late<Basics>,
     pub primitives: Late<Primitives>,
     pub preallocated: Late<Preallocated>,
@@ -79,7 +81,12 @@ pub fn vm() -> &'static Vm {
 
 impl Vm {
     /// Makes the machine. There is one for each process, because the JDK's native libraries are.
-    pub fn install(config: Config, runtime: Runtime, boot_path: BootPath) -> std::io::Result<&'static Self> {
+    pub fn install(
+        config: Config,
+        runtime: Runtime,
+        boot_path: BootPath,
+        management: Management,
+    ) -> std::io::Result<&'static Self> {
         VM.set(Self {
             compilation: config.compiler.map(Compilation::new),
             metaspace: Metaspace::new(config.metaspace, &runtime),
@@ -90,6 +97,7 @@ impl Vm {
             builtins: Builtins::all(),
             strings: StringPool::default(),
             threads: Threads::default(),
+            management,
             basics: Late::new(),
             primitives: Late::new(),
             preallocated: Late::new(),

@@ -31,6 +31,9 @@ pub struct CollectorSpec {
     pub name: &'static str,
     /// What the log says after "Using", such as "Serial".
     pub banner: &'static str,
+    /// The names of its `GarbageCollectorMXBean`s: one for young and mixed collections, and one for the rest. A
+    /// collector without generations has only the second.
+    pub bean_names: &'static [&'static str],
     /// The combinations of switches that select it, such as `"+UseParallelGC -UseParallelOldGC"`.
     pub selected_by: &'static [&'static str],
     /// The `-XX:` flags that it reads, beyond the runtime's.
@@ -53,6 +56,7 @@ impl CollectorSpec {
         Self {
             name,
             banner: name,
+            bean_names: &["Young Generation", "Old Generation"],
             selected_by: &[],
             flags: Vec::new(),
             log_tags: Vec::new(),
@@ -64,6 +68,11 @@ impl CollectorSpec {
     /// Sets [`banner`](Self::banner).
     pub fn with_banner(self, banner: &'static str) -> Self {
         Self { banner, ..self }
+    }
+
+    /// Sets [`bean_names`](Self::bean_names).
+    pub fn with_bean_names(self, bean_names: &'static [&'static str]) -> Self {
+        Self { bean_names, ..self }
     }
 
     /// Sets [`selected_by`](Self::selected_by).

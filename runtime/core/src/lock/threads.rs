@@ -111,10 +111,15 @@ impl ThreadHandle {
         self.0.locker.subject.get().filter(|_| awaits)
     }
 
+    /// Like [`held_locks`](Self::held_locks), but with any that the thread has released to wait.
+    pub fn taken_locks(&self, _stopped: &World<'_>) -> Vec<ObjRef> {
+        locked_by(&self.0.locker)
+    }
+
     /// The objects whose locks the thread holds, once for each acquisition, oldest first. One that it has
     /// released to wait is not among them.
     pub fn held_locks(&self, stopped: &World<'_>) -> Vec<ObjRef> {
-        let (mut locked, awaited) = (locked_by(&self.0.locker), self.awaited_lock(stopped));
+        let (mut locked, awaited) = (self.taken_locks(stopped), self.awaited_lock(stopped));
         locked.retain(|&object| Some(object) != awaited);
         locked
     }

@@ -56,7 +56,16 @@ impl Mutator {
 
     /// Runs `work` while every other thread is stopped.
     pub fn stop_the_world<T>(&mut self, reason: &'static str, work: impl FnOnce(&World<'_>) -> T) -> T {
-        self.stopper().pause(reason, |stopped| work(&stopped.world))
+        self.inspect_stopped(reason, |world, _| work(world))
+    }
+
+    /// Like [`stop_the_world`](Self::stop_the_world), for work that reads objects through the barriers.
+    pub fn inspect_stopped<T>(
+        &mut self,
+        reason: &'static str,
+        work: impl FnOnce(&World<'_>, &Mutator) -> T,
+    ) -> T {
+        self.stopper().pause(reason, |stopped| work(&stopped.world, self))
     }
 
     /// Runs `work` while one thread is stopped, which may be blocked, gone or this one. The others run on,

@@ -210,6 +210,18 @@ impl Options {
         self.given(flag).unwrap_or_else(|| T::convert(flag.spec.default, ""))
     }
 
+    /// A flag's value as text, and whether the user gave it. This does not mark it as having an effect.
+    pub fn show(&self, name: &str) -> Option<(String, bool)> {
+        let Known { spec, given, .. } = self.flags.get(name)?;
+        let (number, text) = given.as_ref().map_or((spec.default, ""), |given| (given.number, &given.text));
+        let value = match spec.kind {
+            FlagKind::Switch => (number != 0).to_string(),
+            FlagKind::Text => text.to_owned(),
+            FlagKind::Number { .. } | FlagKind::Size => number.to_string(),
+        };
+        Some((value, given.is_some()))
+    }
+
     /// The collector-selecting switches that were given.
     pub(crate) fn selectors(&self) -> Vec<(&'static str, bool)> {
         let selectors = self.flags.values().filter(|known| known.selects_collector);

@@ -4,6 +4,7 @@
 //! reach are implemented here. The rest must still exist, because the libraries bind when they are loaded.
 
 mod libraries;
+mod management;
 mod printing;
 mod process;
 pub mod signals;

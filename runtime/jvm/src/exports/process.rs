@@ -27,12 +27,12 @@ extern "C" fn JVM_GetTemporaryDirectory(env: Env) -> Object {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {
-    std::thread::available_parallelism().map_or(1, |count| count.get() as i32)
+    gclab_core::platform::processors() as i32
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_NanoTime() -> i64 {
-    vm().runtime.events().now().as_nanos() as i64
+    crate::natives::nano_time()
 }
 
 /// Whether the class library should read the limits of the process's control group.

@@ -6,7 +6,7 @@ use std::os::fd::IntoRawFd;
 use std::sync::atomic::{AtomicI32, Ordering};
 
 use crate::jni::{self, Text};
-use crate::thread::{Result, Thread};
+use crate::thread::Thread;
 
 /// What `jdk.internal.misc.Signal` passes for a handler of its own, and what it takes for a refusal.
 const JAVA_HANDLER: usize = 2;
@@ -65,9 +65,6 @@ pub fn install() -> std::io::Result<PipeReader> {
 
 /// Runs the handlers of signals, for ever. The thread becomes a Java thread only when the first one comes.
 pub fn serve(mut signals: PipeReader) -> ! {
-    let system_group = |t: &mut Thread, main| -> Result<_> {
-        Ok(t.call_virtual(main, "getParent", "()Ljava/lang/ThreadGroup;", &[])?.object().unwrap_or(main))
-    };
     let mut next = || {
         let mut number = [0];
         signals.read_exact(&mut number).expect("the pipe is never closed");
@@ -75,7 +72,7 @@ pub fn serve(mut signals: PipeReader) -> ! {
     };
     let (mut t, mut signal) = loop {
         let signal = next();
-        match jni::attach(Some("Signal Dispatcher"), true, system_group) {
+        match jni::attach_service("Signal Dispatcher") {
             Some(t) => break (t, signal),
             None => eprintln!("warning: there is no memory to handle signal {signal}"),
         }

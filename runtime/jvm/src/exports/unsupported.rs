@@ -3,7 +3,7 @@
 use crate::jni::Env;
 
 /// Throws, and returns null or zero to C.
-fn refuse(function: &str) -> usize {
+pub fn refuse(function: &str) -> usize {
     let message = format!("gclab does not support {function}");
     let env = Env::current().unwrap_or_else(|| panic!("{message}"));
     env.run(|t| Err::<(), _>(t.throw("java/lang/UnsatisfiedLinkError", &message)));

@@ -6,7 +6,8 @@ use super::environment::Status;
 use super::{Buffer, Env, Object, Text};
 use crate::class::{Class, Definition, Field, Method};
 use crate::loader::Loader;
-use crate::thread::{Known, Ref, Result, Thread};
+use crate::reflect;
+use crate::thread::{Result, Thread};
 
 const LIBRARIES: &str = "jdk/internal/loader/NativeLibraries";
 
@@ -141,63 +142,24 @@ pub extern "C" fn field_id<const STATIC: bool>(
     })
 }
 
-/// A class of reflection objects, each of which names its member by a class and a position in it.
-struct Reflected {
-    class: Known<Option<Ref>>,
-    slot: Known<i32>,
-    list: (&'static str, &'static str),
-}
-
-macro_rules! reflected {
-    ($class:literal, $list:literal) => {
-        Reflected {
-            class: Known::new($class, "clazz"),
-            slot: Known::new($class, "slot"),
-            list: ($list, concat!("(Z)[L", $class, ";")),
-        }
-    };
-}
-static METHODS: Reflected = reflected!("java/lang/reflect/Method", "getDeclaredMethods0");
-static CONSTRUCTORS: Reflected = reflected!("java/lang/reflect/Constructor", "getDeclaredConstructors0");
-static FIELDS: Reflected = reflected!("java/lang/reflect/Field", "getDeclaredFields0");
-
-impl Reflected {
-    fn member(&self, t: &mut Thread, object: Ref) -> Result<(&'static Class, usize)> {
-        let class = Class::of_mirror(t, t.field(object, &self.class).expect("a member has a class"));
-        class.initialize(t).map(|()| (class, t.field(object, &self.slot) as usize))
-    }
-
-    fn object(&self, t: &mut Thread, class: &Class, index: u16) -> Result<Option<Ref>> {
-        let all = t.call_virtual(class.mirror(t), self.list.0, self.list.1, &[false.into()])?.object();
-        let mut all = all.into_iter().flat_map(|all| (0..t.length_of(all)).map(move |index| (all, index)));
-        Ok(all.find_map(|(all, at)| {
-            t.element(all, at).filter(|&member| t.field(member, &self.slot) == index.into())
-        }))
-    }
-}
-
 pub extern "C" fn from_reflected_method(env: Env, object: Object) -> Option<&'static Method> {
     env.run(|t| {
-        let object = object.non_null(t)?;
-        let sort =
-            if t.class_of(object).is_boot("java/lang/reflect/Method") { &METHODS } else { &CONSTRUCTORS };
-        sort.member(t, object).map(|(class, index)| &class.methods[index])
+        let method = object.non_null(t).map(|object| reflect::method_of(t, object))?;
+        method.class.initialize(t).map(|()| method)
     })
 }
 
 pub extern "C" fn from_reflected_field(env: Env, object: Object) -> Option<&'static Field> {
     env.run(|t| {
-        let object = object.non_null(t)?;
-        FIELDS.member(t, object).map(|(class, index)| &class.fields[index])
+        let field = object.non_null(t).map(|object| reflect::field_of(t, object))?;
+        field.class.initialize(t).map(|()| field)
     })
 }
 
 pub extern "C" fn to_reflected_method(env: Env, _class: Object, method: &'static Method) -> Object {
-    env.run(|t| {
-        if method.is_constructor() { &CONSTRUCTORS } else { &METHODS }.object(t, method.class, method.index)
-    })
+    env.run(|t| reflect::method_object(t, method))
 }
 
 pub extern "C" fn to_reflected_field(env: Env, _class: Object, field: &'static Field) -> Object {
-    env.run(|t| FIELDS.object(t, field.class, field.index))
+    env.run(|t| reflect::field_object(t, field))
 }

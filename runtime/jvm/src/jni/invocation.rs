@@ -1,18 +1,14 @@
 //! The invocation interface, through which a native thread becomes a Java thread.
 
 use std::mem::MaybeUninit;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
-use gclab_core::Global;
 use jni_sys::{JNI_EDETACHED, JNI_ENOMEM, JNI_ERR, JNI_EVERSION, JNI_OK};
 
 use super::table::addresses;
 use super::{Buffer, Env, Object, Text};
 use crate::thread::{Ref, Result, Thread};
 use crate::vm::vm;
-
-/// The group that attached threads join unless they name one.
-static MAIN_GROUP: OnceLock<Global> = OnceLock::new();
 
 static FUNCTIONS: LazyLock<Vec<usize>> = LazyLock::new(|| {
     let functions =
@@ -64,13 +60,6 @@ extern "C" fn JNI_GetCreatedJavaVMs(into: Buffer<Machine>, room: i32, count: Buf
     JNI_OK
 }
 
-/// Records the calling thread's group as the one for attached threads.
-pub fn remember_main_group(t: &mut Thread) -> Result<()> {
-    let group = t.call_virtual(t.object(), "getThreadGroup", "()Ljava/lang/ThreadGroup;", &[])?.object();
-    MAIN_GROUP.get_or_init(|| t.global(t.get(&group.expect("a live thread has a group"))));
-    Ok(())
-}
-
 /// How much of the calling thread's native stack is left.
 fn native_stack_room() -> Option<usize> {
     let (mut attributes, mut lowest, mut size) = (MaybeUninit::uninit(), std::ptr::null_mut(), 0);
@@ -87,15 +76,14 @@ fn native_stack_room() -> Option<usize> {
 
 /// Makes the calling thread a Java thread, in the group that `group` picks given the main one. It fails for
 /// want of memory.
-pub fn attach(
+fn attach(
     name: Option<&str>,
     daemon: bool,
     group: impl FnOnce(&mut Thread, Ref) -> Result<Ref>,
 ) -> Option<Box<Thread>> {
-    let main_group = MAIN_GROUP.get()?;
     let mut t = Thread::attach(vm().config.stack_bytes, native_stack_room()?).ok()?;
     let adopted = t.scope(|t| {
-        let group = group(t, t.handle(t.get(main_group)))?;
+        let group = group(t, t.main_thread_group())?;
         t.adopt_as_java_thread(group, name, daemon)
     });
     if adopted.is_err() && t.stack.object.get().is_some() {
@@ -103,6 +91,13 @@ pub fn attach(
         t.end(Ok(()));
     }
     adopted.ok().map(|()| t)
+}
+
+/// Makes the calling thread one of the machine's own daemons.
+pub fn attach_service(name: &str) -> Option<Box<Thread>> {
+    attach(Some(name), true, |t, main| {
+        Ok(t.call_virtual(main, "getParent", "()Ljava/lang/ThreadGroup;", &[])?.object().unwrap_or(main))
+    })
 }
 
 extern "C" fn attach_current<const DAEMON: bool>(

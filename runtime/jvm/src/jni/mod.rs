@@ -20,15 +20,8 @@ mod strings;
 mod table;
 
 pub use environment::{Env, Environment};
-pub use invocation::{attach, is_supported_version, remember_main_group};
+pub use invocation::{attach_service, is_supported_version};
 pub use linking::{find_symbol, open_library};
 pub use native::call;
 pub use pointers::{Buffer, Text};
 pub use references::Object;
-
-use crate::natives::Builtins;
-
-/// Adds the built-in methods of the native side.
-pub fn register(table: &mut Builtins) {
-    crate::management::register(table);
-}

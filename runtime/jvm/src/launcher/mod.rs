@@ -20,6 +20,7 @@ pub use jdk::find_jdk;
 
 use crate::exports::signals;
 use crate::loader::BootPath;
+use crate::management::{Ledger, Management};
 use crate::thread::Thread;
 use crate::vm::{Config, Vm};
 
@@ -101,7 +102,8 @@ fn launch(
     let java_home = find_jdk(command.jdk.as_deref())?;
     jdk::check_stand_in()?;
     let boot_path = BootPath::open(&java_home).map_err(LaunchError::Missing)?;
-    let builder = gclab_core::Runtime::builder(spec, options);
+    let ledger = Arc::new(Ledger::default());
+    let builder = gclab_core::Runtime::builder(spec, options).observer(ledger.clone());
     let runtime =
         observers.into_iter().fold(builder, |builder, observer| builder.observer(observer)).build()?;
     let config = Config {
@@ -120,7 +122,8 @@ fn launch(
         exit_on_out_of_memory: options.given(&flags::EXIT_ON_OUT_OF_MEMORY).unwrap_or(!runtime.collects()),
     };
     let stack_bytes = config.stack_bytes;
-    Vm::install(config, runtime, boot_path).map_err(SetupError::System)?;
+    Vm::install(config, runtime, boot_path, Management::new(ledger, options.clone()))
+        .map_err(SetupError::System)?;
     for unread in options.unread() {
         eprintln!("warning: {unread} has no effect under the {} collector", spec.name);
     }

@@ -6,33 +6,32 @@ use gclab_classfile::Name;
 use gclab_classfile::bytecode::Element;
 
 use super::command::{Command, Query, Target};
+use crate::boot;
 use crate::class::Class;
 use crate::thread::{Ref, Result, Thread, Value};
 use crate::vm::vm;
-use crate::{boot, jni};
 
 const HELPER: &str = "sun/launcher/LauncherHelper";
 const TO_STDERR: Value = Value::Int(1);
 
 /// Boots, calls `booted`, runs the program, and ends the process.
 pub fn run(t: &mut Thread, command: &Command, booted: impl FnOnce()) -> ! {
-    if t.scope(|t| boot::start(t).and_then(|()| jni::remember_main_group(t))).is_err() {
+    if boot::start(t).is_err() {
         let exception = t.catch();
         boot::fail(&t.describe_exception(exception));
     }
     booted();
     let outcome = t.scope(|t| {
-        let answered = command.queries.iter().try_fold(true, |all, query| Ok(answer(t, query)? && all))?;
-        command.target.iter().try_for_each(|target| call_main(t, command, target))?;
-        Ok(answered)
+        command.queries.iter().try_for_each(|query| answer(t, query))?;
+        command.target.iter().try_for_each(|target| call_main(t, command, target))
     });
-    let status = i32::from(!matches!(outcome, Ok(true)));
-    t.end(outcome.map(drop));
+    let status = i32::from(outcome.is_err());
+    t.end(outcome);
     boot::shut_down(t, status)
 }
 
-/// Prints what was asked for, and returns whether there was such a thing.
-fn answer(t: &mut Thread, query: &Query) -> Result<bool> {
+/// Prints what was asked for.
+fn answer(t: &mut Thread, query: &Query) -> Result<()> {
     match query {
         Query::Version { to_stderr } => {
             t.call_static("java/lang/VersionProps", "print", "(Z)V", &[(*to_stderr).into()])?
@@ -45,13 +44,10 @@ fn answer(t: &mut Thread, query: &Query) -> Result<bool> {
         Query::Modules => t.call_static(HELPER, "listModules", "()V", &[])?,
         Query::Module(name) => {
             let name = t.new_string(name)?;
-            return Ok(t
-                .call_static(HELPER, "describeModule", "(Ljava/lang/String;)Z", &[name.into()])?
-                .int()
-                != 0);
+            t.call_static(HELPER, "describeModule", "(Ljava/lang/String;)V", &[name.into()])?
         }
     };
-    Ok(true)
+    Ok(())
 }
 
 /// A word of the command line, decoded as the locale says.

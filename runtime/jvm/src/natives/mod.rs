@@ -10,7 +10,9 @@ mod threads;
 mod unsafe_access;
 
 pub use arrays::try_arraycopy;
+pub use system::{current_time_millis, nano_time};
 pub use table::{Arguments, Builtin, Builtins, ClassBuiltins};
+pub use threads::all_threads;
 
 impl Builtins {
     pub fn all() -> Self {
@@ -23,7 +25,7 @@ impl Builtins {
         threads::register(&mut table);
         unsafe_access::register(&mut table);
         crate::invoke::register(&mut table);
-        crate::jni::register(&mut table);
+        crate::management::register(&mut table);
         crate::reflect::register(&mut table);
         table
     }

@@ -5,7 +5,6 @@ use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
 use super::Builtins;
 use crate::thread::{Known, Ref, Result, Thread};
-use crate::vm::vm;
 
 fn nanoseconds_since_epoch() -> i128 {
     match SystemTime::now().duration_since(UNIX_EPOCH) {
@@ -14,11 +13,11 @@ fn nanoseconds_since_epoch() -> i128 {
     }
 }
 
-pub(super) fn current_time_millis() -> i64 {
+pub fn current_time_millis() -> i64 {
     (nanoseconds_since_epoch() / 1_000_000) as i64
 }
 
-fn nano_time(_: &mut Thread) -> i64 {
+pub fn nano_time() -> i64 {
     static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
     ORIGIN.elapsed().as_nanos() as i64
 }
@@ -52,7 +51,7 @@ pub(super) fn register(table: &mut Builtins) {
         .class("java/lang/System")
         .ignore(&["registerNatives"])
         .add("currentTimeMillis", |_: &mut Thread| current_time_millis())
-        .add("nanoTime", nano_time)
+        .add("nanoTime", |_: &mut Thread| nano_time())
         .add("identityHashCode", |t: &mut Thread, object: Option<Ref>| {
             object.map_or(0, |object| super::lang::identity_hash(t, object))
         })
@@ -80,12 +79,7 @@ pub(super) fn register(table: &mut Builtins) {
         .class("jdk/internal/misc/VM")
         .ignore(&["initialize"])
         .add("getNanoTimeAdjustment", nano_time_adjustment)
-        .add("latestUserDefinedLoader0", latest_user_defined_loader)
-        .add("getRuntimeArguments", |t: &mut Thread| {
-            t.new_array_from(vm().basics.string, &vm().config.arguments, |t, argument| {
-                t.new_string(argument).map(Some)
-            })
-        });
+        .add("latestUserDefinedLoader0", latest_user_defined_loader);
     // There is no class data archive.
     let archive = [
         "isDumpingClassList0",
@@ -102,6 +96,6 @@ pub(super) fn register(table: &mut Builtins) {
         .add("createByteArray", |t: &mut Thread, _: Ref, _: Ref, _: i32, _: i32, _: Ref, bytes: i32| {
             counter_buffer(t, bytes)
         })
-        .add("highResCounter", nano_time)
+        .add("highResCounter", |_: &mut Thread| nano_time())
         .add("highResFrequency", |_: &mut Thread| 1_000_000_000i64);
 }

@@ -80,7 +80,7 @@ fn unpark(t: &mut Thread, _: Ref, thread: Option<Ref>) {
     thread.and_then(|thread| vm().threads.find(t, thread)).inspect(|peer| peer.handle.unpark());
 }
 
-fn all_threads(t: &mut Thread) -> Result<Ref> {
+pub fn all_threads(t: &mut Thread) -> Result<Ref> {
     let class = t.boot_class("java/lang/Thread")?;
     let objects: Vec<_> = vm()
         .threads

@@ -18,7 +18,7 @@ pub use callers::is_caller_sensitive;
 use gclab_classfile::Name;
 use gclab_classfile::bytecode::Element;
 pub use members::{field_object, field_of, is_trusted_final, method_object, method_of};
-pub use trace::{frames_of, stack_trace};
+pub use trace::stack_trace;
 
 use crate::class::Class;
 use crate::natives::Builtins;

@@ -23,6 +23,7 @@ use crate::class::Class;
 use crate::compiler::{self, Compilation};
 use crate::jni;
 use crate::loader::Loader;
+use crate::management::Tally;
 use crate::vm::vm;
 
 /// Native stack kept free for collections, class loading and native libraries.
@@ -34,6 +35,7 @@ pub struct Thread {
     pub jni: jni::Environment,
     mutator: Mutator,
     pub stack: Arc<Stack>,
+    tally: Arc<Tally>,
     classes: &'static [AtomicUsize; ShapeId::COUNT],
     pub compiled: compiler::Context,
     /// The compiler, if there is one, and its [`turn_mask`](Compilation::turn_mask).
@@ -83,6 +85,7 @@ impl Thread {
             jni: jni::Environment::new(),
             mutator,
             stack,
+            tally: Arc::new(Tally::of_calling_thread()),
             classes: vm().shape_classes(),
             compiled,
             compilation,

@@ -1,6 +1,6 @@
 //! The live Java threads, and how one starts and ends.
 
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 
 use gclab_core::{Global, Handle, ThreadHandle};
@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Known, OUT_OF_MEMORY, Ref, Result, Stack, Thread};
 use crate::late::Late;
+use crate::management::Tally;
 use crate::vm::vm;
 
 const THREAD: &str = "java/lang/Thread";
@@ -42,12 +43,14 @@ pub struct Peer {
     /// To be read only while the thread is stopped, but for [`Stack::object`].
     pub stack: Arc<Stack>,
     pub daemon: bool,
+    pub tally: Arc<Tally>,
 }
 
 #[derive(Default)]
 pub struct Threads {
     live: RwLock<FxHashMap<i64, Arc<Peer>>>,
     started: AtomicI64,
+    peak: AtomicUsize,
     pub main_group: Late<Global>,
     non_daemons: Mutex<usize>,
     non_daemon_ended: Condvar,
@@ -66,6 +69,26 @@ impl Threads {
         self.live.read().get(&t.field(object, &KEY)).cloned()
     }
 
+    /// How many threads there have been.
+    pub fn started(&self) -> i64 {
+        self.started.load(Ordering::Relaxed)
+    }
+
+    /// The most that have been alive at once.
+    pub fn peak(&self) -> usize {
+        self.peak.load(Ordering::Relaxed)
+    }
+
+    pub fn reset_peak(&self) {
+        self.peak.store(self.live.read().len(), Ordering::Relaxed);
+    }
+
+    fn add(&self, key: i64, peer: Peer) {
+        let mut live = self.live.write();
+        live.insert(key, Arc::new(peer));
+        self.peak.fetch_max(live.len(), Ordering::Relaxed);
+    }
+
     /// Blocks until only daemon threads are left.
     pub fn wait_for_non_daemons(&self) {
         self.non_daemon_ended.wait_while(&mut self.non_daemons.lock(), |count| *count != 0);
@@ -82,14 +105,20 @@ impl Thread {
 
     /// This thread's name.
     pub fn name(&self) -> String {
-        let name = self.stack.object.get().and_then(|_| self.field(self.object(), &NAME));
-        name.map_or_else(String::new, |name| self.text(name))
+        self.stack.object.get().map_or_else(String::new, |_| self.name_of_thread(self.object()))
+    }
+
+    /// The name of a `Thread` object.
+    pub fn name_of_thread(&self, object: Ref) -> String {
+        self.field(object, &NAME).map_or_else(String::new, |name| self.text(name))
     }
 
     /// Runs `work` with `Thread.getState` telling of `status`.
     pub fn with_status<T>(&mut self, status: Status, work: impl FnOnce(&mut Self) -> T) -> T {
+        let began = self.tally.begin(status);
         self.set_field(self.object(), &STATUS, status as i32);
         let result = work(self);
+        self.tally.end(status, began);
         self.set_field(self.object(), &STATUS, Status::Runnable as i32);
         result
     }
@@ -107,10 +136,10 @@ impl Thread {
         self.stack.object.set(Some(self.get(object).raw()));
         let key = threads.started.fetch_add(1, Ordering::Relaxed) + 1;
         *threads.non_daemons.lock() += usize::from(!daemon);
-        threads
-            .live
-            .write()
-            .insert(key, Arc::new(Peer { handle: self.thread(), stack: self.stack.clone(), daemon }));
+        threads.add(
+            key,
+            Peer { handle: self.thread(), stack: self.stack.clone(), daemon, tally: self.tally.clone() },
+        );
         self.set_field(self.object(), &STATUS, Status::Runnable as i32);
         self.set_field(self.object(), &KEY, key);
     }
@@ -124,15 +153,15 @@ impl Thread {
     pub fn adopt_as_java_thread(&mut self, group: Ref, name: Option<&str>, daemon: bool) -> Result<()> {
         let class = self.boot_class(THREAD)?;
         let object = self.new_object(class)?;
-        // The constructor takes these from the current thread, which is this very object.
+        // The constructor takes this from the current thread, which is this very object.
         self.set_field(object, &PRIORITY, 5);
-        self.set_field(object, &DAEMON, daemon);
         self.become_alive(&object, daemon);
         let (descriptor, second) = match name {
             Some(name) => ("(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", Some(self.new_string(name)?)),
             None => ("(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V", None),
         };
         self.call_virtual(object, "<init>", descriptor, &[group.into(), second.into()])?;
+        self.set_field(object, &DAEMON, daemon);
         self.call_virtual(group, "add", "(Ljava/lang/Thread;)V", &[object.into()]).map(drop)
     }
 
@@ -143,8 +172,7 @@ impl Thread {
             _ => vm().config.stack_bytes,
         };
         let (global, daemon) = (self.global(self.get(&object)), self.field(object, &DAEMON));
-        let name =
-            self.field(object, &NAME).map_or_else(String::new, |name| self.text(name).replace('\0', " "));
+        let name = self.name_of_thread(object).replace('\0', " ");
         let (alive, is_alive) = mpsc::sync_channel(1);
         let native_bytes = Self::native_stack_bytes(stack_bytes);
         let run = move || {

@@ -1,0 +1,84 @@
+//! The runtime and class-loading beans, and which optional features the beans have.
+
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering;
+
+use gclab_core::Level;
+
+use super::{refuse, state};
+use crate::natives::Builtins;
+use crate::thread::{Known, Ref, Result, Thread};
+use crate::vm::vm;
+
+const MANAGEMENT: &str = "sun/management/VMManagementImpl";
+
+const SUPPORTED: [&str; 7] = [
+    "threadContentionMonitoringSupport",
+    "currentThreadCpuTimeSupport",
+    "otherThreadCpuTimeSupport",
+    "objectMonitorUsageSupport",
+    "synchronizerUsageSupport",
+    "threadAllocatedMemorySupport",
+    "gcNotificationSupport",
+];
+
+fn declare_support(t: &mut Thread) -> Result<()> {
+    let mirror = t.boot_class(MANAGEMENT)?.mirror(t);
+    SUPPORTED.iter().for_each(|name| t.set_field(mirror, &Known::new(MANAGEMENT, name), true));
+    Ok(())
+}
+
+fn uptime_millis() -> i64 {
+    vm().runtime.events().now().as_millis() as i64
+}
+
+fn start_time_millis(_: &mut Thread) -> i64 {
+    static START: LazyLock<i64> = LazyLock::new(|| crate::natives::current_time_millis() - uptime_millis());
+    *START
+}
+
+fn is_logged(tags: &str) -> bool {
+    vm().runtime.events().wants(tags, Level::Info)
+}
+
+fn set_logged(t: &mut Thread, tags: &str, on: bool) -> Result<()> {
+    if on == is_logged(tags) { Ok(()) } else { refuse(t, "changing the log while running: use -Xlog") }
+}
+
+pub(super) fn register(table: &mut Builtins) {
+    table
+        .class(MANAGEMENT)
+        .add("getVersion0", |t: &mut Thread| t.new_string("3.0"))
+        .add("initOptionalSupportFields", declare_support)
+        .add("isThreadContentionMonitoringEnabled", |_: &mut Thread| {
+            state().times_contention.load(Ordering::Relaxed)
+        })
+        .add("isThreadCpuTimeEnabled", |_: &mut Thread| true)
+        .add("isThreadAllocatedMemoryEnabled", |_: &mut Thread| true)
+        .add("getTotalClassCount", |_: &mut Thread| {
+            vm().metaspace.loaded_classes.load(Ordering::Relaxed) as i64
+        })
+        .add("getUnloadedClassCount", |_: &mut Thread| {
+            vm().metaspace.unloaded_classes.load(Ordering::Relaxed) as i64
+        })
+        .add("getVerboseClass", |_: &mut Thread| is_logged("class,load"))
+        .add("getVerboseGC", |_: &mut Thread| is_logged("gc"))
+        .add("getProcessId", |_: &mut Thread| std::process::id() as i32)
+        .add("getStartupTime", start_time_millis)
+        .add("getUptime0", |_: &mut Thread| uptime_millis())
+        .add("getTotalThreadCount", |_: &mut Thread| vm().threads.started())
+        .add("getLiveThreadCount", |_: &mut Thread| vm().threads.all().len() as i32)
+        .add("getPeakThreadCount", |_: &mut Thread| vm().threads.peak() as i32)
+        .add("getDaemonThreadCount", |_: &mut Thread| {
+            vm().threads.all().iter().filter(|peer| peer.daemon).count() as i32
+        });
+    table
+        .class("sun/management/MemoryImpl")
+        .add("setVerboseGC", |t: &mut Thread, _: Ref, on: bool| set_logged(t, "gc", on));
+    table
+        .class("sun/management/ClassLoadingImpl")
+        .add("setVerboseClass", |t: &mut Thread, on: bool| set_logged(t, "class,load", on));
+    table
+        .class("com/sun/management/internal/HotSpotDiagnostic")
+        .add("dumpHeap0", |t: &mut Thread| refuse(t, "heap dumps"));
+}
