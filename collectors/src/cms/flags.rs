@@ -114,6 +114,11 @@ impl CmsPairing {
             Cms::new(setup, settings, policies)
         })
         .with_banner("Concurrent Mark Sweep")
+        .with_bean_names(if self.parallel_young {
+            &["ParNew", "ConcurrentMarkSweep"]
+        } else {
+            &["Copy", "ConcurrentMarkSweep"]
+        })
         .with_selectors(self.selected_by)
         .with_flags(shared::ALL)
         .with_flags(generational::flags::ALL)

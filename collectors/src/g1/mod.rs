@@ -77,6 +77,7 @@ pub fn spec_with(change: impl Fn(&mut Policies) + Send + Sync + 'static) -> Coll
         G1::new(setup, policies)
     })
     .with_banner("G1")
+    .with_bean_names(&["G1 Young Generation", "G1 Old Generation"])
     .with_selectors(&["+UseG1GC"])
     .with_flags(crate::flags::ALL)
     .with_flags(&[&MARK_SWEEP_DEAD_RATIO.spec])

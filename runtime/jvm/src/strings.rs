@@ -73,14 +73,36 @@ impl Thread {
         self.string_with(&Content::of_name(name))
     }
 
+    /// A string's bytes, and how many of them make a unit.
+    fn storage(&self, string: Ref) -> (Option<Ref>, usize) {
+        (self.field(string, &VALUE), if self.field(string, &CODER) == 0 { 1 } else { 2 })
+    }
+
+    /// How many UTF-16 units a string has.
+    pub fn string_length(&self, string: Ref) -> usize {
+        let mark = self.stack.handle_mark();
+        let (value, width) = self.storage(string);
+        let length = value.map_or(0, |value| self.length_of(value) / width);
+        self.stack.release_handles(mark);
+        length
+    }
+
+    /// A range of a string's UTF-16 units, which must be in bounds.
+    pub fn utf16_range(&self, string: Ref, range: std::ops::Range<usize>) -> Vec<u16> {
+        let mark = self.stack.handle_mark();
+        let (value, width) = self.storage(string);
+        let bytes = value
+            .map_or_else(Vec::new, |value| self.array_bytes(value, range.start * width..range.end * width));
+        self.stack.release_handles(mark);
+        match width {
+            1 => bytes.into_iter().map(u16::from).collect(),
+            _ => bytes.as_chunks().0.iter().copied().map(u16::from_ne_bytes).collect(),
+        }
+    }
+
     /// A string's UTF-16 units.
     pub fn utf16(&self, string: Ref) -> Vec<u16> {
-        match self.content(string) {
-            Content { utf16: true, bytes } => {
-                bytes.as_chunks().0.iter().copied().map(u16::from_ne_bytes).collect()
-            }
-            Content { utf16: false, bytes } => bytes.into_iter().map(u16::from).collect(),
-        }
+        self.utf16_range(string, 0..self.string_length(string))
     }
 
     /// A string's text, with U+FFFD for any lone surrogate.

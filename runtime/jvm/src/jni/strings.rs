@@ -2,19 +2,29 @@
 
 use gclab_classfile::Name;
 
+use super::exceptions::misuse;
 use super::pointers::copy_for_c;
 use super::{Buffer, Env, Object, Text};
-use crate::thread::{Result, Thread};
+use crate::thread::{Ref, Result, Thread};
+use crate::vm::vm;
+
+fn string_of(t: &mut Thread, string: Object) -> Result<Ref> {
+    let string = string.non_null(t)?;
+    if t.class_of(string) != vm().basics.string {
+        misuse(t, &format!("a {} was passed as a jstring", t.class_of(string)));
+    }
+    Ok(string)
+}
 
 fn units(t: &mut Thread, string: Object) -> Result<Vec<u16>> {
-    string.non_null(t).map(|string| t.utf16(string))
+    string_of(t, string).map(|string| t.utf16(string))
 }
 
 fn region(t: &mut Thread, string: Object, start: i32, count: i32) -> Result<Vec<u16>> {
-    let units = units(t, string)?;
-    let range = super::arrays::range(start, count, units.len());
+    let string = string_of(t, string)?;
+    let range = super::arrays::range(start, count, t.string_length(string));
     range
-        .map(|range| units[range].to_vec())
+        .map(|range| t.utf16_range(string, range))
         .ok_or_else(|| t.throw("java/lang/StringIndexOutOfBoundsException", None))
 }
 
@@ -31,7 +41,7 @@ pub extern "C" fn new_utf(env: Env, text: Text) -> Object {
 }
 
 pub extern "C" fn length(env: Env, string: Object) -> i32 {
-    env.run(|t| Ok(units(t, string)?.len() as i32))
+    env.run(|t| string_of(t, string).map(|string| t.string_length(string) as i32))
 }
 
 pub extern "C" fn utf_length(env: Env, string: Object) -> i32 {

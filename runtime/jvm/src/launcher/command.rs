@@ -94,20 +94,19 @@ pub struct Command {
 impl Command {
     pub fn parse(registry: &Registry, arguments: Vec<OsString>) -> Result<Self, LaunchError> {
         let mut command = Self { options: registry.options(), ..Self::default() };
-        command.options.declare(flags::ALL);
-        command.options.declare(crate::class::METASPACE_FLAGS);
-        command.options.declare(crate::compiler::flags::ALL);
-        for (variable, prefix) in [("JAVA_TOOL_OPTIONS", ""), ("JDK_JAVA_OPTIONS", "NOTE: ")] {
-            let Some(text) = std::env::var_os(variable).filter(|text| !text.is_empty()) else { continue };
-            command.notices.push(format!("{prefix}Picked up {variable}: {}", text.display()));
-            command.read(registry, Words::new(argument_files::split(text.as_bytes())))?;
-            if command.target.is_some() || command.is_jar || command.only_queries {
-                return Err(LaunchError::option(format!(
-                    "{variable} may hold only options of the virtual machine"
-                )));
+        flags::GROUPS.iter().for_each(|(_, flags)| command.options.declare(flags));
+        command.read_variable(registry, "JAVA_TOOL_OPTIONS", "")?;
+        command.read_variable(registry, "JDK_JAVA_OPTIONS", "NOTE: ")?;
+        let mut words = Words::new(arguments);
+        while command.target.is_none() && !command.only_queries {
+            match words.next()? {
+                Some(word) if word.starts_with('-') => command.launcher_option(registry, word, &mut words)?,
+                Some(word) => command.program(word)?,
+                None => break,
             }
         }
-        command.read(registry, Words::new(arguments))?;
+        command.program_arguments = words.rest();
+        command.read_variable(registry, "_JAVA_OPTIONS", "")?;
         flags::stack_bytes(&command.options)?;
         match &command.target {
             None if command.only_queries => Ok(command),
@@ -122,15 +121,23 @@ impl Command {
         }
     }
 
-    fn read(&mut self, registry: &Registry, mut words: Words) -> Result<(), LaunchError> {
-        while self.target.is_none() && !self.only_queries {
-            match words.next()? {
-                Some(word) if word.starts_with('-') => self.launcher_option(registry, word, &mut words)?,
-                Some(word) => self.program(word)?,
-                None => break,
+    /// Takes in the options of an environment variable, which may not say what to run.
+    fn read_variable(
+        &mut self,
+        registry: &Registry,
+        variable: &str,
+        prefix: &str,
+    ) -> Result<(), LaunchError> {
+        let Some(text) = std::env::var_os(variable).filter(|text| !text.is_empty()) else { return Ok(()) };
+        self.notices.push(format!("{prefix}Picked up {variable}: {}", text.display()));
+        let mut words = Words::new(argument_files::split(text.as_bytes()));
+        while let Some(word) = words.next()? {
+            let name = word.split('=').next().unwrap_or_default();
+            if !name.starts_with('-') || matches!(name, "-jar" | "-m" | "--module") {
+                return Err(LaunchError::option(format!("{variable} may hold only options, but has {word}")));
             }
+            self.launcher_option(registry, word, &mut words)?;
         }
-        self.program_arguments = words.rest();
         Ok(())
     }
 
@@ -223,7 +230,7 @@ impl Command {
     }
 
     fn machine_option(&mut self, argument: String) -> Result<(), LaunchError> {
-        // The machine always interprets, and never shares class data.
+        // The machine never shares class data.
         let always_so = matches!(&*argument, "-Xshare:off" | "-Xshare:auto");
         if let Some(refusal) = refusals::lacking(&argument).filter(|_| !always_so) {
             return Err(LaunchError::option(refusal));

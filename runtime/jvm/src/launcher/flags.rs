@@ -1,5 +1,6 @@
 //! The `-XX:` flags of the virtual machine itself.
 
+use gclab_core::options::FlagSpec;
 use gclab_core::{Options, SetupError};
 
 /// The least and greatest `-Xss`, in kilobytes.
@@ -14,6 +15,13 @@ gclab_core::declare_flags! {
     VERIFY_USER_CLASSES: bool = switch("BytecodeVerificationRemote", true; "Verifies classes from outside the JDK (`-Xverify`).");
     VERIFY_JDK_CLASSES: bool = switch("BytecodeVerificationLocal", false; "Verifies the JDK's own classes (`-Xverify:all`).");
 }
+
+/// Every flag of the machine, under its heading in the manual.
+pub static GROUPS: [(&str, &[&FlagSpec]); 3] = [
+    ("The JVM", ALL),
+    ("Class metadata", crate::class::METASPACE_FLAGS),
+    ("The compiler", crate::compiler::flags::ALL),
+];
 
 /// The flags that an older form of option stands for.
 pub fn aliases(argument: &str) -> Result<Option<Vec<String>>, SetupError> {

@@ -31,10 +31,8 @@ pub fn flag_tables(registry: &Registry) -> String {
         text += &format!("| `{}` | {} |\n", spec.name, selectors.join(" or "));
     }
     let common = gclab_core::Options::new();
-    let mut groups = vec![
-        ("Every collector".to_owned(), common.specs().collect()),
-        ("The JVM".to_owned(), flags::ALL.to_vec()),
-    ];
+    let mut groups = vec![("Every collector".to_owned(), common.specs().collect())];
+    groups.extend(flags::GROUPS.map(|(title, flags)| (title.to_owned(), flags.to_vec())));
     let own: BTreeMap<_, _> =
         registry.specs().iter().flat_map(|spec| &spec.flags).map(|&flag| (flag.name, flag)).collect();
     let mut by_readers = BTreeMap::<_, Vec<_>>::new();

@@ -20,6 +20,8 @@ const LACKING: &[(&str, &str)] = &[
     ("-Xshare", "class data sharing"),
     ("-XX:SharedArchiveFile", "class data sharing"),
     ("-Xcheck:jni", "checked JNI"),
+    ("-XX:+HeapDump", "heap dumps"),
+    ("-XX:+PrintFlags", "printing flags in HotSpot's form: use --list-flags"),
     ("-splash", "splash screens"),
 ];
 

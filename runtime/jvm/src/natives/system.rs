@@ -5,6 +5,7 @@ use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
 use super::Builtins;
 use crate::thread::{Known, Ref, Result, Thread};
+use crate::vm::vm;
 
 fn nanoseconds_since_epoch() -> i128 {
     match SystemTime::now().duration_since(UNIX_EPOCH) {

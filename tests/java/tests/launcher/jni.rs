@@ -1,0 +1,85 @@
+//! A C library that calls every JNI function, checked against HotSpot.
+
+use std::process::Command;
+
+use crate::support::*;
+
+fn compiler() -> Command {
+    let mut cc = Command::new("cc");
+    cc.args(["-std=gnu11", "-Wall", "-Wextra", "-Werror", "-Wno-unused-parameter"]);
+    cc.arg("-I").arg(jdk().join("include")).arg("-I").arg(jdk().join("include/linux"));
+    cc.args(sources("native", "c"));
+    cc
+}
+
+/// Adds the paths of the subjects and of their C library.
+fn with_library(command: Command) -> Command {
+    let folder = built_from(&[sources("native", "c"), sources("native", "h")].concat(), |into| {
+        run(compiler().args(["-O1", "-shared", "-fPIC", "-pthread", "-o"]).arg(into.join("libnatives.so")))
+            .success();
+    });
+    let mut command = with_subjects(command);
+    command.arg(format!("-Djava.library.path={}", folder.display()));
+    command
+}
+
+#[test]
+fn the_library_calls_every_function_of_the_header() {
+    let header = std::fs::read_to_string(jdk().join("include/jni.h")).unwrap();
+    let functions: Vec<_> =
+        header.split("(JNICALL *").skip(1).map(|rest| rest.split(')').next().unwrap().trim()).collect();
+    let source: String = run(compiler().args(["-E", "-P"])).success().split_whitespace().collect();
+    let unused: Vec<_> = functions.iter().filter(|name| !source.contains(&format!("->{name}("))).collect();
+    assert_eq!((functions.len(), unused), (235, Vec::<&&str>::new()));
+}
+
+#[test]
+fn every_function_does_what_it_does_on_hotspot() {
+    let expected = run(with_library(hotspot()).arg("Natives"));
+    assert!(expected.stdout.ends_with("done\n"), "{expected:?}");
+    for collector in collectors() {
+        for width in ["-XX:+UseCompressedOops", "-XX:-UseCompressedOops"] {
+            let mut java = with_library(gclab());
+            java.args(["-Xmx16m", &collector, width]).args(FORCED_COLLECTIONS).arg("Natives");
+            assert_eq!(run(&mut java), expected, "{collector} {width}");
+        }
+    }
+}
+
+#[test]
+fn deleted_local_references_take_no_room() {
+    assert_eq!(run(with_library(gclab()).args(["-Xmx16m", "Natives", "churn"])).success(), "5000000\n");
+}
+
+#[test]
+fn misuse_ends_the_process_with_its_cause() {
+    let cases = [
+        ("fatal", "the library gave up"),
+        ("unreleased", "without releasing a critical array"),
+        ("notArray", "java.lang.String is not an array"),
+        ("notString", "passed as a jstring"),
+        ("notClass", "not a Class"),
+    ];
+    for (mistake, cause) in cases {
+        let outcome = run(with_library(gclab()).args(["Natives", mistake]));
+        assert!(outcome.status != Some(0) && outcome.stderr.contains(cause), "{mistake}: {outcome:?}");
+        assert!(outcome.stderr.contains("at Natives.misuse"), "{mistake}: {outcome:?}");
+    }
+}
+
+#[test]
+fn the_executable_has_every_import_of_the_jdks_libraries() {
+    let symbols = |option: &str, files: &[std::path::PathBuf]| {
+        let listing = run(Command::new("nm").args(["-D", option]).args(files)).success();
+        let names =
+            listing.split_whitespace().filter(|word| word.starts_with("JVM_") || word.starts_with("jio_"));
+        names.map(|name| name.replace("@@", "@")).collect::<std::collections::BTreeSet<_>>()
+    };
+    let libraries = jdk().join("lib").read_dir().unwrap().map(|file| file.unwrap().path());
+    let libraries: Vec<_> =
+        libraries.filter(|file| file.extension().is_some_and(|end| end == "so") && file.exists()).collect();
+    let (imports, exports) = (symbols("-u", &libraries), symbols("--defined-only", &[GCLAB.into()]));
+    let missing: Vec<_> =
+        imports.iter().filter(|name| !exports.iter().any(|export| export.starts_with(*name))).collect();
+    assert!(imports.len() > 180 && missing.is_empty(), "{missing:?}");
+}
