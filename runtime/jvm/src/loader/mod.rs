@@ -212,8 +212,13 @@ impl Loader {
     pub fn record_definition(&self, t: &mut Thread, class: &'static Class) -> Result<&'static Class> {
         let recorded = self.record(t, class)?;
         if recorded != class && !(self.is_boot() && class.trusted) {
-            let message =
-                format!("loader {} attempted duplicate class definition for {class}.", self.describe(t));
+            let parent = Self::of(t, self.object(t).and_then(|object| t.field(object, &PARENT))).describe(t);
+            let (loader, sort) = (self.describe(t), if class.is_interface() { "interface" } else { "class" });
+            let message = format!(
+                "loader {loader} attempted duplicate {sort} definition for {class}. \
+                 ({class} is in {} of loader {loader}, parent loader {parent})",
+                recorded.module
+            );
             return Err(t.throw("java/lang/LinkageError", &message));
         }
         Ok(recorded)
