@@ -89,5 +89,6 @@ public class Arithmetic {
         report("switch");
         System.out.println(Math.pow(1, Double.NaN) + " " + Math.pow(-1, Double.POSITIVE_INFINITY) + " " + Math.pow(2, 10));
         System.out.println(Math.abs(Math.tan(0x1.604759040fb6fp68) / 0x1.d574bc1f9e903p50 - 1) < 0x1p-51);
+        System.out.println(Math.abs(Math.sin(0x1.81ae0dffa3b33p959) / -0x1.24245af4cd995p-52 - 1) < 0x1p-51);
     }
 }

@@ -65,8 +65,6 @@ pub enum Opcode {
 
     /// `a` = a new instance of shape `k`.
     New,
-    /// `a` = a new instance of the class at address `k`, registered for finalization.
-    NewFinalizable,
     /// `a` = a new array of shape `k` and length `b`.
     NewArray,
     /// `a` = a new array of the class at address `k`, with its lengths in the registers from `b`.
@@ -84,6 +82,8 @@ pub enum Opcode {
     CallSpecial,
     /// Only the null check, for a method that does nothing.
     CallEmpty,
+    /// The same for `Object`'s constructor at `k`, until it meets an object with a finalizer to register.
+    CallObjectInit,
     /// Calls entry `k` of the receiver's vtable.
     CallVirtual,
     /// Calls what the receiver selects for the [`InterfaceSite`] at address `k`.
@@ -163,6 +163,11 @@ impl Op {
             self.operand.store(operand, Ordering::Relaxed);
             self.opcode.store(opcode as u8, Ordering::Release);
         }
+    }
+
+    /// Turns a `CallObjectInit` into the call that it has stood for.
+    pub fn make_real_call(&self) {
+        self.opcode.store(Opcode::CallSpecial as u8, Ordering::Release);
     }
 }
 

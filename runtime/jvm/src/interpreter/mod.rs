@@ -380,7 +380,6 @@ unsafe fn interpret(t: &mut Thread, outermost: *mut Frame) -> Result<u64> {
                         let Ok(length) = usize::try_from(get!(b: i32)) else { break 'fault Fault::NegativeLength };
                         allocated!(t.allocate_array_unrooted(ShapeId::new(op.operand() as u32), length))
                     }
-                    Opcode::NewFinalizable => yields!(attempt!(quicken::instantiate(t, class!()))),
                     Opcode::NewMultiArray => yields!(attempt!(quicken::multi_array(t, class!(), regs.from(op.b), code!().operand_count(code!().index_of(pc)).unwrap_or(0)))),
                     Opcode::CheckCast => {
                         if nullable!(b).is_some_and(|object| !t.class_of_object(object).is_subtype_of(class!())) {
@@ -404,6 +403,11 @@ unsafe fn interpret(t: &mut Thread, outermost: *mut Frame) -> Result<u64> {
                     Opcode::CallStatic => Method::from_address(op.operand() as usize),
                     Opcode::CallSpecial => { object!(c); Method::from_address(op.operand() as usize) }
                     Opcode::CallEmpty => { object!(c); next!() }
+                    Opcode::CallObjectInit => {
+                        if !t.class_of_object(object!(c)).has_finalizer { next!() }
+                        op.make_real_call();
+                        Method::from_address(op.operand() as usize)
+                    }
                     Opcode::CallVirtual => {
                         receiver = Some(t.shape(object!(c)));
                         t.class_of_object(object!(c)).vtable[op.operand() as usize]

@@ -41,12 +41,6 @@ pub(super) unsafe fn quicken(t: &mut Thread, frame: *mut Frame) -> Result<Quicke
     t.scope(|t| Site { method, class: method.class, op, registers }.resolve(t, instruction))
 }
 
-/// A new instance, as a register holds it.
-#[inline(never)]
-pub(super) fn instantiate(t: &mut Thread, class: &'static Class) -> Result<u64> {
-    t.scope(|t| t.new_object(class).map(|object| Value::from(object).bits()))
-}
-
 /// A new array of several dimensions, as a register holds it.
 ///
 /// # Safety
@@ -163,10 +157,10 @@ impl Site {
             return Err(t.throw("java/lang/InstantiationError", &class.to_string()));
         }
         class.initialize(t)?;
-        match (class.is_initialized(), class.has_finalizer) {
-            (false, _) => self.finish(instantiate(t, class)?),
-            (true, true) => self.patch(Opcode::NewFinalizable, address_of(class)),
-            (true, false) => self.patch(Opcode::New, class.shape.index() as u64),
+        if class.is_initialized() {
+            self.patch(Opcode::New, class.shape.index() as u64)
+        } else {
+            self.finish(Value::from(t.new_object(class)?).bits())
         }
     }
 
@@ -228,6 +222,9 @@ impl Site {
 
     fn direct(&self, method: &'static Method) -> Result<Quickened> {
         const RETURN: &[u8] = &[0xb1];
+        if method.is_constructor() && method.class.parent().is_none() {
+            return self.patch(Opcode::CallObjectInit, address_of(method));
+        }
         let is_empty =
             method.bytecode().is_some_and(|code| code.bytes == RETURN) && !method.flags.is_synchronized();
         self.patch(if is_empty { Opcode::CallEmpty } else { Opcode::CallSpecial }, address_of(method))

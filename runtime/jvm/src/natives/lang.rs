@@ -30,6 +30,8 @@ fn fill_in_stack_trace(t: &mut Thread, throwable: Ref) -> Ref {
 pub(super) fn register(table: &mut Builtins) {
     table
         .class("java/lang/Object")
+        // An object is not finalizable until this constructor has run (JLS 12.6.1).
+        .add("<init>", Thread::register_finalizer)
         .add("getClass", |t: &mut Thread, this: Ref| t.class_of(this))
         .add("hashCode", identity_hash)
         .add("clone", clone);
@@ -47,12 +49,12 @@ pub(super) fn register(table: &mut Builtins) {
     for math in ["java/lang/Math", "java/lang/StrictMath"] {
         table.class(math).add("sqrt", |_: &mut Thread, x: f64| x.sqrt());
     }
-    // `Math` may differ from `StrictMath` by an ulp, which these of the C library's stay within. Its `tan`
-    // does not, for large arguments.
+    // `Math` may be off by an ulp. The C library keeps to that, but for the circular functions of huge angles.
     table
         .class("java/lang/Math")
-        .add("sin", |_: &mut Thread, x: f64| x.sin())
-        .add("cos", |_: &mut Thread, x: f64| x.cos())
+        .add("sin", |_: &mut Thread, x: f64| libm::sin(x))
+        .add("cos", |_: &mut Thread, x: f64| libm::cos(x))
+        .add("tan", |_: &mut Thread, x: f64| libm::tan(x))
         .add("exp", |_: &mut Thread, x: f64| x.exp())
         .add("log", |_: &mut Thread, x: f64| x.ln())
         .add(

@@ -34,6 +34,7 @@ fn construct_soft(
     referent: Option<Ref>,
     queue: Option<Ref>,
 ) -> crate::thread::Result<()> {
+    t.register_finalizer(this)?;
     let queues = t.boot_class("java/lang/ref/ReferenceQueue")?;
     queues.initialize(t)?;
     t.set_field(this, &SOFT_TIMESTAMP, t.runtime().soft_clock() as i64);

@@ -115,9 +115,7 @@ impl Thread {
     /// An instance of a concrete class, which is initialised first. No constructor runs.
     pub fn new_object(&mut self, class: &'static Class) -> Result<Ref> {
         class.initialize(self)?;
-        let object = self.allocate_shape(class.shape)?;
-        self.register_finalizer(object)?;
-        Ok(object)
+        self.allocate_shape(class.shape)
     }
 
     /// Arranges for a new object to be finalized, if its class asks for that.

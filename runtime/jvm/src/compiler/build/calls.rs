@@ -315,41 +315,26 @@ impl Builder<'_> {
     }
 
     /// Writes an allocation that needs the runtime, as a call to the JDK's own method for it.
-    pub(super) fn allocate_by_call(&mut self, scope: &mut Scope<'_>, class: &'static Class) -> Result<()> {
+    pub(super) fn allocate_multi_array(
+        &mut self,
+        scope: &mut Scope<'_>,
+        class: &'static Class,
+    ) -> Result<()> {
         let op = &scope.code.ops[scope.index];
-        let (holder, name, descriptor, arguments) = match scope.code.operand_count(scope.index) {
-            None => {
-                let mirror = self.mirror(class)?;
-                (
-                    "jdk/internal/misc/Unsafe",
-                    "allocateInstance",
-                    "(Ljava/lang/Class;)Ljava/lang/Object;",
-                    vec![mirror, mirror],
-                )
-            }
-            Some(count) => {
-                let length = self.graph.int(count.into());
-                let lengths = self.allocate(scope, vm().primitives.array(Element::Int), Some(length));
-                for position in 0..count {
-                    let index = self.graph.int(position.into());
-                    self.store(
-                        element_access(Element::Int),
-                        &[lengths.value, scope.value(op.b + position), index],
-                    );
-                }
-                let element = (0..count)
-                    .fold(class, |class, _| class.component().expect("the class has those dimensions"));
-                (
-                    "java/lang/reflect/Array",
-                    "multiNewArray",
-                    "(Ljava/lang/Class;[I)Ljava/lang/Object;",
-                    vec![self.mirror(element)?, lengths],
-                )
-            }
-        };
+        let count = scope.code.operand_count(scope.index).expect("the instruction has lengths");
+        let length = self.graph.int(count.into());
+        let lengths = self.allocate(scope, vm().primitives.array(Element::Int), Some(length));
+        for position in 0..count {
+            let index = self.graph.int(position.into());
+            self.store(element_access(Element::Int), &[lengths.value, scope.value(op.b + position), index]);
+        }
+        let element =
+            (0..count).fold(class, |class, _| class.component().expect("the class has those dimensions"));
+        let arguments = [self.mirror(element)?, lengths];
+        let (name, descriptor) = ("multiNewArray", "(Ljava/lang/Class;[I)Ljava/lang/Object;");
         let method = vm()
             .boot
-            .loaded(Name::new(holder))
+            .loaded(Name::new("java/lang/reflect/Array"))
             .and_then(|holder| holder.declared_method(Name::new(name), Name::new(descriptor)));
         let method = method.expect("the class is initialised at start-up");
         let target = self.address(method.address());

@@ -227,8 +227,8 @@ impl Builder<'_> {
             }
             New => self.allocate(scope, shaped(ShapeId::new(operand as u32)), None),
             NewArray => self.allocate(scope, shaped(ShapeId::new(operand as u32)), Some(scope.value(op.b))),
-            NewFinalizable | NewMultiArray => {
-                return self.allocate_by_call(scope, class()).map(|()| Next::Following);
+            NewMultiArray => {
+                return self.allocate_multi_array(scope, class()).map(|()| Next::Following);
             }
             InstanceOf => self.is_instance(scope.slot(op.b), class(), false).into(),
             CallStatic | CallSpecial | CallVirtual | CallInterface | CallAdapter => {
@@ -290,6 +290,11 @@ impl Builder<'_> {
                 self.add_with(state, op, Type::Void, &[object]);
             }
             CallEmpty => _ = self.require_nonzero(scope, scope.value(op.c)),
+            CallObjectInit => {
+                self.require_nonzero(scope, scope.value(op.c));
+                let has_finalizer = self.has_finalizer(scope.slot(op.c));
+                self.require(scope, has_finalizer, false, Reason::Rare);
+            }
             Throw | Fail => self.exit(scope, Reason::Rare),
             _ => unreachable!("{opcode:?} has a result"),
         }

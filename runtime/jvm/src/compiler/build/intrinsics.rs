@@ -192,10 +192,7 @@ impl Builder<'_> {
             }
             (b"allocateInstance", &[_, mirror]) => {
                 let is_simple = |class: &&Class| {
-                    class.is_initialized()
-                        && !class.flags.is_abstract()
-                        && !class.has_finalizer
-                        && *class != vm().basics.class
+                    class.is_initialized() && !class.flags.is_abstract() && *class != vm().basics.class
                 };
                 return Ok(self
                     .mirrored(mirror.value)

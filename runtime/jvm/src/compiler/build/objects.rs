@@ -264,6 +264,18 @@ impl Builder<'_> {
         self.peek(entry, 0, Type::Long)
     }
 
+    /// Whether an object that is not null needs finalizing.
+    pub(super) fn has_finalizer(&mut self, object: Slot) -> Value {
+        const OFFSET: usize = std::mem::offset_of!(Class, has_finalizer);
+        if let Some(class) = object.exact {
+            return self.graph.int(class.has_finalizer.into());
+        }
+        let class = self.class_of(object);
+        let word = self.peek(class, OFFSET / 4 * 4, Type::Int);
+        let flag = self.with_constant(Binary::Ushr, word, 8 * (OFFSET % 4) as u64);
+        self.with_constant(Binary::And, flag, 1)
+    }
+
     /// `Object.getClass`, of an object that is not null.
     pub(super) fn mirror_of(&mut self, object: Slot) -> Result<Slot> {
         if let Some(class) = object.exact {
