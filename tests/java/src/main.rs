@@ -1,5 +1,9 @@
-//! `gclab java` without the rest of `gclab`.
+//! `gclab java` alone, which builds much faster than the whole command, with one more collector for tests.
+
+mod observed;
 
 fn main() {
-    gclab_jvm::main(&gclab_collectors::registry(), std::env::args_os().skip(1).collect(), Vec::new())
+    let registry = gclab_collectors::registry();
+    let observed = observed::spec(registry.find("serial").expect("gclab has Serial"));
+    gclab_jvm::main(&registry.with(observed), std::env::args_os().skip(1).collect(), Vec::new())
 }

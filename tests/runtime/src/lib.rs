@@ -93,3 +93,7 @@ pub fn soak(spec: &CollectorSpec, options: &[&str], time: Duration) -> (u64, Run
     }
     (updates, runtime)
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/architecture.md")]
+struct ArchitecturePage;

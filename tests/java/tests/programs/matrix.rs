@@ -99,3 +99,13 @@ fn without_collection() {
         check(program, &["-Xmx2g", "-XX:+UseEpsilonGC", "-XX:-ExitOnOutOfMemoryError"]);
     }
 }
+
+#[test]
+fn with_barriers_that_are_all_calls() {
+    for program in &PROGRAMS.1 {
+        check(
+            program,
+            &[HEAP, "-XX:Collector=observed", "-XX:CollectEvery=64k", "-Xbatch", "-XX:CompileThreshold=200"],
+        );
+    }
+}
