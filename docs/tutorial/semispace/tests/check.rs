@@ -3,6 +3,5 @@
 #[test]
 fn passes_the_checker() {
     let report = gclab_check::Check::new(semispace::spec()).cases(300).run().unwrap();
-    println!("{report}");
     assert!(report.reached.count("full collections") > 1000);
 }

@@ -6,7 +6,7 @@
 use std::sync::atomic::Ordering;
 
 use gclab_core::{Obj, ObjRef, POISON, REFERENT_OFFSET, WORD};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Machine;
 use crate::model::{Changes, Form, Hold, Id, Link, Root};
@@ -118,7 +118,9 @@ impl Machine<'_> {
     /// Compares the whole heap with the model.
     pub(crate) fn compare(&mut self) -> Result<(), String> {
         self.collections_seen = self.bench.collections.load(Ordering::Relaxed);
-        let (places, occupants) = (vec![None; self.model.objects.len()], FxHashMap::default());
+        let objects = self.model.objects.len();
+        let (places, occupants) =
+            (vec![None; objects], FxHashMap::with_capacity_and_hasher(objects, FxBuildHasher));
         let changes =
             Walk { machine: self, places, occupants, unscanned: Vec::new(), changes: Changes::default() }
                 .run()?;

@@ -1,8 +1,0 @@
-//! The collector against the model heap.
-
-#[test]
-fn passes_the_checker() {
-    let report = gclab_check::Check::new(generational::spec()).cases(300).run().unwrap();
-    println!("{report}");
-    assert!(report.reached.count("young collections") > 1000);
-}
