@@ -5,8 +5,9 @@
 
 use std::path::PathBuf;
 
-/// The symbols that native libraries import from the virtual machine.
-const SYMBOLS: &str = "JVM_*; jio_*; JNI_GetCreatedJavaVMs;";
+/// The symbols that native libraries import from the virtual machine. Each is a pattern, because the linker
+/// refuses an exact name in a package's tests that leave the JVM out.
+const SYMBOLS: &str = "JVM_*; jio_*; JNI_GetCreated*;";
 
 /// Gives the package's executables the name and the versioned symbols of `libjvm.so`. Call it from `build.rs`.
 pub fn stand_in_for_libjvm() {
