@@ -87,7 +87,8 @@ pub(super) struct Cycle {
     pub(super) taken_when_collected: usize,
     /// The initial mark, until the trigger has been told how long the marking took.
     pub(super) began: Option<Moment>,
-    /// The work of the latest whole marking.
+    /// The work up to the end of the first preclean, in this cycle and in the one before.
+    pub(super) work_to_preclean: Option<usize>,
     pub(super) last_work: Option<usize>,
 
     /// The survivor space, if it has been filled since the latest remark or compaction. Otherwise it may
@@ -95,6 +96,8 @@ pub(super) struct Cycle {
     pub(super) survivors: Option<Span>,
     pub(super) survivors_are_scanned: bool,
     pub(super) pass: Option<Pass>,
+    /// Whether the schedule has said to wait.
+    pub(super) is_waiting: bool,
     pub(super) schedule: Box<dyn RemarkSchedule>,
     pub(super) precleaning: Precleaning,
     pub(super) precleaning_began: Duration,
@@ -117,10 +120,12 @@ impl Cycle {
             last_scavenge: Moment::default(),
             taken_when_collected: 0,
             began: None,
+            work_to_preclean: None,
             last_work: None,
             survivors: None,
             survivors_are_scanned: false,
             pass: None,
+            is_waiting: false,
             schedule,
             precleaning: Precleaning::default(),
             precleaning_began: Duration::ZERO,
@@ -131,6 +136,7 @@ impl Cycle {
 
     pub(super) fn enter(&mut self, phase: Phase) {
         (self.phase, self.timer, self.pass) = (phase, None, None);
+        self.is_waiting = false;
     }
 
     /// Logs the start of a concurrent phase at its first step, so that it follows the line of the pause.

@@ -22,7 +22,7 @@ gclab_core::declare_flags! {
     MAX_PRECLEAN_TIME: usize = number("CMSMaxAbortablePrecleanTime", 5000, 0, u32::MAX; "The most milliseconds of precleaning.");
     MAX_PRECLEAN_LOOPS: usize = number("CMSMaxAbortablePrecleanLoops", 0, 0, u32::MAX; "The most passes of abortable precleaning. 0: no limit.");
     PRECLEAN_MIN_WORK: usize = number("CMSAbortablePrecleanMinWorkPerIteration", 100, 1, u32::MAX; "A pass of precleaning that scans fewer objects than this is not repeated at once.");
-    PRECLEAN_WAIT: usize = number("CMSAbortablePrecleanWaitMillis", 100, 1, u32::MAX; "The milliseconds between passes, while precleaning waits for a young collection.");
+    PRECLEAN_WAIT: usize = number("CMSAbortablePrecleanWaitMillis", 100, 1, u32::MAX; "The most milliseconds that precleaning sleeps, while it waits for a young collection.");
     REMARK_EDEN_SIZE: usize = size("CMSScheduleRemarkEdenSizeThreshold", 2 << 20; "The remark waits for a young collection if eden holds more than this.");
     REMARK_EDEN_PENETRATION: usize = number("CMSScheduleRemarkEdenPenetration", 0, 0, 100; "The percentage of eden that fills between that collection and the remark.");
     SCAVENGE_BEFORE_REMARK: bool = switch("CMSScavengeBeforeRemark", false; "A young collection precedes each remark.");

@@ -21,7 +21,7 @@ use crate::parts::Greys;
 /// The most work between two looks at whether a pause is waiting.
 pub(super) const SLICE: usize = 1024;
 /// The most cards that are rescanned at once.
-const CARDS_AT_ONCE: usize = 64;
+const CARDS_AT_ONCE: usize = 128;
 /// How long a thread that finds nothing to steal sleeps.
 const NAP: Duration = Duration::from_micros(500);
 
@@ -113,6 +113,12 @@ impl Cms {
             return Step::Pause;
         }
         cycle.announce(&self.events);
+        if cycle.is_waiting
+            && let Next::Wait(time) = self.consult_schedule(cycle, None)
+        {
+            return Step::Idle(Some(time));
+        }
+        cycle.is_waiting = false;
         let mut pass = cycle.pass.take().unwrap_or_else(|| self.begin_pass(cycle));
         if pass.has_survivors() || !pass.cards.is_empty() {
             self.scan(heap, &mut pass, seat, budget);
@@ -159,8 +165,9 @@ impl Cms {
                 return Step::Worked;
             }
             Phase::Mark => Next::Remark("precleaning is off"),
-            _ => self.consult_schedule(cycle, pass),
+            _ => self.consult_schedule(cycle, Some(pass)),
         };
+        self.stop_pacing(cycle);
         if next != Next::Pass {
             self.record_marking(cycle, false);
         }
@@ -174,22 +181,26 @@ impl Cms {
             cycle.enter(Phase::AbortablePreclean);
             cycle.announce(&self.events);
         }
+        cycle.is_waiting = next != Next::Pass;
         if let Next::Wait(time) = next { Step::Idle(Some(time)) } else { Step::Worked }
     }
 
-    fn consult_schedule(&self, cycle: &mut Cycle, pass: &Pass) -> Next {
-        let (eden, work) = (self.generations.young().eden(), self.work.load(Relaxed) - pass.work_before);
+    /// A wait counts as a pass that did nothing. Unless the answer is to wait on, a real pass follows it.
+    fn consult_schedule(&self, cycle: &mut Cycle, pass: Option<&Pass>) -> Next {
+        let eden = self.generations.young().eden();
+        let work = pass.map_or(0, |pass| self.work.load(Relaxed) - pass.work_before);
         let precleaning = Precleaning {
             passes: cycle.precleaning.passes + 1,
             elapsed: self.events.now() - cycle.precleaning_began,
-            interrupted: pass.interrupted,
+            interrupted: pass.is_some_and(|pass| pass.interrupted),
             work,
             eden_used: eden.used(),
             eden_capacity: eden.capacity(),
             urgent: cycle.is_awaited || self.room_is_short(cycle),
             ..cycle.precleaning
         };
-        cycle.precleaning = Precleaning { previous_work: (!pass.interrupted).then_some(work), ..precleaning };
+        cycle.precleaning =
+            Precleaning { previous_work: pass.filter(|pass| !pass.interrupted).map(|_| work), ..precleaning };
         cycle.schedule.next(&precleaning)
     }
 }

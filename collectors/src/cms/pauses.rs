@@ -18,13 +18,15 @@ impl Cms {
         let too_large_for_eden = demand.pending_bytes > self.generations.young().eden().capacity();
         let pending = if too_large_for_eden { demand.pending_bytes } else { 0 };
         let has_room = || self.generations.expected_promotion() + pending <= self.old().available();
-        if cycle.phase.is_marking() && !has_room() && self.may_finish_marking(cycle) {
+        let young = self.generations.young().used();
+        let is_safe = |cycle: &Cycle| has_room() && self.surely_fits(cycle, young);
+        if cycle.phase.is_marking() && !is_safe(cycle) && self.may_finish_marking(cycle) {
             world.count("hurried remarks", 1);
             self.record_marking(cycle, true);
             let remarked = self.remark(world, cycle, demand);
             return Collected { cause: None, follow_up: Some((Goal::Young, demand.cause)), ..remarked };
         }
-        self.sweep_until(world, cycle, |_| has_room());
+        self.sweep_until(world, cycle, is_safe);
         if has_room() && self.generations.can_scavenge() {
             self.scavenge(world, cycle, demand)
         } else {
@@ -96,7 +98,7 @@ impl Cms {
         self.started.fetch_add(1, Relaxed);
         cycle.enter(Phase::Mark);
         (cycle.id, cycle.began) = (world.id(), Some(self.moment(cycle)));
-        self.work.store(0, Relaxed);
+        self.reset_pacer();
         self.old().marking.store(true, Relaxed);
         self.marker().roots(world, &self.settings.remark_gang, &self.old_only(world.heap()));
         Collected { cause: Some(Cause::NONE), ..Collected::new(PauseKind::InitialMark) }
@@ -107,7 +109,6 @@ impl Cms {
     fn remark(&self, world: &World<'_>, cycle: &mut Cycle, demand: Demand) -> Collected {
         let (heap, old, marker, gang) = (world.heap(), self.old(), self.marker(), &self.settings.remark_gang);
         let everything = heap.span();
-        let was_complete = cycle.phase != Phase::Mark;
         cycle.enter(Phase::Sweep);
         world.use_id(cycle.id);
         old.marking.store(false, Relaxed);
@@ -131,7 +132,7 @@ impl Cms {
             floating::report(world, gang, marker.marks(), old.occupied());
         }
 
-        cycle.last_work = was_complete.then(|| self.work.load(Relaxed));
+        cycle.last_work = cycle.work_to_preclean.take();
         cycle.at_remark = AtRemark { used: old.used(), released: old.released(), occupied: old.occupied() };
         cycle.marked = [old.occupied()].into_iter().chain(self.generations.young().occupied()).collect();
         self.record_collection(cycle);
@@ -172,6 +173,7 @@ impl Cms {
             if has_failed {
                 self.record_marking(cycle, true);
             }
+            cycle.work_to_preclean = None;
             self.marker().abandon();
             self.classes.take();
             old.modified.clear(Cards::range(old.occupied()));

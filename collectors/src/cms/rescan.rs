@@ -18,12 +18,12 @@ use std::io;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
-use gclab_core::{Address, CARD, Cards, DIRTY, Heap, Layout, ObjRef, ShapeId, SideTable, Span};
+use gclab_core::{Address, Cards, DIRTY, Heap, Layout, ObjRef, ShapeId, SideTable, Span};
 use parking_lot::Mutex;
 
 use super::Cms;
 use crate::generational::OldGeneration;
-use crate::parts::{Greys, Scope, dirty_runs};
+use crate::parts::{Greys, Scope, dirty_runs, for_each_dirty_run};
 
 const PRECLEANED: u8 = DIRTY + 1;
 
@@ -106,15 +106,26 @@ impl Cms {
             modified[card].store(DIRTY, Relaxed);
         }
         let (mut rescanned, mut objects) = (0, 0);
-        for run in dirty_runs(modified, span) {
-            let covered = Span::sized(Cards::span(run.start).start, run.len() * CARD);
-            rescanned += run.len();
-            modified.clear(run);
-            self.old().objects(heap, self.marker().marks(), covered, |object| {
-                greys.fields_within(object, covered);
-                objects += 1;
-            });
-        }
+        for_each_dirty_run(
+            heap,
+            modified,
+            span,
+            #[inline(always)]
+            |run, covered| {
+                rescanned += run.len();
+                modified.clear(run);
+                self.old().objects(
+                    heap,
+                    self.marker().marks(),
+                    covered,
+                    #[inline(always)]
+                    |object| {
+                        greys.fields_within(object, covered);
+                        objects += 1;
+                    },
+                );
+            },
+        );
         (rescanned, objects)
     }
 

@@ -54,8 +54,19 @@ impl Cms {
     pub(super) fn record_collection(&self, cycle: &mut Cycle) {
         cycle.taken_when_collected = self.old().taken();
         (cycle.survivors, cycle.trigger_asked) = (None, Some(self.events.now()));
-        self.pacer.assists.store(0, Relaxed);
-        self.pacer.done_before.store(0, Relaxed);
+    }
+
+    /// Called at the initial mark.
+    pub(super) fn reset_pacer(&self) {
+        [&self.work, &self.pacer.done_before, &self.pacer.assists]
+            .iter()
+            .for_each(|count| count.store(0, Relaxed));
+    }
+
+    /// Tells that the bulk of the marking is done. What is left can wait for the remark, if it must.
+    pub(super) fn stop_pacing(&self, cycle: &mut Cycle) {
+        cycle.work_to_preclean.get_or_insert(self.work.load(Relaxed));
+        self.pacer.is_late.store(false, Relaxed);
     }
 
     /// Makes the initial mark due, if no cycle runs and the trigger says so. Returns the line for the log.
@@ -111,14 +122,21 @@ impl Cms {
         if cycle.phase == Phase::Idle { Step::Idle(Some(interval)) } else { Step::Pause }
     }
 
+    /// Whether there is room for what `young` bytes promote, even if that is a quarter more than of late.
+    pub(super) fn surely_fits(&self, cycle: &Cycle, young: usize) -> bool {
+        young.min((1.25 * cycle.growth.padded()) as usize) <= self.old().usable()
+    }
+
     /// Whether the next young collection may not find room.
     pub(super) fn room_is_short(&self, cycle: &Cycle) -> bool {
-        (self.old().usable() as f64) < cycle.growth.padded()
+        let young = self.generations.young();
+        !self.surely_fits(cycle, young.eden().capacity() + young.from().used())
     }
 
     /// Decides, at the end of a pause, whether mutators must watch the marking.
     pub(super) fn pace(&self, cycle: &Cycle) {
-        self.pacer.is_late.store(cycle.phase.is_marking() && self.room_is_short(cycle), Relaxed);
+        let is_early = matches!(cycle.phase, Phase::Mark | Phase::Preclean);
+        self.pacer.is_late.store(is_early && self.room_is_short(cycle), Relaxed);
         self.pacer.expected.store(cycle.last_work.unwrap_or(self.old().used() / BYTES_PER_UNIT), Relaxed);
     }
 
@@ -133,7 +151,9 @@ impl Cms {
 
     /// Whether a pause that has run out of room should finish the marking.
     pub(super) fn may_finish_marking(&self, cycle: &Cycle) -> bool {
-        cycle.phase == Phase::Remark || self.pacing.finishes(&self.race())
+        let race = self.race();
+        let expected = cycle.work_to_preclean.unwrap_or(race.expected);
+        cycle.phase == Phase::Remark || self.pacing.finishes(&Race { expected, ..race })
     }
 
     /// Has a mutator do the marking that it owes, as a stall.
@@ -149,8 +169,10 @@ impl Cms {
         let seat = self.settings.background_threads + turn % self.settings.full_gang.size();
         self.events.stall("Concurrent Mark", || {
             let mut slices = (0..debt).step_by(SLICE).map(|done| SLICE.min(debt - done));
-            if slices.any(|budget| self.advance_marking(heap, seat, budget) != Step::Worked) {
-                self.pacer.is_late.store(false, Relaxed);
+            while self.pacer.is_late.load(Relaxed)
+                && let Some(budget) = slices.next()
+            {
+                self.advance_marking(heap, seat, budget);
             }
         });
     }

@@ -15,10 +15,7 @@ use gclab_core::{
 use gclab_policies::generational::Outcome;
 
 use super::{Generational, OldGeneration};
-use crate::parts::{BumpSpace, Destination, Evacuation, Evacuator, dirty_runs, stripes};
-
-/// Scattered dirty cards are cache misses, so each is fetched this many runs before it is scanned.
-const RUNS_AHEAD: usize = 4;
+use crate::parts::{BumpSpace, Destination, Evacuation, Evacuator, for_each_dirty_run, stripes};
 
 /// The young generation as a collection set.
 struct Scavenge<'a, O> {
@@ -128,29 +125,26 @@ impl<O: OldGeneration> Generational<O> {
         let stripes = stripes(self.old.occupied(), self.young_gang.size());
         evacuator.scan(stripes.len(), |stripe, edges| {
             let mut units = stripes[stripe].len() / (256 * CARD);
-            let runs: Vec<_> = dirty_runs(&self.cards, stripes[stripe]).collect();
-            for (index, run) in runs.iter().cloned().enumerate() {
-                if let Some(later) = runs.get(index + RUNS_AHEAD) {
-                    let card = Cards::span(later.start);
-                    (0..=CARD)
-                        .step_by(64)
-                        .for_each(|offset| world.heap().memory().prefetch(card.end - 1 - offset));
-                }
-                let span =
-                    Span::sized(Cards::span(run.start).start, run.len() * CARD).intersect(stripes[stripe]);
-                self.old.cleaning_cards(run.clone());
-                self.cards.clear(run);
-                self.old.for_each_object(
-                    world.heap(),
-                    span,
-                    #[inline(always)]
-                    |object| {
-                        edges.object_within(object, span);
-                        units += 1;
-                    },
-                );
-                units += 4;
-            }
+            for_each_dirty_run(
+                world.heap(),
+                &self.cards,
+                stripes[stripe],
+                #[inline(always)]
+                |run, span| {
+                    self.old.cleaning_cards(run.clone());
+                    self.cards.clear(run);
+                    self.old.for_each_object(
+                        world.heap(),
+                        span,
+                        #[inline(always)]
+                        |object| {
+                            edges.object_within(object, span);
+                            units += 1;
+                        },
+                    );
+                    units += 4;
+                },
+            );
             units
         });
     }

@@ -3,10 +3,12 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use gclab_core::{CARD, Cards, Span};
+use gclab_core::{CARD, Cards, Heap, Span};
 
 /// How many cards are tested with one branch: a cache line of them.
 const LINE: usize = 64;
+/// Scattered dirty cards are cache misses, so each is fetched this many runs before it is scanned.
+const RUNS_AHEAD: usize = 4;
 
 /// Cuts `span`, which starts on a card, into pieces that `workers` workers can scan independently.
 pub fn stripes(span: Span, workers: usize) -> Vec<Span> {
@@ -25,6 +27,25 @@ pub fn dirty_runs(cards: &Cards, span: Span) -> impl Iterator<Item = Range<usize
         next = (first + 1..end).find(|&card| cards[card].load(Relaxed) == 0).unwrap_or(end);
         Some(first..next)
     })
+}
+
+/// Calls `visit` with each of the [`dirty_runs`] and the part of `span` that it covers, which it fetches ahead.
+#[inline(always)]
+pub fn for_each_dirty_run(
+    heap: Heap<'_>,
+    cards: &Cards,
+    span: Span,
+    mut visit: impl FnMut(Range<usize>, Span),
+) {
+    let runs: Vec<_> = dirty_runs(cards, span).collect();
+    for (index, run) in runs.iter().cloned().enumerate() {
+        if let Some(later) = runs.get(index + RUNS_AHEAD) {
+            let card = Cards::span(later.start);
+            (0..=CARD).step_by(64).for_each(|offset| heap.memory().prefetch(card.end - 1 - offset));
+        }
+        let covered = Span::sized(Cards::span(run.start).start, run.len() * CARD).intersect(span);
+        visit(run, covered);
+    }
 }
 
 fn first_dirty(cards: &Cards, Range { start: mut card, end }: Range<usize>) -> Option<usize> {

@@ -17,7 +17,7 @@ mod starts;
 mod workers;
 
 pub use bump::BumpSpace;
-pub use cards::{dirty_runs, stripes};
+pub use cards::{dirty_runs, for_each_dirty_run, stripes};
 pub use compact::{Compaction, Compactor, Marked};
 pub use evacuate::{Destination, Edges, Evacuated, Evacuation, Evacuator};
 pub use mark::{Greys, MarkBitmap, Marker, Marks, Scope};

@@ -30,7 +30,7 @@ pub struct Precleaning {
 pub enum Next {
     /// Another, at once.
     Pass,
-    /// Another, after the next pause or this long.
+    /// Asking again, after the next pause or this long.
     Wait(Duration),
     /// The remark, for this reason.
     Remark(&'static str),
@@ -38,7 +38,7 @@ pub enum Next {
 
 /// Chooses the moment of the remark.
 pub trait RemarkSchedule: Send + Sync {
-    /// Called after each pass.
+    /// Called after each pass, and after each wait as if that were a pass of no work.
     fn next(&mut self, precleaning: &Precleaning) -> Next;
 }
 
@@ -52,7 +52,7 @@ pub struct AfterScavenge {
     pub eden_penetration: usize,
     /// A pass of less work than this is the last.
     pub least_work: usize,
-    /// How long to wait between passes.
+    /// How long each wait is.
     pub wait: Duration,
     /// The most time.
     pub max_time: Duration,

@@ -1,23 +1,27 @@
 //! Where an object goes.
 //!
-//! 1. While blocks and wilderness are plentiful, a worker takes a buffer from them, and promotion is a
-//!    pointer bump. The holes are left to grow as their neighbours die.
-//! 2. Once those are down to a reserve for large objects, it fills holes: best fit, and bumping within each.
-//! 3. What fits no hole goes to a block, then to memory that is swept on the spot, and last to the
+//! 1. A worker takes a buffer in which promotion is a pointer bump: a roomy hole, or else a piece of a block
+//!    or of the wilderness, while those are plentiful. Small holes are left to grow as their neighbours die.
+//! 2. Once blocks and wilderness are down to a reserve for large objects, it fills small holes, by best fit.
+//! 3. What fits no hole goes to the reserve, then to memory that is swept on the spot, and last to the
 //!    wilderness beyond the capacity, which grows the heap.
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use gclab_core::{Address, Heap, Span, WORD};
+use gclab_core::{Address, Heap, Span};
 
 use super::free_lists::{Census, FreeLists};
-use super::holes::{CLASSES, Classes, Holes};
+use super::holes::{BLOCK, Classes, Holes};
 use super::{FreeListSpace, OldGeneration};
 
 /// The reserve is this fraction of the capacity.
 const RESERVE_FRACTION: usize = 16;
 /// A buffer from the reserve is short, so that the objects which follow soon go back to the holes.
-const RESERVE_BUFFER: usize = 2 << 10;
+const RESERVE_BUFFER: usize = BLOCK;
+/// A hole of at least this size is roomy.
+const ROOMY: usize = 512;
+/// An object of at least this size leaves enough of a block unused to matter.
+const LARGE: usize = 64 << 10;
 
 /// What one worker keeps while it promotes.
 #[derive(Debug, Default)]
@@ -29,6 +33,7 @@ pub(in crate::cms) struct Cache {
     /// How many objects asked for a buffer, and their bytes, as far as a hole's size matters.
     requests: usize,
     requested_bytes: usize,
+    largest_request: usize,
 }
 
 /// What the space's lock guards.
@@ -39,6 +44,8 @@ pub(super) struct Free {
     capacity: usize,
     /// The size of a typical promoted object. Smaller holes are of little use.
     typical_bytes: usize,
+    /// The size of the largest object that has come lately.
+    largest_bytes: usize,
     /// The end of the last marked word that the sweep has passed, where the next gap starts.
     pub(super) open_gap: Option<Address>,
 }
@@ -51,6 +58,7 @@ impl Free {
 
     pub(super) fn absorb(&mut self, cache: &Cache) {
         self.lists.add_chains(&cache.holes);
+        self.largest_bytes = cache.largest_request.max(self.largest_bytes - self.largest_bytes / 16);
         if let Some(mean) = cache.requested_bytes.checked_div(cache.requests) {
             self.typical_bytes = (self.typical_bytes + mean).div_ceil(2);
         }
@@ -80,7 +88,14 @@ impl FreeListSpace {
     pub(in crate::cms) fn usable(&self) -> usize {
         let free = self.free.lock();
         let too_small = free.lists.hole_bytes(0) - free.lists.hole_bytes(free.typical_bytes);
-        self.available().saturating_sub(too_small)
+        let left_over = if free.largest_bytes < LARGE {
+            0
+        } else {
+            free.largest_bytes / 2 + free.lists.block_waste(free.largest_bytes)
+        };
+        // A few large objects among many small ones leave nothing over, so this counts for at most half.
+        let usable = self.available().saturating_sub(too_small);
+        usable - left_over.min(usable / 2)
     }
 
     /// What is free within `capacity`.
@@ -100,6 +115,7 @@ impl FreeListSpace {
         self.with_free(|free| {
             let object = self.take_sparingly(heap, free, &mut holes, bytes, bytes);
             free.lists.add_chains(&holes);
+            free.largest_bytes = free.largest_bytes.max(bytes);
             object
         })
     }
@@ -113,23 +129,24 @@ impl FreeListSpace {
         wanted: usize,
     ) -> Option<Span> {
         cache.requests += 1;
-        cache.requested_bytes += least.min(CLASSES * WORD);
+        cache.requested_bytes += least.min(ROOMY);
         let own = cache.holes.stocked();
-        if cache.fills_holes
-            && let Some(class) = Classes(own.0 | self.stocked.load(Relaxed)).best_fit(least)
+        let sought = if cache.fills_holes { least } else { least.max(ROOMY) };
+        if wanted >= BLOCK
+            && let Some(class) = Classes(own.0 | self.stocked.load(Relaxed)).best_fit(sought)
             && own.contains(class)
-            && class * WORD <= wanted
         {
             return Some(cache.holes.pop(heap.memory(), class));
         }
+        cache.largest_request = cache.largest_request.max(least);
         self.with_free(|free| {
-            let plenty = self.take_plenty(heap, free, cache, least, wanted);
-            plenty.or_else(|| self.take_sparingly(heap, free, &mut cache.holes, least, wanted))
+            let roomy = self.take_roomy(heap, free, cache, least, wanted);
+            roomy.or_else(|| self.take_sparingly(heap, free, &mut cache.holes, least, wanted))
         })
     }
 
     /// Step 1.
-    fn take_plenty(
+    fn take_roomy(
         &self,
         heap: Heap<'_>,
         free: &mut Free,
@@ -139,20 +156,15 @@ impl FreeListSpace {
     ) -> Option<Span> {
         let wilderness = self.wilderness(free.capacity);
         let is_scarce = free.lists.block_bytes() + wilderness.len() <= free.capacity / RESERVE_FRACTION;
-        let has_holes =
-            free.lists.stocked().best_fit(least).or(cache.holes.stocked().best_fit(least)).is_some();
-        cache.fills_holes = is_scarce && has_holes;
-        if is_scarce && (has_holes || !self.unswept.load().is_empty() || least >= CLASSES * WORD) {
+        // While memory is scarce, the last roomy holes are for the objects that need them.
+        cache.fills_holes = is_scarce && free.lists.hole_bytes(ROOMY) <= free.capacity / RESERVE_FRACTION;
+        if cache.fills_holes {
             return None;
         }
-        let wanted = if is_scarce && free.lists.hole_bytes(2 * WORD) > wanted {
-            wanted.min(RESERVE_BUFFER).max(least)
-        } else {
-            wanted
-        };
-        match free.lists.take_block(least) {
-            Some(block) => Some(Self::trim(heap, free, &mut cache.holes, block, wanted)),
-            None => (is_scarce || wilderness.len() >= least).then(|| self.extent.allocate(least, wanted))?,
+        let hole = free.lists.take_hole(heap.memory(), &mut cache.holes, least.max(ROOMY));
+        match hole.or_else(|| (!is_scarce).then(|| free.lists.take_block(least))?) {
+            Some(span) => Some(Self::trim(heap, free, &mut cache.holes, span, wanted)),
+            None => (!is_scarce && wilderness.len() >= least).then(|| self.extent.allocate(least, wanted))?,
         }
     }
 
@@ -165,7 +177,8 @@ impl FreeListSpace {
         least: usize,
         wanted: usize,
     ) -> Option<Span> {
-        let wanted = wanted.min(RESERVE_BUFFER).max(least);
+        let has_holes = free.lists.hole_bytes(0) > wanted;
+        let wanted = if has_holes { wanted.min(RESERVE_BUFFER).max(least) } else { wanted };
         loop {
             let hole = free.lists.take_hole(heap.memory(), holes, least);
             if let Some(span) = hole.or_else(|| free.lists.take_block(least)) {
@@ -189,7 +202,7 @@ impl FreeListSpace {
     #[inline]
     pub(super) fn give_back(&self, heap: Heap<'_>, cache: &mut Cache, unused: Span) {
         if unused.is_empty() || unused.end == self.occupied().end && self.extent.give_back(unused) {
-        } else if unused.len() < CLASSES * WORD {
+        } else if unused.len() < BLOCK {
             cache.holes.push(heap.memory(), unused);
         } else {
             self.free.lock().lists.add(heap.memory(), &mut cache.holes, unused);

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use gclab_core::{Address, Memory, Span, WORD};
+use gclab_core::{Address, Memory, Span};
 
-use super::holes::{CLASSES, Chain, Classes, Holes};
+use super::holes::{BLOCK, CLASSES, Chain, Classes, Holes, class_for, class_of, least_in};
 
 /// What is free, and in how many pieces.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,8 +21,9 @@ pub(super) struct FreeLists {
     /// By class. Classes beyond its end have never had a hole.
     chains: Vec<Vec<Chain>>,
     stocked: Classes,
-    /// How many holes each class has.
-    holes: Vec<usize>,
+    /// How many bytes each class has.
+    class_bytes: Vec<usize>,
+    holes: usize,
     /// Sizes and starts.
     blocks: BTreeSet<(usize, Address)>,
     block_bytes: usize,
@@ -40,13 +41,13 @@ impl FreeLists {
 
     /// The bytes in holes of at least `least` bytes.
     pub(super) fn hole_bytes(&self, least: usize) -> usize {
-        self.holes.iter().enumerate().skip(least / WORD).map(|(class, holes)| class * WORD * holes).sum()
+        self.class_bytes.iter().skip(class_for(least)).sum()
     }
 
     /// Adds a free span of any size. A small one joins the caller's own `holes`.
     #[inline]
     pub(super) fn add(&mut self, memory: Memory<'_>, holes: &mut Holes, free: Span) {
-        if free.len() >= CLASSES * WORD {
+        if free.len() >= BLOCK {
             self.blocks.insert((free.len(), free.start));
             self.block_bytes += free.len();
         } else if !free.is_empty() {
@@ -57,24 +58,29 @@ impl FreeLists {
     /// Takes over a thread's holes, which it must not use again.
     pub(super) fn add_chains(&mut self, holes: &Holes) {
         self.chains.resize(CLASSES, Vec::new());
-        self.holes.resize(CLASSES, 0);
+        self.class_bytes.resize(CLASSES, 0);
         for (class, chain) in holes.chains() {
             self.chains[class].push(chain);
-            self.holes[class] += chain.holes;
+            self.class_bytes[class] += chain.bytes;
+            self.holes += chain.holes;
             self.stocked.set(class, true);
         }
     }
 
     /// Takes the best-fitting hole for `bytes`, and leaves the rest of its chain in `holes`.
     pub(super) fn take_hole(&mut self, memory: Memory<'_>, holes: &mut Holes, bytes: usize) -> Option<Span> {
-        let class = Classes(self.stocked.0 | holes.stocked().0).best_fit(bytes)?;
+        let stocked = Classes(self.stocked.0 | holes.stocked().0);
+        // Failing a class that surely fits, the next hole of the object's own class may.
+        let own_class = || Some(class_of(bytes)).filter(|&class| class < CLASSES && stocked.contains(class));
+        let class = stocked.best_fit(bytes).or_else(own_class)?;
         if !holes.stocked().contains(class) {
             let chain = self.chains[class].pop()?;
-            self.holes[class] -= chain.holes;
-            self.stocked.set(class, self.holes[class] != 0);
+            self.class_bytes[class] -= chain.bytes;
+            self.holes -= chain.holes;
+            self.stocked.set(class, self.class_bytes[class] != 0);
             holes.adopt(class, chain);
         }
-        Some(holes.pop(memory, class))
+        (holes.next_size(memory, class) >= bytes).then(|| holes.pop(memory, class))
     }
 
     /// Takes the best-fitting block for `bytes`.
@@ -85,15 +91,20 @@ impl FreeLists {
         Some(Span::sized(start, bytes))
     }
 
+    /// The bytes of blocks that would be left over if they were filled with objects of up to `bytes` bytes:
+    /// half of one in each, on average.
+    pub(super) fn block_waste(&self, bytes: usize) -> usize {
+        let roomy = self.blocks.range((bytes / 2, Address::default())..);
+        self.block_bytes - roomy.map(|&(size, _)| size - bytes / 2).sum::<usize>()
+    }
+
     /// Counts the lists, and one more free span.
     pub(super) fn census(&self, wilderness: Span) -> Census {
-        let largest_hole = self.holes.iter().rposition(|&holes| holes != 0).unwrap_or(0) * WORD;
+        let largest_hole = self.stocked.0.checked_ilog2().map_or(0, |class| least_in(class as usize));
         let hole_bytes = self.hole_bytes(0);
         Census {
             bytes: hole_bytes + self.block_bytes + wilderness.len(),
-            pieces: self.holes.iter().sum::<usize>()
-                + self.blocks.len()
-                + usize::from(!wilderness.is_empty()),
+            pieces: self.holes + self.blocks.len() + usize::from(!wilderness.is_empty()),
             largest: self.blocks.last().map_or(largest_hole, |&(bytes, _)| bytes).max(wilderness.len()),
             hole_bytes,
         }

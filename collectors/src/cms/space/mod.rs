@@ -79,12 +79,14 @@ impl FreeListSpace {
     }
 
     /// Visits the objects of a bitmap that overlap `span`, which starts on a card or cuts no object.
-    #[inline]
+    #[inline(always)]
     pub(super) fn objects(&self, heap: Heap<'_>, bits: Marks<'_>, span: Span, mut visit: impl FnMut(ObjRef)) {
         for run in bits.runs(span, true) {
             let on_card = run.start.offset().is_multiple_of(CARD);
             let first = if on_card { self.starts.block_start(run.start) } else { run.start };
-            heap.walk(Span::new(first, run.end)).for_each(&mut visit);
+            for object in heap.walk(Span::new(first, run.end)) {
+                visit(object);
+            }
         }
     }
 }
@@ -141,12 +143,21 @@ impl OldGeneration for FreeListSpace {
     #[inline]
     fn for_each_object(&self, heap: Heap<'_>, span: Span, mut visit: impl FnMut(ObjRef)) {
         let (allocated, unswept) = (self.allocated.marks(), self.unswept.load().intersect(span));
-        if unswept.is_empty() {
-            return self.objects(heap, allocated, span, visit);
+        let parts = [
+            (allocated, Span::new(span.start, unswept.start)),
+            (self.marker.marks(), unswept),
+            (allocated, Span::new(unswept.end, span.end)),
+        ];
+        let whole = [(allocated, span)];
+        for &(bits, part) in if unswept.is_empty() { &whole[..] } else { &parts[..] } {
+            self.objects(
+                heap,
+                bits,
+                part,
+                #[inline(always)]
+                |object| visit(object),
+            );
         }
-        self.objects(heap, allocated, Span::new(span.start, unswept.start), &mut visit);
-        self.objects(heap, self.marker.marks(), unswept, &mut visit);
-        self.objects(heap, allocated, Span::new(unswept.end, span.end), &mut visit);
     }
 
     fn prefault(&self, pages: &mut Prefault, span: Span) {

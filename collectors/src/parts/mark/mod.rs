@@ -73,9 +73,10 @@ impl<S: Scope> Greys<'_, S> {
     }
 
     /// Like [`fields_of`](Self::fields_of), but of an array only the elements in `span`.
-    #[inline]
+    #[inline(always)]
     pub fn fields_within(&mut self, object: ObjRef, span: Span) {
-        self.0.scan_within(object, self.0.heap.layout_of(object), span);
+        let heap = self.0.heap;
+        with_width!(heap => self.0.lend_as(heap).rescan(object, span));
     }
 }
 

@@ -32,7 +32,13 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
     /// A copy to pass to a function that is not inlined, so that this one can stay in registers.
     #[inline(always)]
     fn lend(&mut self) -> Scanner<'_, S, W, SHARED> {
-        Scanner { stack: self.stack, references: self.references, ..*self }
+        self.lend_as(self.heap)
+    }
+
+    /// Like [`lend`](Self::lend), with the heap's width as another type.
+    #[inline(always)]
+    pub(super) fn lend_as<V: Width>(&mut self, heap: Heap<'a, V>) -> Scanner<'_, S, V, SHARED> {
+        Scanner { heap, marks: self.marks, scope: self.scope, stack: self.stack, references: self.references }
     }
 
     /// Does about `budget` units of work, and returns how many.
@@ -136,9 +142,24 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
         }
     }
 
+    /// Like [`scan_within`](Self::scan_within), with no call for a plain object.
+    #[inline(always)]
+    pub(super) fn rescan(mut self, object: ObjRef, span: Span) {
+        let (heap, layout) = (self.heap, self.heap.layout_of(object));
+        if !layout.is_plain() {
+            return self.lend().scan_within(object, layout, span);
+        }
+        heap.for_each_masked_slot(
+            object,
+            layout.mask(),
+            #[inline(always)]
+            |slot| self.follow(slot),
+        );
+    }
+
     /// Scans any kind of object, but of an array only the elements in `span`.
     #[inline(never)]
-    pub(super) fn scan_within(&mut self, object: ObjRef, layout: Layout, span: Span) {
+    fn scan_within(&mut self, object: ObjRef, layout: Layout, span: Span) {
         let heap = self.heap;
         if layout.is_unloadable()
             && let Some(anchor) = heap.anchor(heap.header(object).shape())

@@ -115,6 +115,15 @@ fn paced_mutators_do_that_marking_themselves() {
 }
 
 #[test]
+fn mutators_never_stall_for_a_marking_that_is_on_time() {
+    let (lab, mut mutator) = Stepped::new(&[HEAP]);
+    let table = lab.table(&mut mutator, THIRD);
+    churn(&lab, &mut mutator, &table, 12 * THIRD, 8192);
+    assert!(lab.pauses(PauseKind::Remark) >= 3);
+    assert_eq!((lab.runtime.statistics().stalls.len(), lab.counter("hurried remarks")), (0, 0));
+}
+
+#[test]
 fn an_explicit_collection_interrupts_a_cycle() {
     let (lab, mut mutator) = Stepped::new("cms", &[HEAP, BY_HAND, VERIFY]);
     let table = lab.table(&mut mutator, 1000);
