@@ -83,8 +83,8 @@ pub(super) struct Cycle {
     /// What the old generation takes in from one young collection to the next.
     pub(super) growth: PaddedAverage,
     pub(super) last_scavenge: Moment,
-    /// The bytes that the old generation had ever taken in, at the latest remark or compaction.
-    pub(super) taken_when_collected: usize,
+    /// The bytes that the old generation had ever taken in, at the latest initial mark or compaction.
+    pub(super) taken_when_traced: usize,
     /// The initial mark, until the trigger has been told how long the marking took.
     pub(super) began: Option<Moment>,
     /// The work up to the end of the first preclean, in this cycle and in the one before.
@@ -118,7 +118,7 @@ impl Cycle {
             trigger_asked: Some(Duration::ZERO),
             growth: PaddedAverage::new(0.3, 1.0),
             last_scavenge: Moment::default(),
-            taken_when_collected: 0,
+            taken_when_traced: 0,
             began: None,
             work_to_preclean: None,
             last_work: None,

@@ -89,15 +89,17 @@ impl Cms {
     }
 
     /// Step 1. It never reads eden: the survivor space stands in for the young generation, and is scanned
-    /// concurrently. If that is out of date, a young collection comes first.
+    /// concurrently. If that is out of date and there is room, a young collection comes first.
     pub(super) fn initial_mark(&self, world: &World<'_>, cycle: &mut Cycle, demand: Demand) -> Collected {
-        if (cycle.is_awaited || cycle.survivors.is_none()) && self.eden_can_be_emptied() {
+        let wants_survivors = cycle.survivors.is_none() && !self.room_is_short(cycle);
+        if (cycle.is_awaited || wants_survivors) && self.eden_can_be_emptied() {
             return self.scavenge_first(world, cycle, demand, BEFORE_INITIAL_MARK);
         }
         let _phase = world.phase("Mark Roots");
         self.started.fetch_add(1, Relaxed);
         cycle.enter(Phase::Mark);
         (cycle.id, cycle.began) = (world.id(), Some(self.moment(cycle)));
+        cycle.taken_when_traced = self.old().taken();
         self.reset_pacer();
         self.old().marking.store(true, Relaxed);
         self.marker().roots(world, &self.settings.remark_gang, &self.old_only(world.heap()));
@@ -146,8 +148,8 @@ impl Cms {
         self.abandon(world, cycle, demand.goal != Goal::Full || demand.cause == Cause::ALLOCATION_FAILURE);
         let collected = self.generations.compact(world, demand);
         old.set_capacity(self.generations.old_capacity());
+        (cycle.taken_when_traced, cycle.last_scavenge.taken) = (old.taken(), old.taken());
         self.record_collection(cycle);
-        cycle.last_scavenge.taken = old.taken();
         collected
     }
 

@@ -52,8 +52,9 @@ impl Cms {
 
     /// Called at a remark or a compaction.
     pub(super) fn record_collection(&self, cycle: &mut Cycle) {
-        cycle.taken_when_collected = self.old().taken();
-        (cycle.survivors, cycle.trigger_asked) = (None, Some(self.events.now()));
+        cycle.survivors = None;
+        // What grew during a marking may have left floating garbage, so the trigger is asked when it ends.
+        cycle.trigger_asked = (self.old().taken() == cycle.taken_when_traced).then(|| self.events.now());
     }
 
     /// Called at the initial mark.
@@ -79,7 +80,7 @@ impl Cms {
             used: self.old().used(),
             capacity: self.generations.old_capacity(),
             usable: self.old().usable(),
-            grown: self.old().taken() - cycle.taken_when_collected,
+            grown: self.old().taken() - cycle.taken_when_traced,
             growth: cycle.growth.padded() as usize,
         };
         let reason = cycle.trigger.reason(&old)?;

@@ -14,7 +14,7 @@ pub struct OldState {
     pub capacity: usize,
     /// The bytes that promotions can count on, if it grows all that it can.
     pub usable: usize,
-    /// The bytes that it has taken in since the latest remark or compaction.
+    /// The bytes that it has taken in since the latest initial mark or compaction.
     pub grown: usize,
     /// The bytes that a young collection is expected to add, at worst.
     pub growth: usize,

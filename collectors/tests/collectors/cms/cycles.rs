@@ -124,6 +124,22 @@ fn mutators_never_stall_for_a_marking_that_is_on_time() {
 }
 
 #[test]
+fn a_cycle_that_leaves_too_little_room_is_followed_by_another_at_once() {
+    let (lab, mut mutator) = Stepped::new(&[HEAP, &["-XX:MaxTenuringThreshold=0"]]);
+    let first = lab.table(&mut mutator, THIRD * 3 / 4);
+    mutator.collect(Goal::Cycle);
+    let second = lab.table(&mut mutator, THIRD * 3 / 4);
+    mutator.collect(Goal::Young);
+    lab.step_past(&mut mutator, "Preclean");
+    drop((first, second));
+    mutator.finish_cycle();
+    assert!(lab.used(SpaceRole::Old) > 1 << 20);
+    mutator.step(0, 1);
+    mutator.finish_cycle();
+    assert_eq!((lab.used(SpaceRole::Old), lab.pauses(PauseKind::Full)), (0, 0));
+}
+
+#[test]
 fn an_explicit_collection_interrupts_a_cycle() {
     let (lab, mut mutator) = Stepped::new("cms", &[HEAP, BY_HAND, VERIFY]);
     let table = lab.table(&mut mutator, 1000);
