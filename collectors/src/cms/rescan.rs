@@ -18,7 +18,7 @@ use std::io;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
-use gclab_core::{Address, Cards, DIRTY, Heap, Layout, ObjRef, ShapeId, SideTable, Span};
+use gclab_core::{Address, CARD, Cards, DIRTY, Heap, Layout, ObjRef, ShapeId, SideTable, Span};
 use parking_lot::Mutex;
 
 use super::Cms;
@@ -98,6 +98,8 @@ impl Cms {
         greys: &mut Greys<'_, S>,
     ) -> (usize, usize) {
         let (cards, modified) = (self.generations.cards(), &self.old().modified);
+        // A card is cleaned whole, and objects may have been added to the last since `span` was chosen.
+        let span = Span::new(span.start, span.end.align_up(CARD));
         for card in dirty_runs(cards, span).flatten().filter(|&card| cards[card].load(Relaxed) == DIRTY) {
             // A store that this misses dirties the card again. If two mutators dirtied it, this synchronises
             // with only the later: the earlier one's slot is visible because the processor shows stores to
@@ -114,16 +116,10 @@ impl Cms {
             |run, covered| {
                 rescanned += run.len();
                 modified.clear(run);
-                self.old().objects(
-                    heap,
-                    self.marker().marks(),
-                    covered,
-                    #[inline(always)]
-                    |object| {
-                        greys.fields_within(object, covered);
-                        objects += 1;
-                    },
-                );
+                self.old().objects(heap, self.marker().marks(), covered, &mut |object| {
+                    greys.fields_within(object, covered);
+                    objects += 1;
+                });
             },
         );
         (rescanned, objects)

@@ -80,7 +80,13 @@ impl FreeListSpace {
 
     /// Visits the objects of a bitmap that overlap `span`, which starts on a card or cuts no object.
     #[inline(always)]
-    pub(super) fn objects(&self, heap: Heap<'_>, bits: Marks<'_>, span: Span, mut visit: impl FnMut(ObjRef)) {
+    pub(super) fn objects(
+        &self,
+        heap: Heap<'_>,
+        bits: Marks<'_>,
+        span: Span,
+        visit: &mut impl FnMut(ObjRef),
+    ) {
         for run in bits.runs(span, true) {
             let on_card = run.start.offset().is_multiple_of(CARD);
             let first = if on_card { self.starts.block_start(run.start) } else { run.start };
@@ -150,13 +156,7 @@ impl OldGeneration for FreeListSpace {
         ];
         let whole = [(allocated, span)];
         for &(bits, part) in if unswept.is_empty() { &whole[..] } else { &parts[..] } {
-            self.objects(
-                heap,
-                bits,
-                part,
-                #[inline(always)]
-                |object| visit(object),
-            );
+            self.objects(heap, bits, part, &mut visit);
         }
     }
 

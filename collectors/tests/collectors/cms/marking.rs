@@ -67,6 +67,26 @@ fn a_dead_old_object_is_no_root_while_it_awaits_the_sweep() {
 }
 
 #[test]
+fn a_pass_rescans_an_object_that_has_joined_its_last_card() {
+    for steps in 0..16 {
+        let (lab, mut mutator) = Stepped::new(&[&["-Xmx256k", "-XX:ParallelGCThreads=1"], BY_HAND, VERIFY]);
+        let _table = lab.table(&mut mutator, 100);
+        mutator.collect(Goal::Cycle);
+        lab.step_past(&mut mutator, "Mark");
+        mutator.step(0, 1);
+        let newcomer = lab.node(&mut mutator, 1);
+        mutator.collect(Goal::Young);
+        lab.step_towards_remark(&mut mutator, steps);
+        let young = lab.node(&mut mutator, 2);
+        mutator.store(mutator.get(&newcomer), 0, Some(mutator.get(&young)));
+        let handle = mutator.weak(mutator.get(&young));
+        drop(young);
+        mutator.finish_cycle();
+        assert!(mutator.upgrade(&handle).is_some());
+    }
+}
+
+#[test]
 fn precleaning_leaves_the_remark_no_card() {
     let rescanned = |precleaning| {
         let (lab, mut mutator) = Stepped::new("cms", &[&["-Xmx4m", precleaning], BY_HAND, VERIFY]);
