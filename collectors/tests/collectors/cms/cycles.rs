@@ -116,7 +116,7 @@ fn paced_mutators_do_that_marking_themselves() {
 
 #[test]
 fn mutators_never_stall_for_a_marking_that_is_on_time() {
-    let (lab, mut mutator) = Stepped::new(&[HEAP]);
+    let (lab, mut mutator) = Stepped::new("cms", &[HEAP]);
     let table = lab.table(&mut mutator, THIRD);
     churn(&lab, &mut mutator, &table, 12 * THIRD, 8192);
     assert!(lab.pauses(PauseKind::Remark) >= 3);
@@ -125,7 +125,7 @@ fn mutators_never_stall_for_a_marking_that_is_on_time() {
 
 #[test]
 fn a_cycle_that_leaves_too_little_room_is_followed_by_another_at_once() {
-    let (lab, mut mutator) = Stepped::new(&[HEAP, &["-XX:MaxTenuringThreshold=0"]]);
+    let (lab, mut mutator) = Stepped::new("cms", &[HEAP, &["-XX:MaxTenuringThreshold=0"]]);
     let first = lab.table(&mut mutator, THIRD * 3 / 4);
     mutator.collect(Goal::Cycle);
     let second = lab.table(&mut mutator, THIRD * 3 / 4);

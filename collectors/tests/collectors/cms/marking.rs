@@ -69,7 +69,8 @@ fn a_dead_old_object_is_no_root_while_it_awaits_the_sweep() {
 #[test]
 fn a_pass_rescans_an_object_that_has_joined_its_last_card() {
     for steps in 0..16 {
-        let (lab, mut mutator) = Stepped::new(&[&["-Xmx256k", "-XX:ParallelGCThreads=1"], BY_HAND, VERIFY]);
+        let (lab, mut mutator) =
+            Stepped::new("cms", &[&["-Xmx256k", "-XX:ParallelGCThreads=1"], BY_HAND, VERIFY]);
         let _table = lab.table(&mut mutator, 100);
         mutator.collect(Goal::Cycle);
         lab.step_past(&mut mutator, "Mark");
