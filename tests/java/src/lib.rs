@@ -16,6 +16,13 @@ pub fn jdk_tool(name: &str) -> PathBuf {
     gclab_jvm::find_jdk(None).unwrap_or_else(|error| panic!("{error}")).join("bin").join(name)
 }
 
+/// The option that selects each collector that frees memory.
+pub fn collectors() -> Vec<String> {
+    let registry = gclab_collectors::registry();
+    let names = registry.specs().iter().map(|spec| spec.name).filter(|&name| name != "epsilon");
+    names.map(|name| format!("-XX:Collector={name}")).collect()
+}
+
 /// A path within this package.
 pub fn package_path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use gclab_java_tests::{Ran, run};
+pub use gclab_java_tests::{Ran, collectors, run};
 use gclab_java_tests::{jdk_tool, package_path};
 
 pub const GCLAB: &str = env!("CARGO_BIN_EXE_java");
@@ -19,13 +19,6 @@ pub fn jdk() -> PathBuf {
 /// A path within these tests' folder.
 pub fn local(path: &str) -> PathBuf {
     package_path("tests/launcher").join(path)
-}
-
-/// The option that selects each collector that frees memory.
-pub fn collectors() -> Vec<String> {
-    let registry = gclab_collectors::registry();
-    let names = registry.specs().iter().map(|spec| spec.name).filter(|&name| name != "epsilon");
-    names.map(|name| format!("-XX:Collector={name}")).collect()
 }
 
 /// A command that takes no options from the environment.

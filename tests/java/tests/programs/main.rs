@@ -8,7 +8,7 @@ mod random;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use gclab_java_tests::{compile, package_path, sources_in};
+use gclab_java_tests::{collectors, compile, package_path, sources_in};
 
 const GCLAB: &str = env!("CARGO_BIN_EXE_java");
 
@@ -27,11 +27,4 @@ fn fixtures() -> &'static Path {
         scratch("fixtures")
     });
     &CLASSES
-}
-
-/// `-XX:Collector` options for every collector that frees memory.
-fn collectors() -> Vec<String> {
-    let registry = gclab_collectors::registry();
-    let collecting = registry.specs().iter().filter(|spec| spec.name != "epsilon");
-    collecting.map(|spec| format!("-XX:Collector={}", spec.name)).collect()
 }
