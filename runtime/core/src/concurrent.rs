@@ -19,6 +19,7 @@ const BACKGROUND_BUDGET: usize = 4096;
 /// What a collector may use during [`Collector::step`](crate::Collector::step), while mutators run.
 pub struct Concurrent<'a> {
     shared: &'a Shared,
+    me: &'a ThreadState,
     worker: usize,
     budget: usize,
 }
@@ -48,6 +49,14 @@ impl<'a> Concurrent<'a> {
     #[inline]
     pub fn should_yield(&self) -> bool {
         self.shared.stopping.load(Ordering::Relaxed)
+    }
+
+    /// Does [`Heap::populate`], which can take milliseconds, without holding up a pause. One may therefore run
+    /// during this call, so make it the last act of a step.
+    pub fn populate(&self, span: Span) {
+        self.shared.rendezvous.enter_safe(&self.me.gate);
+        self.heap().populate(span);
+        self.shared.rendezvous.leave_safe(&self.me.gate);
     }
 
     /// See [`World::freed`](crate::World::freed).
@@ -96,7 +105,7 @@ impl Waker {
 /// Runs one step on the running thread `me`, and the pause that it may ask for.
 pub(crate) fn step(shared: &Shared, me: &ThreadState, worker: usize, budget: usize) -> Step {
     let before = thread_cpu_time();
-    let step = shared.collector.step(&Concurrent { shared, worker, budget: budget.max(1) });
+    let step = shared.collector.step(&Concurrent { shared, me, worker, budget: budget.max(1) });
     shared.events.statistics.lock().concurrent_cpu += thread_cpu_time() - before;
     if step == Step::Pause {
         let demand = Demand::new(Goal::Phase, Cause::NONE);
