@@ -40,7 +40,7 @@ impl G1 {
         let span = regions.space(region).allocate(request.bytes, wanted);
         self.current_eden.store(region, Release);
         self.cycle.pace.advance(pool.eden.len(), pool.limits.eden);
-        if pool.next_to_prefault().is_some() {
+        if pool.wants_warming() {
             self.shared.waker.wake();
         }
         span

@@ -7,7 +7,7 @@
 //!   └──────────────── a background thread; from any state, a full collection ─────────┘
 //! ```
 //!
-//! Steps never overlap a pause, so within one the state is stable, but for the last transition.
+//! Work on a cycle never overlaps a pause, so within a step the state is stable, but for the last transition.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -153,7 +153,9 @@ impl G1 {
             return Step::Pause;
         }
         let tends = || {
-            worker == 0 && !concurrent.should_yield() && Pool::tend_memory(&self.pool, self.regions(), heap)
+            worker == 0
+                && !concurrent.should_yield()
+                && Pool::tend_memory(&self.pool, self.regions(), concurrent)
         };
         if tends() || refined + advanced != 0 {
             return Step::Worked;

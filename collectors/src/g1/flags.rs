@@ -140,5 +140,6 @@ fn eden_sizing(setup: &Setup<'_>) -> Result<LargestThatFits, SetupError> {
         chosen_bytes: least.unwrap_or(0)..=most.unwrap_or(usize::MAX),
         reserve_percent: options.get(&RESERVE_PERCENT),
         survivor_ratio: options.get(&SURVIVOR_RATIO),
+        skips_futile_ageing: options.given(&SURVIVOR_RATIO).is_none(),
     })
 }

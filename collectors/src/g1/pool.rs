@@ -1,12 +1,15 @@
 //! The free regions, and the memory behind them.
 //!
-//! The lowest free region is always taken first. That keeps the touched memory small, and leaves runs at the
-//! top for humongous objects. The heap's capacity is only a count: any region may be the one that is left out.
+//! Low regions are taken first, which keeps the touched memory small and leaves runs at the top for humongous
+//! objects. The heap's capacity is only a count: any region may be the one that is left out.
+//!
+//! A free region is *warm* if it has memory behind it, and *cold* if its first use will fault pages in. Eden takes
+//! cold regions rather than the last warm ones, so that the faults fall on mutators and not on a pause.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use gclab_core::Heap;
+use gclab_core::Concurrent;
 use parking_lot::Mutex;
 
 use super::regions::{Regions, State};
@@ -19,17 +22,16 @@ pub(super) struct Limits {
     pub(super) eden: usize,
     /// What the next pause may need for copies.
     pub(super) copies: usize,
-    /// How many of those should have their pages faulted in beforehand.
-    pub(super) prefaulted: usize,
+    /// How many of those should be warm.
+    pub(super) warm: usize,
     /// The tenured regions beyond which a cycle starts, if one can.
     pub(super) marking_threshold: Option<usize>,
 }
 
 pub(super) struct Pool {
-    free: BTreeSet<usize>,
+    warm: BTreeSet<usize>,
+    cold: BTreeSet<usize>,
     total: usize,
-    /// The regions that have memory behind them.
-    resident: BTreeSet<usize>,
     pub(super) eden: Vec<usize>,
     pub(super) survivors: Vec<usize>,
     pub(super) limits: Limits,
@@ -37,26 +39,33 @@ pub(super) struct Pool {
 
 impl Pool {
     pub(super) fn new(regions: Range<usize>) -> Self {
-        let (resident, eden, survivors, limits) = Default::default();
-        Self { total: regions.len(), free: regions.collect(), resident, eden, survivors, limits }
+        let (warm, eden, survivors, limits) = Default::default();
+        Self { total: regions.len(), cold: regions.collect(), warm, eden, survivors, limits }
     }
 
     /// The free regions of the largest heap.
     pub(super) fn free(&self) -> usize {
-        self.free.len()
+        self.warm.len() + self.cold.len()
     }
 
     pub(super) fn in_use(&self) -> usize {
-        self.total - self.free.len()
+        self.total - self.free()
     }
 
     pub(super) fn tenured(&self) -> usize {
         self.in_use() - self.eden.len() - self.survivors.len()
     }
 
+    fn resident(&self) -> usize {
+        self.total - self.cold.len()
+    }
+
     /// Takes an empty region for a role. The heap grows if it must.
     pub(super) fn take(&mut self, regions: &Regions, state: State) -> Option<usize> {
-        let region = *self.free.first()?;
+        let spares_warm = state == State::EDEN
+            && self.warm.len() <= self.limits.warm
+            && self.resident() < self.limits.capacity;
+        let region = *self.warm.first().filter(|_| !spares_warm).or(self.cold.first())?;
         self.claim(region);
         regions.assign(region, state, regions.span(region).start);
         match state {
@@ -70,7 +79,7 @@ impl Pool {
     /// Takes the lowest run of `count` adjacent regions, to which the caller gives their roles.
     pub(super) fn take_run(&mut self, count: usize) -> Option<Range<usize>> {
         let mut run = 0..0;
-        self.free.iter().find(|&&region| {
+        self.warm.union(&self.cold).find(|&&region| {
             run = if region == run.end { run.start } else { region }..region + 1;
             run.len() == count
         })?;
@@ -80,43 +89,45 @@ impl Pool {
 
     /// Takes a given region, if it is free.
     pub(super) fn claim(&mut self, region: usize) {
-        self.free.remove(&region);
-        self.resident.insert(region);
+        if !self.warm.remove(&region) {
+            self.cold.remove(&region);
+        }
         self.limits.capacity = self.limits.capacity.max(self.in_use());
     }
 
+    /// Frees a region, unless it is free.
     pub(super) fn give_back(&mut self, regions: &Regions, region: usize) {
-        regions.assign(region, State::FREE, regions.span(region).start);
-        self.free.insert(region);
-    }
-
-    /// A region without memory that the next pause will copy into, once that pause is near.
-    pub(super) fn next_to_prefault(&self) -> Option<usize> {
-        let Limits { eden, prefaulted, capacity, .. } = self.limits;
-        if prefaulted == 0 || self.eden.len() * 2 < eden || self.resident.len() >= capacity {
-            return None;
+        if regions.state(region) != State::FREE {
+            regions.assign(region, State::FREE, regions.span(region).start);
+            self.warm.insert(region);
         }
-        let for_copies = self.free.iter().skip(eden.saturating_sub(self.eden.len())).take(prefaulted);
-        for_copies.copied().find(|region| !self.resident.contains(region))
     }
 
-    /// Gives one region's memory back to the system if the heap has shrunk, or faults one in so that a pause
-    /// need not. Returns whether there was either to do.
-    pub(super) fn tend_memory(pool: &Mutex<Self>, regions: &Regions, heap: Heap<'_>) -> bool {
+    /// Whether the next pause is near, and would have to copy into cold regions.
+    pub(super) fn wants_warming(&self) -> bool {
+        let Limits { eden, warm, capacity, .. } = self.limits;
+        self.warm.len() < warm && self.eden.len() * 2 >= eden && self.resident() < capacity
+    }
+
+    /// Gives one region's memory back to the system if the heap has shrunk, or warms one. Returns whether there was
+    /// either to do. A pause may run meanwhile.
+    pub(super) fn tend_memory(pool: &Mutex<Self>, regions: &Regions, concurrent: &Concurrent<'_>) -> bool {
         let mut pool = pool.lock();
-        if pool.resident.len() > pool.limits.capacity
-            && let Some(&region) = pool.resident.iter().rfind(|region| pool.free.contains(region))
+        if pool.resident() > pool.limits.capacity
+            && let Some(region) = pool.warm.pop_last()
         {
-            pool.resident.remove(&region);
+            pool.cold.insert(region);
             // The lock is held, so nobody takes the region while its contents vanish.
-            heap.discard(regions.span(region));
+            concurrent.heap().discard(regions.span(region));
             return true;
         }
-        let Some(region) = pool.next_to_prefault() else { return false };
-        pool.resident.insert(region);
+        let Some(region) = pool.wants_warming().then(|| pool.cold.pop_first()).flatten() else {
+            return false;
+        };
+        pool.warm.insert(region);
         drop(pool);
-        // A mutator may take the region meanwhile. Faulting a page in changes none of its bytes.
-        heap.populate(regions.span(region));
+        // The region may be taken meanwhile. Faulting a page in changes none of its bytes.
+        concurrent.populate(regions.span(region));
         true
     }
 }

@@ -110,6 +110,7 @@ impl G1 {
             capacity: self.capacity_and_free().0,
             free: (self.pool.lock().free() * region_bytes * 7 / 8).saturating_sub(survivors),
             time: predictor.budget().saturating_sub(young_time),
+            growth: survivors,
         };
         let had_candidates = !candidates.is_empty();
         let count = policies.mixed.take(candidates, allowance, predictor).max(usize::from(*expects_mixed));
@@ -224,7 +225,7 @@ impl G1 {
         let survivor_bytes = self.regions().used(pool.survivors.iter().copied());
 
         let time = predictor.budget().saturating_sub(predictor.young_pause(0, survivor_bytes));
-        let allowance = Allowance { capacity, free: largest_free, time };
+        let allowance = Allowance { capacity, free: largest_free, time, growth: 0 };
         let due = &steering.candidates[..policies.mixed.due(&steering.candidates, allowance, predictor)];
         let (old_time, old_bytes) =
             (due.iter().map(|it| predictor.old_region(it)).sum(), due.iter().map(|it| it.live_bytes).sum());
@@ -245,7 +246,7 @@ impl G1 {
         pool.limits = Limits {
             eden: eden.regions,
             copies: copies.div_ceil(region_bytes),
-            prefaulted: copies.min((2 * steering.last_copied).max(eden_bytes / 8)).div_ceil(region_bytes),
+            warm: copies.min((2 * steering.last_copied).max(eden_bytes / 8)).div_ceil(region_bytes),
             ..pool.limits
         };
         steering.tenured_at_last_pause = pool.tenured() * region_bytes;
@@ -257,9 +258,10 @@ impl G1 {
         let threshold = can_start.then(|| self.marking_threshold(steering) / region_bytes);
         self.pool.lock().limits.marking_threshold = threshold;
 
-        // Mixed collections will need room too, so the cycle may use only half of what is free.
+        // Mixed collections will need room too, so the cycle may not use all that is free.
         let growth = (eden_bytes as f64 * steering.promotion_rate) as usize;
-        let race = steering.race(&self.cycle.pace, largest_free.saturating_sub(copies) / 2, growth);
+        let race =
+            steering.race(&self.cycle.pace, largest_free.saturating_sub(copies + capacity / 16), growth);
         let is_racing = matches!(phase, Phase::Marking | Phase::Rebuilding);
         self.cycle.pace.set_quota(if is_racing { steering.policies.pacing.quota(&race) } else { 0 });
         eden

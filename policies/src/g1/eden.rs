@@ -53,6 +53,8 @@ pub struct LargestThatFits {
     pub reserve_percent: usize,
     /// The young generation over the survivor regions.
     pub survivor_ratio: usize,
+    /// Whether to keep only a sample of survivors young while nearly all of them survive again.
+    pub skips_futile_ageing: bool,
 }
 
 impl EdenSizing for LargestThatFits {
@@ -82,7 +84,10 @@ impl EdenSizing for LargestThatFits {
             if chosen > tightest.0 { (chosen, "the chosen young size") } else { tightest };
         let regions = (bytes / region_bytes).max(1);
         let young_regions = regions + survivor_bytes.div_ceil(region_bytes);
-        EdenSize { regions, survivor_regions: young_regions.div_ceil(self.survivor_ratio.max(2)), limited_by }
+        let is_futile =
+            self.skips_futile_ageing && predictor.survivors(0, region_bytes) > region_bytes * 9 / 10;
+        let ratio = self.survivor_ratio.max(2) * if is_futile { 8 } else { 1 };
+        EdenSize { regions, survivor_regions: young_regions.div_ceil(ratio), limited_by }
     }
 }
 
@@ -99,7 +104,7 @@ fn largest_multiple(unit: usize, most: usize, fits: &dyn Fn(usize) -> bool) -> u
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::g1::{LinearCosts, MB};
+    use crate::g1::{LinearCosts, MB, Regional, Sample};
 
     const ROOM: Room = Room {
         region_bytes: MB,
@@ -116,8 +121,13 @@ mod tests {
         room: Room,
         predictor: LinearCosts,
     ) -> (usize, &'static str) {
-        let mut sizing =
-            LargestThatFits { percent: 5..=60, chosen_bytes, reserve_percent: 10, survivor_ratio: 8 };
+        let mut sizing = LargestThatFits {
+            percent: 5..=60,
+            chosen_bytes,
+            reserve_percent: 10,
+            survivor_ratio: 8,
+            skips_futile_ageing: false,
+        };
         let size = sizing.choose(&room, &predictor);
         (size.regions, size.limited_by)
     }
@@ -137,6 +147,30 @@ mod tests {
         let predictor = LinearCosts::trained(5, 50);
         assert_eq!(choose(0..=usize::MAX, ROOM, predictor), (7, "the pause goal"));
         assert_eq!(choose(64 * MB..=64 * MB, ROOM, predictor), (64, "the chosen young size"));
+    }
+
+    #[test]
+    fn survivor_regions_shrink_to_a_sample_while_their_objects_do_not_die() {
+        let survivor_regions = |survived| {
+            let (collected, mut predictor) =
+                (Regional { survivor: 100, ..Regional::default() }, LinearCosts::trained(1000, 1));
+            let sample = Sample {
+                collected,
+                survived: Regional { survivor: survived, ..collected },
+                ..Sample::default()
+            };
+            (0..5).for_each(|_| predictor.record(&sample));
+            let chosen_bytes = 0..=320 * MB;
+            let mut sizing = LargestThatFits {
+                percent: 5..=60,
+                chosen_bytes,
+                reserve_percent: 10,
+                survivor_ratio: 8,
+                skips_futile_ageing: true,
+            };
+            sizing.choose(&ROOM, &predictor).survivor_regions
+        };
+        assert_eq!([50, 99].map(survivor_regions), [40, 5]);
     }
 
     #[test]

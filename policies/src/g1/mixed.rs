@@ -26,6 +26,8 @@ pub struct Allowance {
     pub free: usize,
     /// The time left by the young regions.
     pub time: Duration,
+    /// The bytes that copies of young objects will take.
+    pub growth: usize,
 }
 
 /// Turns the result of a marking into mixed collections.
@@ -110,7 +112,18 @@ impl MixedSelection for GarbageFirst {
     }
 
     fn take(&self, remaining: &[Candidate], allowance: Allowance, predictor: &dyn PausePredictor) -> usize {
-        self.fitting(remaining, allowance, predictor)
+        let in_time = self.fitting(remaining, allowance, predictor);
+        if allowance.free >= allowance.capacity / 12 {
+            return in_time;
+        }
+        // Missing the goal a little beats a full collection: the pause must free more than it fills.
+        let mut reclaimed = 0;
+        let needed = remaining.iter().take_while(|it| {
+            reclaimed += it.reclaimable_bytes;
+            reclaimed < 2 * allowance.growth + it.reclaimable_bytes
+        });
+        let with_room = self.fitting(remaining, Allowance { time: Duration::MAX, ..allowance }, predictor);
+        in_time.max(needed.count().min(with_room))
     }
 }
 
@@ -158,10 +171,16 @@ mod tests {
         let (mut policy, predictor) = (GarbageFirst::new(85, 5, 8, 10), LinearCosts::trained(10, 25));
         let mut candidates = regions(&[20; 40]);
         policy.rank(&mut candidates, &predictor);
-        let ample = Allowance { capacity: 100 * REGION, free: 50 * REGION, time: Duration::from_secs(1) };
+        let ample = Allowance {
+            capacity: 100 * REGION,
+            free: 50 * REGION,
+            time: Duration::from_secs(1),
+            growth: 2 * REGION,
+        };
         let hurried = Allowance { time: Duration::from_millis(1), ..ample };
         let take = |allowance| policy.take(&candidates, allowance, &predictor);
         assert_eq!([ample, hurried, Allowance { free: REGION, ..ample }].map(take), [10, 3, 5]);
+        assert_eq!(take(Allowance { free: 8 * REGION, ..hurried }), 5, "short of regions, it overruns");
         let due = |allowance| policy.due(&candidates, allowance, &predictor);
         assert_eq!([ample, hurried, Allowance { time: Duration::ZERO, ..ample }].map(due), [5, 2, 1]);
     }

@@ -96,6 +96,12 @@ impl Factor {
         }
     }
 
+    /// Like [`add_ratio`](Self::add_ratio), for a time. One pause that was descheduled or met page faults says
+    /// little of the next, so a sample counts as at most twice the usual.
+    fn add_time(&mut self, nanos: f64, per: usize, least: usize) {
+        self.add_ratio(nanos.min(2.0 * self.usual().max(self.guess / 8.0) * per as f64), per, least);
+    }
+
     fn usual(&self) -> f64 {
         if self.mean.samples() == 0 { self.guess } else { self.mean.mean() }
     }
@@ -146,18 +152,18 @@ impl PausePredictor for LinearCosts {
         self.eden_survival.add_ratio(survived.eden as f64, collected.eden, 1);
         self.survivor_survival.add_ratio(survived.survivor as f64, collected.survivor, 1);
         self.slots_per_eden_byte.add_ratio(young_slots as f64, collected.eden, 1);
-        self.fixed_nanos.add(nanos(pause.saturating_sub(slot_time + copy_time)));
-        self.slot_nanos.add_ratio(nanos(slot_time), young_slots + old_slots, Self::LEAST_SLOTS);
+        self.fixed_nanos.add_time(nanos(pause.saturating_sub(slot_time + copy_time)), 1, 1);
+        self.slot_nanos.add_time(nanos(slot_time), young_slots + old_slots, Self::LEAST_SLOTS);
 
         let young = survived.eden + survived.survivor + young_slots * Self::SLOT_BYTES;
         let old = survived.old + old_slots * Self::SLOT_BYTES;
         if old < Self::LEAST_BYTES {
-            self.young_byte_nanos.add_ratio(nanos(copy_time), young + old, Self::LEAST_BYTES);
+            self.young_byte_nanos.add_time(nanos(copy_time), young + old, Self::LEAST_BYTES);
         } else {
             // The old regions took whatever the young ones would not have, and no less than their share.
             let beyond_young = nanos(copy_time) - young as f64 * self.young_byte_nanos.usual();
             let share = nanos(copy_time) * old as f64 / (young + old) as f64;
-            self.old_byte_nanos.add_ratio(beyond_young.max(share), old, Self::LEAST_BYTES);
+            self.old_byte_nanos.add_time(beyond_young.max(share), old, Self::LEAST_BYTES);
         }
 
         let (least, most) = Self::SHARES_OF_GOAL;
@@ -221,6 +227,16 @@ mod tests {
         let mut predictor = LinearCosts::trained(10, 25);
         (0..20).for_each(|round| predictor.record(&Sample::young(1_000_000, [15, 35][round % 2])));
         assert!(predictor.survivors(1000, 0) > 320);
+    }
+
+    #[test]
+    fn one_freak_pause_barely_moves_the_prediction_but_a_lasting_change_does() {
+        let (mut predictor, usual) = (LinearCosts::trained(10, 25), Sample::young(1_000_000, 25));
+        let slow = Sample { copy_time: 20 * usual.copy_time, pause: 20 * usual.pause, ..usual };
+        predictor.record(&slow);
+        assert!(predictor.young_pause(1_000_000, 0) < 2 * usual.pause);
+        (0..20).for_each(|_| predictor.record(&slow));
+        assert!(predictor.young_pause(1_000_000, 0) >= slow.pause);
     }
 
     #[test]
