@@ -11,7 +11,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use gclab_core::{Cause, Collected, Demand, Goal, Level, ObjRef, PauseKind, Span, World};
+use gclab_core::{Address, Cause, Collected, Demand, Goal, Level, ObjRef, PauseKind, Span, World};
 use gclab_policies::g1::{Regional, Sample};
 
 use super::G1;
@@ -22,7 +22,9 @@ use super::regions::State;
 use crate::parts::Evacuator;
 
 /// The most heap whose young slots one worker takes at a time.
-const STRIPE: usize = 128 << 10;
+const STRIPE: usize = 1 << 20;
+/// How many remembered slots are fetched at once.
+const FETCHED: usize = 32;
 
 impl G1 {
     pub(super) fn evacuate(&self, world: &World<'_>, demand: Demand) -> Collected {
@@ -136,21 +138,28 @@ impl G1 {
         let (dirty, stripe) = (shared.young_slots.take_regions(), STRIPE.min(regions.bytes()));
         let stripes = regions.bytes() / stripe;
         let runs: Vec<_> = old.iter().flat_map(|&region| shared.remsets.take(region)).collect();
+        let memory = world.heap().memory();
         let counts = [AtomicUsize::new(0), AtomicUsize::new(0)];
         evacuator.scan(runs.len() + dirty.len() * stripes, |task, edges| {
-            // A slot in the collection set is found when its object is copied, if that is live.
-            let note = |slot| {
-                if regions.state_at(slot).stays_tenured() {
-                    edges.slot(slot);
+            // Each slot waits in a ring while it is fetched. The ring starts with address 0, which is in no region.
+            let (mut ring, mut turn) = ([Address::new(0); FETCHED], 0);
+            let mut note = |slot| {
+                memory.prefetch(slot);
+                let fetched = std::mem::replace(&mut ring[turn % FETCHED], slot);
+                turn += 1;
+                // A slot in the collection set is found when its object is copied, if that is live.
+                if regions.state_at(fetched).stays_tenured() {
+                    edges.slot(fetched);
                 }
             };
             let slots = match task.checked_sub(runs.len()) {
                 Some(task) => {
                     let start = regions.span(dirty[task / stripes]).start + task % stripes * stripe;
-                    shared.young_slots.drain(Span::sized(start, stripe), note)
+                    shared.young_slots.drain(Span::sized(start, stripe), &mut note)
                 }
-                None => shared.remsets.slots(regions, &runs[task]).map(note).count(),
+                None => shared.remsets.slots(regions, &runs[task]).map(&mut note).count(),
             };
+            (0..FETCHED).for_each(|_| note(Address::new(0)));
             counts[usize::from(task < runs.len())].fetch_add(slots, Relaxed);
             1 + slots / 2
         });

@@ -5,7 +5,7 @@ use std::time::Duration;
 use gclab_core::{Options, PAGE, Setup, SetupError};
 use gclab_policies::g1::{
     AdaptiveOccupancy, FinishInTime, GarbageFirst, LargestThatFits, LinearCosts, MarkingTrigger, Policies,
-    ShareOfPause, StaticOccupancy, TimeShareSizing,
+    SampleSurvivors, ShareOfPause, StaticOccupancy, TimeShareSizing,
 };
 
 use crate::flags::{self as shared, GC_TIME_RATIO, MAX_GC_PAUSE_MILLIS, NEW_RATIO, SURVIVOR_RATIO};
@@ -140,6 +140,6 @@ fn eden_sizing(setup: &Setup<'_>) -> Result<LargestThatFits, SetupError> {
         chosen_bytes: least.unwrap_or(0)..=most.unwrap_or(usize::MAX),
         reserve_percent: options.get(&RESERVE_PERCENT),
         survivor_ratio: options.get(&SURVIVOR_RATIO),
-        skips_futile_ageing: options.given(&SURVIVOR_RATIO).is_none(),
+        futile_ageing: options.given(&SURVIVOR_RATIO).is_none().then(SampleSurvivors::default),
     })
 }

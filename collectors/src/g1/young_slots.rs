@@ -4,10 +4,11 @@
 //! words are slots, so a pause reads no object to find them. Only pauses take slots out, so no fence is needed.
 
 use std::io;
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU64};
 
-use gclab_core::{Address, CARD, Cards, DIRTY, SideTable, Span};
+use gclab_core::{Address, CARD, Cards, DIRTY, SideTable, Span, platform};
 
 use super::regions::Regions;
 use crate::parts::dirty_runs;
@@ -72,8 +73,10 @@ impl YoungSlots {
     /// inserting into those cards.
     #[inline]
     pub(super) fn drain(&self, span: Span, mut visit: impl FnMut(Address)) -> usize {
-        let mut slots = 0;
-        for run in dirty_runs(&self.cards, span) {
+        // Fetching the cells of all runs first lets their cache misses overlap.
+        let fetch = |run: &Range<usize>| platform::prefetch(&self.bits[run.start * (CARD / CELL)]);
+        let (runs, mut slots) = (dirty_runs(&self.cards, span).inspect(fetch).collect::<Vec<_>>(), 0);
+        for run in runs {
             for index in run.start * (CARD / CELL)..run.end * (CARD / CELL) {
                 let mut bits = self.bits[index].load(Relaxed);
                 self.bits[index].store(0, Relaxed);

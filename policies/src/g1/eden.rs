@@ -53,9 +53,42 @@ pub struct LargestThatFits {
     pub reserve_percent: usize,
     /// The young generation over the survivor regions.
     pub survivor_ratio: usize,
-    /// Whether to keep only a sample of survivors young while nearly all of them survive again.
-    pub skips_futile_ageing: bool,
+    /// What to do while nearly all survivors survive again, if anything.
+    pub futile_ageing: Option<SampleSurvivors>,
 }
+
+/// Ageing objects that do not die only copies them twice. So this keeps just enough of them young to notice when
+/// that changes: an eighth of the usual regions or, where even one region strains the goal, one in eight pauses.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SampleSurvivors {
+    pauses_without: usize,
+}
+
+impl SampleSurvivors {
+    const SHARE: usize = 8;
+
+    fn regions(
+        &mut self,
+        usual: usize,
+        room: &Room,
+        is_hurried: bool,
+        predictor: &dyn PausePredictor,
+    ) -> usize {
+        let is_futile = predictor.survivors(0, room.region_bytes) > room.region_bytes * 9 / 10;
+        self.pauses_without = match room.survivor_bytes {
+            _ if !is_futile || !is_hurried || usual >= Self::SHARE => 0,
+            0 => self.pauses_without.saturating_sub(1),
+            _ => Self::SHARE - 1,
+        };
+        match self.pauses_without {
+            0 if is_futile => usual.div_ceil(Self::SHARE),
+            0 => usual,
+            _ => 0,
+        }
+    }
+}
+
+const PAUSE_GOAL: &str = "the pause goal";
 
 impl EdenSizing for LargestThatFits {
     fn choose(&mut self, room: &Room, predictor: &dyn PausePredictor) -> EdenSize {
@@ -76,7 +109,7 @@ impl EdenSizing for LargestThatFits {
             (free, "the heap's size"),
             (beside_reserve.max(share(*self.percent.start())), "the reserve"),
             (largest(&|eden| eden + copies(eden) <= free + uncommitted), "room for survivors"),
-            (largest(&|eden| predictor.young_pause(eden, survivor_bytes) <= time), "the pause goal"),
+            (largest(&|eden| predictor.young_pause(eden, survivor_bytes) <= time), PAUSE_GOAL),
         ];
         let tightest = limits.into_iter().min_by_key(|&(bytes, _)| bytes / region_bytes).unwrap_or_default();
         let chosen = beside_survivors(*self.chosen_bytes.start()).min(free);
@@ -84,10 +117,10 @@ impl EdenSizing for LargestThatFits {
             if chosen > tightest.0 { (chosen, "the chosen young size") } else { tightest };
         let regions = (bytes / region_bytes).max(1);
         let young_regions = regions + survivor_bytes.div_ceil(region_bytes);
-        let is_futile =
-            self.skips_futile_ageing && predictor.survivors(0, region_bytes) > region_bytes * 9 / 10;
-        let ratio = self.survivor_ratio.max(2) * if is_futile { 8 } else { 1 };
-        EdenSize { regions, survivor_regions: young_regions.div_ceil(ratio), limited_by }
+        let usual = young_regions.div_ceil(self.survivor_ratio.max(2));
+        let sampled =
+            |sample: &mut SampleSurvivors| sample.regions(usual, room, limited_by == PAUSE_GOAL, predictor);
+        EdenSize { regions, survivor_regions: self.futile_ageing.as_mut().map_or(usual, sampled), limited_by }
     }
 }
 
@@ -126,7 +159,7 @@ mod tests {
             chosen_bytes,
             reserve_percent: 10,
             survivor_ratio: 8,
-            skips_futile_ageing: false,
+            futile_ageing: None,
         };
         let size = sizing.choose(&room, &predictor);
         (size.regions, size.limited_by)
@@ -166,11 +199,22 @@ mod tests {
                 chosen_bytes,
                 reserve_percent: 10,
                 survivor_ratio: 8,
-                skips_futile_ageing: true,
+                futile_ageing: Some(SampleSurvivors::default()),
             };
             sizing.choose(&ROOM, &predictor).survivor_regions
         };
         assert_eq!([50, 99].map(survivor_regions), [40, 5]);
+    }
+
+    #[test]
+    fn under_a_tight_goal_only_one_pause_in_eight_keeps_such_objects_young() {
+        let (mut sample, mut regions) = (SampleSurvivors::default(), 0);
+        let history = [(); 10].map(|()| {
+            let room = Room { survivor_bytes: regions * MB, ..ROOM };
+            regions = sample.regions(2, &room, true, &LinearCosts::trained(5, 100));
+            regions
+        });
+        assert_eq!(history, [1, 0, 0, 0, 0, 0, 0, 0, 1, 0]);
     }
 
     #[test]

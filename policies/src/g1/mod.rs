@@ -18,7 +18,7 @@ mod predictor;
 mod refinement;
 mod trigger;
 
-pub use eden::{EdenSize, EdenSizing, LargestThatFits, Room};
+pub use eden::{EdenSize, EdenSizing, LargestThatFits, Room, SampleSurvivors};
 pub use heap::{HeapSizing, TimeShareSizing};
 pub use mixed::{Allowance, Candidate, GarbageFirst, MixedSelection};
 pub use pacing::{FinishInTime, Pacing, Race};

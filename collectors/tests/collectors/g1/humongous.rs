@@ -60,7 +60,7 @@ fn a_popular_one_is_left_to_marking() {
 /// At step 0 the array is only in the barrier's buffer, and a few steps later it is on the mark stack.
 #[test]
 fn one_that_is_dropped_at_any_step_of_a_cycle_leaves_no_stale_entry_when_its_region_is_reused() {
-    for steps in 0..12 {
+    for (steps, marks_before_reuse) in (0..12).flat_map(|steps| [(steps, false), (steps, true)]) {
         let (lab, mut mutator) = Stepped::new("g1", &[HEAP, BY_HAND, VERIFY]);
         let array = mutator.allocate_array(lab.bytes, REGION).unwrap();
         let (place, holder) = (mutator.get(&array).raw(), hold(&lab, &mut mutator, array));
@@ -70,7 +70,10 @@ fn one_that_is_dropped_at_any_step_of_a_cycle_leaves_no_stale_entry_when_its_reg
         mutator.collect(Goal::Young);
         assert_eq!(lab.counter(RECLAIMED), 1);
 
-        let table = lab.table(&mut mutator, 1000);
+        if marks_before_reuse {
+            mutator.finish_cycle();
+        }
+        let table = lab.table(&mut mutator, REGION / 4);
         assert_eq!(mutator.get(&table).raw(), place);
         mutator.collect(Goal::Young);
         mutator.finish_cycle();
