@@ -157,10 +157,21 @@ public class MethodHandleCalls {
         show(() -> view.get(new byte[] {9, 0, 0, 1, 2}, 1));
     }
 
+    /** Recursion through small forms, some of which get compiled on the way. */
+    static void endlessRecursion() {
+        MethodHandle[] cell = {null};
+        MethodHandle next = MethodHandles.insertArguments(MethodHandles.arrayElementGetter(MethodHandle[].class), 0, cell, 0);
+        cell[0] = MethodHandles.foldArguments(MethodHandles.exactInvoker(methodType(void.class)), next);
+        for (int i = 0; i < 10; i++) {
+            show(() -> cell[0].invoke());
+        }
+    }
+
     public static void main(String[] args) throws Throwable {
         languageFeatures();
         directHandles();
         combinators();
         varHandles();
+        endlessRecursion();
     }
 }

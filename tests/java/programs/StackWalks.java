@@ -31,6 +31,7 @@ public class StackWalks {
     }
 
     public static void main(String[] args) throws Throwable {
+        System.out.println(Thread.activeCount());
         List<String> frames = descend(70);
         System.out.println(frames.size() + " " + frames.stream().distinct().toList());
         WALKER.forEach(frame -> System.out.println(frame.getMethodType() + " " + frame.getByteCodeIndex()));

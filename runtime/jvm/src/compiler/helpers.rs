@@ -103,7 +103,8 @@ unsafe extern "C" fn interpret(
     // SAFETY: the caller's frame lies just above the place for this one, and the registers hold the arguments.
     unsafe {
         t.stack.set_top(frame.add(1));
-        outcome(interpreter::run_uncompiled(t, method, registers))
+        // Each turn from compiled code to the interpreter and back nests on the native stack.
+        outcome(t.check_native_stack().and_then(|()| interpreter::run_uncompiled(t, method, registers)))
     }
 }
 

@@ -162,6 +162,10 @@ impl Thread {
         };
         self.call_virtual(object, "<init>", descriptor, &[group.into(), second.into()])?;
         self.set_field(object, &DAEMON, daemon);
+        // `System.initPhase1` adds the first thread itself.
+        if self.field(object, &KEY) == 1 {
+            return Ok(());
+        }
         self.call_virtual(group, "add", "(Ljava/lang/Thread;)V", &[object.into()]).map(drop)
     }
 
