@@ -3,6 +3,7 @@
 use super::decorations::Line;
 use crate::text::decoded;
 use flate2::read::MultiGzDecoder;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
@@ -24,8 +25,7 @@ pub(super) fn for_each_line(path: &Path, mut visit: impl FnMut(&str) -> bool) ->
         // A final CR waits for the LF that may follow it.
         let last_ending = || memchr::memrchr2(b'\n', b'\r', &buffer[..buffer.len() - 1]);
         let whole = if at_end { buffer.len() } else { last_ending().map_or(buffer.len(), |index| index + 1) };
-        let text = str::from_utf8(&buffer[..whole])
-            .map_or_else(|_| String::from_utf8_lossy(&buffer[..whole]), Into::into);
+        let text = plain_text(&buffer[..whole]);
         let mut start = 0;
         for ending in memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()) {
             if !text[ending..].starts_with("\r\n") {
@@ -39,6 +39,14 @@ pub(super) fn for_each_line(path: &Path, mut visit: impl FnMut(&str) -> bool) ->
             return Ok(());
         }
         buffer.drain(..whole);
+    }
+}
+
+/// Undoes what terminals and web pages do to a log: colour codes and no-break spaces.
+fn plain_text(bytes: &[u8]) -> Cow<'_, str> {
+    match str::from_utf8(bytes) {
+        Ok(text) if text.is_ascii() && memchr::memchr(0x1b, bytes).is_none() => text.into(),
+        _ => console::strip_ansi_codes(&String::from_utf8_lossy(bytes)).replace('\u{a0}', " ").into(),
     }
 }
 

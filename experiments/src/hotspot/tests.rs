@@ -54,6 +54,8 @@ fn the_way_a_file_was_saved_changes_nothing() {
     let texts = [
         SERIAL.replace('\n', "\r\n"),
         SERIAL.replace('\n', "\r"),
+        SERIAL.replace(' ', "\u{a0}"),
+        SERIAL.replace("ms\n", "ms\x1b[0m\n\x1b[32m"),
         SERIAL.replace('\n', "  \n\n"),
         SERIAL.replace('.', ",").replace("System,gc", "System.gc"),
         format!("\u{feff}{}", SERIAL.trim_end()),

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 use toml::{Spanned, Value};
 
@@ -23,10 +23,10 @@ struct PlanFile {
     title: Option<String>,
     collectors: Option<List<String>>,
     heaps: Option<List<Value>>,
-    runs: Option<Spanned<u32>>,
-    warmup: Option<Spanned<u32>>,
+    runs: Option<Spanned<Value>>,
+    warmup: Option<Spanned<Value>>,
     timeout: Option<Spanned<Value>>,
-    seed: Option<u32>,
+    seed: Option<Spanned<Value>>,
     #[serde(default)]
     options: Vec<Text>,
     #[serde(default)]
@@ -158,6 +158,17 @@ impl Reader<'_> {
         })
     }
 
+    fn count(&self, given: Option<Spanned<Value>>, range: RangeInclusive<u32>) -> Result<Option<u32>> {
+        let convert = |value: &Value| {
+            let text = scalar(value)?;
+            let count = text.parse().ok().filter(|count| range.contains(count));
+            count.with_context(|| {
+                format!("`{text}` is not a whole number from {} to {}", range.start(), range.end())
+            })
+        };
+        given.map(|given| self.at(&given, convert)).transpose()
+    }
+
     fn not_empty<T>(&self, key: &str, list: &List<T>) -> Result<()> {
         ensure!(!list.get_ref().is_empty(), "{}: `{key}` is empty", self.place(list.span()));
         Ok(())
@@ -175,22 +186,12 @@ impl Reader<'_> {
             self.not_empty("heaps", heaps)?;
             self.plan.heaps = self.list(heaps.get_ref(), |heap| scalar(heap)?.parse())?;
         }
-        let count = |given: Option<Spanned<u32>>, least: u32, default: u32| {
-            let Some(given) = given else { return Ok(default) };
-            self.at(&given, |&count| {
-                ensure!(
-                    (least..=MOST_RUNS as u32).contains(&count),
-                    "{count} is not between {least} and {MOST_RUNS}"
-                );
-                Ok(count)
-            })
-        };
-        (self.plan.runs, self.plan.warmup) =
-            (count(file.runs, 1, self.plan.runs)?, count(file.warmup, 0, 0)?);
+        self.plan.runs = self.count(file.runs, 1..=MOST_RUNS as u32)?.unwrap_or(self.plan.runs);
+        self.plan.warmup = self.count(file.warmup, 0..=MOST_RUNS as u32)?.unwrap_or(self.plan.warmup);
         if let Some(timeout) = &file.timeout {
             self.plan.timeout = self.at(timeout, |timeout| super::parse_timeout(&scalar(timeout)?))?;
         }
-        self.plan.seed = file.seed.map_or(self.plan.seed, u64::from);
+        self.plan.seed = self.count(file.seed, 0..=u32::MAX)?.map_or(self.plan.seed, u64::from);
         self.plan.options = self.options(&file.options)?;
         file.vary.iter().try_for_each(|(name, values)| self.vary(name, values))?;
         ensure!(

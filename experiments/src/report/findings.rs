@@ -106,13 +106,18 @@ fn rankings(section: &Section<'_>) -> Vec<String> {
         ranked.sort_by(|a, b| a.1.mean.total_cmp(&b.1.mean));
         let (&(best, low), &(second, next), &(worst, high)) =
             (ranked.first()?, ranked.get(1)?, ranked.last()?);
+        if ranked.len() == 2 && !low.differs_from(next) && low.margin.is_some() && high.mean > 0.0 {
+            return Some(format!(
+                "{what} is the same within the noise for “{best}” ({low} ms) and “{worst}” ({high} ms)."
+            ));
+        }
         let doubt = match low.margin {
-            None => "; single runs give no interval".to_owned(),
+            None => ", in single runs that give no interval,".to_owned(),
             Some(_) if low.differs_from(next) => String::new(),
-            Some(_) => format!("; the lead over “{second}” is within the noise"),
+            Some(_) => format!(", though within the noise of “{second}”,"),
         };
         (high.mean > 0.0).then(|| {
-            format!("{what} is lowest for “{best}” ({low} ms) and highest for “{worst}” ({high} ms){doubt}.")
+            format!("{what} is lowest for “{best}” ({low} ms){doubt} and highest for “{worst}” ({high} ms).")
         })
     };
     let wall = section.is_timed().then(|| ranking("Wall time", &m::WALL)).flatten();

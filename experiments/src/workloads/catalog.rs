@@ -168,20 +168,12 @@ pub static CATALOG: &[Builtin] = &[
         params: &[GENERATOR, SERVER],
         preset: "threads=1",
     },
-    locking("lock-owner", "", "each thread locks only its own objects"),
-    locking(
-        "lock-handoff",
-        "pattern=handoff operations=4000000",
-        "objects locked by one thread pass to another",
-    ),
-    locking(
-        "lock-contention",
-        "pattern=contention threads=4 operations=4000000",
-        "all threads compete for one lock",
-    ),
+    locking("lock-owner", "operations=50000000", "each thread locks only its own objects"),
+    locking("lock-handoff", "pattern=handoff", "objects locked by one thread pass to another"),
+    locking("lock-contention", "pattern=contention threads=4", "all threads compete for one lock"),
     locking(
         "lock-queue",
-        "pattern=queue operations=1000000 locks=64",
+        "pattern=queue operations=4000000 locks=64",
         "producers and consumers that wait and notify",
     ),
     java(

@@ -13,7 +13,7 @@ fn a_bad_plan_is_refused_with_its_line() {
         ("heaps = [64]", &["line 2", "too small", "256m"]),
         ("heaps = ['1,500x']", &["line 2", "could mean"]),
         ("heaps = ['9999t']", &["line 2", "larger than"]),
-        ("runs = 0", &["line 2", "not between 1 and"]),
+        ("runs = 0", &["line 2", "not a whole number from 1"]),
         ("runs = 'five'", &["line 2", "five"]),
         ("runs = 99999", &["the limit is 100000"]),
         ("timeout = 'soon'", &["line 2", "not a time limit"]),
