@@ -46,6 +46,8 @@ struct WorkloadTable {
     #[serde(default)]
     params: BTreeMap<String, Spanned<Value>>,
     min_heap: Option<Text>,
+    #[serde(default)]
+    held_out: bool,
 }
 
 #[derive(Deserialize)]
@@ -260,7 +262,7 @@ impl Reader<'_> {
                 parse_size(size)
             })?);
         }
-        self.plan.workloads.push(workload);
+        self.plan.workloads.push(Workload { held_out: table.held_out, ..workload });
         Ok(())
     }
 

@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 const MOST_OF_A_KIND: usize = 6;
 
 pub(super) fn of(section: &Section<'_>) -> Vec<String> {
-    let kinds: [fn(&Section<'_>) -> Vec<String>; 12] = [
+    let kinds: [fn(&Section<'_>) -> Vec<String>; 11] = [
         disagreements,
         failures,
         totals,
@@ -24,7 +24,6 @@ pub(super) fn of(section: &Section<'_>) -> Vec<String> {
         heaps,
         goals,
         fallbacks,
-        peers,
         unread,
     ];
     kinds.iter().flat_map(|kind| kind(section).into_iter().take(MOST_OF_A_KIND)).collect()
@@ -256,33 +255,6 @@ fn fallbacks(section: &Section<'_>) -> Vec<String> {
     let concurrent =
         |group: &&Group<'_>| group.completed.iter().any(|record| !record.profile.concurrent.is_empty());
     section.measured().filter(concurrent).filter_map(sentence).collect()
-}
-
-/// gclab's collectors beside the same ones on another VM.
-fn peers(section: &Section<'_>) -> Vec<String> {
-    let ratio = |other: &Group<'_>| {
-        let same = |own: &&Group<'_>| {
-            (&own.setup.collector, own.setup.heap_bytes, &own.varied)
-                == (&other.setup.collector, other.setup.heap_bytes, &other.varied)
-        };
-        let own = section.measured().filter(|group| group.is_gclab()).find(same)?;
-        let ratio = own.estimate(&m::PAUSE_TOTAL)?.mean / other.estimate(&m::PAUSE_TOTAL)?.mean;
-        ratio.is_normal().then(|| (other.setup.vm.clone(), (other.setup.collector.clone(), ratio)))
-    };
-    let sentence = |(vm, ratios): (String, Vec<(String, f64)>)| {
-        let mean = |(collector, ratios): (String, Vec<f64>)| {
-            let geometric = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
-            format!("{geometric:.2}× under {collector}")
-        };
-        format!(
-            "gclab's time in pauses beside that of {vm}: {}.",
-            listed(gathered(ratios).into_iter().map(mean).collect())
-        )
-    };
-    gathered(section.measured().filter(|group| !group.is_gclab()).filter_map(ratio))
-        .into_iter()
-        .map(sentence)
-        .collect()
 }
 
 fn unread(section: &Section<'_>) -> Vec<String> {

@@ -3,6 +3,7 @@
 //! ```text
 //! report.html            one offline page, which opens with what was found
 //! summary.csv            one row per run
+//! ratios.csv, .md        gclab beside other VMs, if there are any
 //! plots/NAME.svg, .csv   each figure and its data
 //! histograms/NAME.*      pause and latency distributions for HdrHistogram's tools
 //! ```
@@ -15,6 +16,7 @@ mod inputs;
 mod measures;
 mod page;
 mod plot;
+mod ratios;
 mod sheet;
 mod tables;
 mod terminal;
@@ -28,7 +30,7 @@ use groups::Section;
 use std::path::{Path, PathBuf};
 
 /// The files and folders that a report consists of.
-pub const FILES: &[&str] = &["report.html", "summary.csv", "plots", "histograms"];
+pub const FILES: &[&str] = &["report.html", "summary.csv", "ratios.csv", "ratios.md", "plots", "histograms"];
 
 /// Records, grouped for comparison.
 pub struct Report<'a> {
@@ -50,7 +52,15 @@ impl<'a> Report<'a> {
     /// Writes every file into `out`, and returns the page's path.
     pub fn write(&self, out: &Path) -> Result<PathBuf> {
         write_atomically(&out.join("summary.csv"), &sheet::summary(&self.sections)?)?;
-        let mut bodies = Vec::new();
+        let ratios = ratios::table(&self.sections);
+        if !ratios.rows.is_empty() {
+            write_atomically(&out.join("ratios.csv"), &sheet::table(&ratios)?)?;
+            write_atomically(
+                &out.join("ratios.md"),
+                terminal::markdown(&ratios, ratios::CAPTION).as_bytes(),
+            )?;
+        }
+        let mut bodies = vec![page::ratios(&ratios, ratios::CAPTION)];
         for section in &self.sections {
             hdr::write(section, &out.join("histograms"))?;
             let draw = |figure: plot::Figure| {
@@ -72,6 +82,8 @@ impl<'a> Report<'a> {
 
     /// The main tables and the findings, for a terminal.
     pub fn to_text(&self) -> String {
-        self.sections.iter().map(terminal::describe_section).collect::<Vec<_>>().join("\n")
+        let ratios = Some(ratios::table(&self.sections)).filter(|table| !table.rows.is_empty());
+        let ratios = ratios.map(|table| format!("{}\n\n{}", table.title, terminal::laid_out(&table)));
+        self.sections.iter().map(terminal::describe_section).chain(ratios).collect::<Vec<_>>().join("\n")
     }
 }

@@ -70,6 +70,13 @@ fn table(table: &Table) -> Markup {
     }
 }
 
+/// The table that spans all sections, if it has rows.
+pub(super) fn ratios(ratios: &Table, caption: &str) -> Markup {
+    html! {
+        @if !ratios.rows.is_empty() { section { h2 { (ratios.title) } p.note { (caption) } (table(ratios)) } }
+    }
+}
+
 /// A section with its galleries of figures, of which the first two start unfolded.
 pub(super) fn section(section: &Section<'_>, galleries: &[(String, Vec<Markup>)]) -> Markup {
     let costs = tables::costs(section);

@@ -3,6 +3,7 @@
 use super::groups::{Section, option_words, split_option};
 use super::measures;
 use super::plot::Figure;
+use super::tables::Table;
 use crate::text::{mb, plain};
 use anyhow::Result;
 
@@ -45,6 +46,14 @@ pub(super) fn summary(sections: &[Section<'_>]) -> Result<Vec<u8>> {
             sheet.write_record(row)?;
         }
     }
+    Ok(sheet.into_inner()?)
+}
+
+/// A table as it is shown.
+pub(super) fn table(table: &Table) -> Result<Vec<u8>> {
+    let mut sheet = csv::Writer::from_writer(Vec::new());
+    sheet.write_record(&table.headings)?;
+    table.rows.iter().try_for_each(|row| sheet.write_record(row.iter().map(|cell| text(cell))))?;
     Ok(sheet.into_inner()?)
 }
 

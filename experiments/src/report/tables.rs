@@ -23,12 +23,12 @@ pub(super) struct Table {
 }
 
 impl Table {
-    fn new(title: &'static str, text: &[&'static str], numbers: &[&'static str]) -> Self {
+    pub fn new(title: &'static str, text: &[&'static str], numbers: &[&'static str]) -> Self {
         Self { title, headings: [text, numbers].concat(), text_columns: text.len(), rows: Vec::new() }
     }
 
     /// Drops the columns that are empty in every row.
-    fn trimmed(mut self) -> Self {
+    pub fn trimmed(mut self) -> Self {
         for column in (0..self.headings.len()).rev() {
             if self.rows.iter().all(|row| row[column].is_empty()) {
                 self.headings.remove(column);

@@ -70,6 +70,9 @@ pub struct Record {
     pub title: Option<String>,
     /// What was run.
     pub setup: Setup,
+    /// Whether the plan keeps this workload apart, as one that no collector was tuned on.
+    #[serde(default)]
+    pub held_out: bool,
     /// Which repetition this was, from 1.
     pub run: u32,
     /// The seed given to a built-in workload.

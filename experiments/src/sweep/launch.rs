@@ -122,6 +122,7 @@ impl Cell {
         let mut record = Record {
             format: FORMAT,
             setup: self.setup(),
+            held_out: self.workload.held_out,
             run,
             seed,
             command,

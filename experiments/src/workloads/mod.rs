@@ -31,6 +31,8 @@ pub struct Workload {
     pub options: Vec<String>,
     /// The minimum heap, if it is known and need not be searched for.
     pub min_heap: Option<u64>,
+    /// Whether comparisons between VMs report it apart.
+    pub held_out: bool,
 }
 
 /// Options of `java` whose value is the next argument.
@@ -42,7 +44,13 @@ impl Workload {
     pub fn builtin(name: &str) -> Result<Self> {
         let builtin = find(name)?;
         let program = Program::Builtin(builtin, Params::defaults(builtin));
-        Ok(Self { name: builtin.name.to_owned(), program, options: Vec::new(), min_heap: None })
+        Ok(Self {
+            name: builtin.name.to_owned(),
+            program,
+            options: Vec::new(),
+            min_heap: None,
+            held_out: false,
+        })
     }
 
     /// The user's Java program, named after its main class or jar.
@@ -71,7 +79,7 @@ impl Workload {
         let name = main.rsplit('/').next().unwrap_or_default().to_owned();
         kept.push(main);
         kept.extend(rest);
-        Ok(Self { name, program: Program::Java(kept), options, min_heap: None })
+        Ok(Self { name, program: Program::Java(kept), options, min_heap: None, held_out: false })
     }
 
     /// Changes one parameter of a built-in workload.

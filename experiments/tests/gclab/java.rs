@@ -156,7 +156,13 @@ fn a_users_program_is_measured_on_both_vms() {
 fn the_shipped_plans_are_valid() {
     let (folder, jdk) = (Folder::new(), gclab_jvm::find_jdk(None).unwrap());
     for plan in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("plans")).unwrap() {
-        // Any JDK will do for checking a plan; the collectors that it lacks are left out.
-        succeed(folder.command("sweep --dry-run").arg(plan.unwrap().path()).env("JDK11", &jdk));
+        // JDK 17 stands in for every other JDK, and its Serial for the CMS that only JDK 11 has.
+        let text = std::fs::read_to_string(plan.unwrap().path()).unwrap();
+        folder.write("plan.toml", text.replace(r#"["cms"]"#, r#"["serial"]"#));
+        succeed(
+            folder
+                .command("sweep plan.toml --dry-run")
+                .envs(["JDK11", "JDK17", "JDK25"].map(|name| (name, &jdk))),
+        );
     }
 }

@@ -35,9 +35,12 @@ public final class Fragmentation extends Workload {
             long[][] ring = new long[(int) Math.max(1, (live - live / PINNED_PART) / bytes)][];
             for (long made = 0; made < bytesPerPhase / bytes; made++) {
                 int place = (int) (made % ring.length);
-                if (ring[place] != null) words += checked(ring[place], length);
+                if (ring[place] != null) {
+                    words += checked(ring[place], length);
+                    // Pinned any earlier, the survivors would be promoted side by side.
+                    if (dice.below(pinOneIn) == 0) pinned = new Pinned(ring[place], pinned);
+                }
                 ring[place] = stamped(length, length);
-                if (dice.below(pinOneIn) == 0) pinned = new Pinned(ring[place], pinned);
             }
         }
         for (; pinned != null; pinned = pinned.next) words += checked(pinned.array, pinned.array.length);

@@ -43,7 +43,7 @@ pub(in crate::report) struct Style {
 impl Style {
     /// For lines that are no measurement.
     pub const GUIDE: Self =
-        Self { colour: RGBColor(0x88, 0x88, 0x88), marker: MARKERS[0], dash: DASHES[1], hollow: false };
+        Self { colour: RGBColor(0x60, 0x60, 0x60), marker: MARKERS[0], dash: DASHES[1], hollow: false };
 }
 
 /// Hands out the styles of one figure, so that traces of the same collector differ.
