@@ -23,8 +23,9 @@ use super::pool::Pool;
 
 /// The most units of work between two looks at whether a pause is waiting.
 const BATCH: usize = 1024;
-/// The most batches that one allocation does for a cycle that is behind.
+/// One allocation does this many batches for a cycle that is behind, and more for as long as [`ASSIST_TIME`].
 const ASSIST_BATCHES: usize = 4;
+const ASSIST_TIME: Duration = Duration::from_micros(400);
 /// How long a background thread sleeps when others hold all the work of a cycle.
 const RETRY: Duration = Duration::from_micros(200);
 /// The bytes of heap whose marks are cleared in one unit of work.
@@ -220,8 +221,10 @@ impl G1 {
         };
         let (events, phase) = (&self.shared.events, self.cycle.phase());
         let start = events.now();
-        let batches = (0..ASSIST_BATCHES).take_while(|_| self.cycle.pace.is_behind());
-        let units: usize = batches.map(|_| self.advance(heap, phase, seat, BATCH)).sum();
+        let has_time = |batch: &usize| *batch < ASSIST_BATCHES || events.now() - start < ASSIST_TIME;
+        let batches = (0..).take_while(|batch| self.cycle.pace.is_behind() && has_time(batch));
+        let units: usize =
+            batches.map(|_| self.advance(heap, phase, seat, BATCH)).take_while(|&units| units != 0).sum();
         if units != 0 {
             events.emit(&Event::Stall {
                 reason: "Concurrent Mark Cycle",

@@ -78,7 +78,7 @@ impl G1 {
             &evacuated.ages,
             evacuated.promoted_bytes + left_bytes - survived.old,
         );
-        let starts_cycle = self.is_cycle_due(world, demand, had_candidates);
+        let starts_cycle = self.is_cycle_due(world, demand);
         if starts_cycle {
             self.start_cycle(world);
         }

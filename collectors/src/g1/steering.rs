@@ -25,8 +25,9 @@ pub(super) struct Steering {
     /// The free bytes of the largest heap after the latest pause.
     free_bytes: usize,
     last_pause_end: Duration,
-    /// The bytes that the latest pause copied, and of those the ones that it promoted, for each byte of eden.
+    /// The bytes that the latest pause copied, those that it promoted, and the latter for each byte of eden.
     last_copied: usize,
+    last_promoted: usize,
     promotion_rate: f64,
     tenured_at_cycle_start: usize,
     tenured_at_last_pause: usize,
@@ -45,6 +46,7 @@ impl Steering {
             free_bytes: 0,
             last_pause_end: Duration::ZERO,
             last_copied: 0,
+            last_promoted: 0,
             promotion_rate: 0.0,
             tenured_at_cycle_start: 0,
             tenured_at_last_pause: 0,
@@ -63,7 +65,8 @@ impl Steering {
 
     pub(super) fn cycle_ended(&mut self, tenured: usize, pace: &Pace) {
         self.policies.pacing.record(&self.race(pace, 0, 0));
-        self.policies.trigger.grew_during_cycle(self.growth_during_cycle);
+        // The threshold is tested only in pauses, so it can be passed by as much as one of them promotes.
+        self.policies.trigger.grew_during_cycle(self.growth_during_cycle + self.last_promoted);
         let reclaimable: usize = self.candidates.iter().map(|it| it.reclaimable_bytes).sum();
         self.policies.trigger.reclaimed_down_to(tenured - reclaimable);
     }
@@ -157,6 +160,7 @@ impl G1 {
 
         steering.last_pause_end = world.start() + sample.pause;
         steering.last_copied = survived + promoted + sample.survived.old;
+        steering.last_promoted = promoted;
         steering.promotion_rate = (promoted as f64 / sample.collected.eden.max(1) as f64).min(1.0);
         steering.growth_during_cycle += self.tenured_bytes().saturating_sub(steering.tenured_at_last_pause);
     }
@@ -187,11 +191,11 @@ impl G1 {
     }
 
     /// Whether this evacuation pause starts a cycle. Unless asked to, it lets mixed collections finish first.
-    pub(super) fn is_cycle_due(&self, world: &World<'_>, demand: Demand, had_candidates: bool) -> bool {
+    pub(super) fn is_cycle_due(&self, world: &World<'_>, demand: Demand) -> bool {
         match self.cycle.phase() {
             Phase::Marking | Phase::Rebuilding => return false,
             Phase::Idle if demand.goal == Goal::Cycle => return true,
-            _ if had_candidates => return false,
+            _ if !self.steering.lock().candidates.is_empty() => return false,
             Phase::Clearing => return false,
             Phase::Idle => {}
         }

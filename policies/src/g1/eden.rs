@@ -49,7 +49,7 @@ pub struct LargestThatFits {
     pub percent: RangeInclusive<usize>,
     /// Bounds in bytes that the user chose, which outrank all but the lack of free regions.
     pub chosen_bytes: RangeInclusive<usize>,
-    /// The percentage of the heap that eden leaves free, in case more survives than was predicted.
+    /// The percentage of the heap that eden and its survivors leave free, in case more survives than was predicted.
     pub reserve_percent: usize,
     /// The young generation over the survivor regions.
     pub survivor_ratio: usize,
@@ -102,13 +102,14 @@ impl EdenSizing for LargestThatFits {
         let time = predictor.budget().saturating_sub(room.old_time).max(without_eden + fixed / 2);
         let copies =
             |eden| (predictor.survivors(eden, survivor_bytes) + room.old_bytes) * 9 / 8 + region_bytes;
-        let beside_reserve = (free + uncommitted).saturating_sub(share(self.reserve_percent));
+        let with_copies_in = |space: usize| largest(&|eden| eden + copies(eden) <= space);
+        let beside_reserve = with_copies_in((free + uncommitted).saturating_sub(share(self.reserve_percent)));
         let limits = [
             (beside_survivors(share(*self.percent.end())), "the largest young size"),
             (beside_survivors(*self.chosen_bytes.end()), "the chosen young size"),
             (free, "the heap's size"),
             (beside_reserve.max(share(*self.percent.start())), "the reserve"),
-            (largest(&|eden| eden + copies(eden) <= free + uncommitted), "room for survivors"),
+            (with_copies_in(free + uncommitted), "room for survivors"),
             (largest(&|eden| predictor.young_pause(eden, survivor_bytes) <= time), PAUSE_GOAL),
         ];
         let tightest = limits.into_iter().min_by_key(|&(bytes, _)| bytes / region_bytes).unwrap_or_default();
@@ -168,10 +169,10 @@ mod tests {
     #[test]
     fn each_limit_binds_in_turn() {
         let choose = |free, predictor| choose(0..=usize::MAX, Room { free: free * MB, ..ROOM }, predictor);
-        assert_eq!(choose(800, LinearCosts::trained(1000, 20)), (600, "the largest young size"));
-        assert_eq!(choose(400, LinearCosts::trained(1000, 20)), (300, "the reserve"));
+        assert_eq!(choose(900, LinearCosts::trained(1000, 20)), (600, "the largest young size"));
+        assert_eq!(choose(400, LinearCosts::trained(1000, 20)), (244, "the reserve"));
         assert_eq!(choose(90, LinearCosts::trained(1000, 20)), (50, "the reserve"));
-        assert_eq!(choose(426, LinearCosts::trained(1000, 100)), (200, "room for survivors"));
+        assert_eq!(choose(86, LinearCosts::trained(1000, 100)), (40, "room for survivors"));
         assert_eq!(choose(0, LinearCosts::trained(1000, 100)).0, 1);
     }
 
