@@ -6,6 +6,7 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
@@ -17,6 +18,7 @@ use crate::machine::{Bench, Machine};
 use crate::program::Generator;
 use crate::run::catching;
 
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 const SLOTS: usize = 16;
 const LONGEST_LIST: u64 = 6;
 
@@ -107,6 +109,8 @@ struct Round<'a> {
     /// The first, since it may cause others.
     fault: OnceLock<String>,
     reached: Mutex<Reached>,
+    /// The steps that have been finished since progress was last reported.
+    steps: AtomicU64,
 }
 
 impl Round<'_> {
@@ -117,6 +121,7 @@ impl Round<'_> {
             for step in generator.draft(rng.u64(..)).case().steps {
                 machine.run(&step)?;
                 self.exchange.visit(machine.mutator(), &mut rng)?;
+                self.steps.fetch_add(1, Ordering::Relaxed);
             }
             machine.compare()?;
             machine.reached.add("programs", 1);
@@ -127,13 +132,15 @@ impl Round<'_> {
 }
 
 /// Runs `threads` mutators for `duration`, with the settings of `seed` and with verification. `configured` is
-/// told the options.
+/// told the options. A round goes on until its last programs end, which can take long, so `progressed` is
+/// called now and then for as long as steps are being finished.
 pub(crate) fn run_round(
     spec: &CollectorSpec,
     seed: u64,
     threads: usize,
     duration: Duration,
     configured: impl FnOnce(&[String]),
+    progressed: impl Fn(),
 ) -> Result<Reached, String> {
     let mut case = Generator::new(spec).draft(seed).case();
     case.settings.retain(|setting| setting != crate::program::VERIFY);
@@ -148,15 +155,25 @@ pub(crate) fn run_round(
         end: Instant::now() + duration,
         fault: OnceLock::new(),
         reached: Mutex::default(),
+        steps: AtomicU64::new(0),
     };
     let mut rng = Rng::with_seed(seed);
     std::thread::scope(|scope| {
-        for rng in std::iter::repeat_with(|| rng.fork()).take(threads) {
+        // Nothing is sent: the channel closes when the last thread ends.
+        let (running, ended) = mpsc::channel::<()>();
+        for (rng, running) in std::iter::repeat_with(|| rng.fork()).zip(std::iter::repeat_n(running, threads))
+        {
             scope.spawn(|| {
                 if let Err(fault) = catching(|| round.run_programs(rng)) {
                     round.fault.get_or_init(|| fault);
                 }
+                drop(running);
             });
+        }
+        while ended.recv_timeout(PROGRESS_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+            if round.steps.swap(0, Ordering::Relaxed) != 0 {
+                progressed();
+            }
         }
     });
     let mut reached = round.reached.into_inner();

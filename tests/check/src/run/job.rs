@@ -28,6 +28,8 @@ pub(super) enum Message {
     Options(Vec<String>),
     /// A part of what the step with this index does.
     Step(usize, String),
+    /// A round of stress has finished more steps.
+    Progress,
     Done(Result<Reached, String>),
 }
 
@@ -42,8 +44,9 @@ impl Job {
         send(Message::Done(catching(|| match *self {
             Self::Case { ref case, narrated } => run_case(spec, case, narrated.then_some(send)),
             Self::Stress { seed, threads, duration } => {
-                crate::stress::run_round(spec, seed, threads, duration, |options| {
-                    send(Message::Options(options.into()))
+                let configured = |options: &[String]| send(Message::Options(options.into()));
+                crate::stress::run_round(spec, seed, threads, duration, configured, || {
+                    send(Message::Progress)
                 })
             }
         })));

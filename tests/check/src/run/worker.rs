@@ -166,6 +166,7 @@ impl<'a> Worker<'a> {
                     *line += &format!("; {text}")
                 }
                 (Some(Message::Step(index, text)), _) => steps.push((index, text)),
+                (Some(Message::Progress), _) => {}
                 (Some(Message::Done(result)), _) => break Some(result),
                 (None, _) => break None,
             }
