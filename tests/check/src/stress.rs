@@ -109,7 +109,7 @@ struct Round<'a> {
     /// The first, since it may cause others.
     fault: OnceLock<String>,
     reached: Mutex<Reached>,
-    /// The steps that have been finished since progress was last reported.
+    /// The steps that all threads have finished.
     steps: AtomicU64,
 }
 
@@ -133,7 +133,7 @@ impl Round<'_> {
 
 /// Runs `threads` mutators for `duration`, with the settings of `seed` and with verification. `configured` is
 /// told the options. A round goes on until its last programs end, which can take long, so `progressed` is
-/// called now and then for as long as steps are being finished.
+/// called now and then for as long as threads finish steps or allocate.
 pub(crate) fn run_round(
     spec: &CollectorSpec,
     seed: u64,
@@ -170,8 +170,11 @@ pub(crate) fn run_round(
                 drop(running);
             });
         }
+        let mut seen = (0, 0);
         while ended.recv_timeout(PROGRESS_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-            if round.steps.swap(0, Ordering::Relaxed) != 0 {
+            // In a tiny young generation one step can take thousands of collections.
+            let now = (round.steps.load(Ordering::Relaxed), round.bench.runtime.allocated_bytes());
+            if std::mem::replace(&mut seen, now) != now {
                 progressed();
             }
         }

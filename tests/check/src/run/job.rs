@@ -28,7 +28,7 @@ pub(super) enum Message {
     Options(Vec<String>),
     /// A part of what the step with this index does.
     Step(usize, String),
-    /// A round of stress has finished more steps.
+    /// A round of stress is getting on.
     Progress,
     Done(Result<Reached, String>),
 }
