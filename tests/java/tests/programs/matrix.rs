@@ -25,7 +25,8 @@ static PROGRAMS: LazyLock<(PathBuf, Vec<Program>)> = LazyLock::new(|| {
     compile(&sources, &classes);
     let program = |source: &PathBuf| {
         let name = source.file_stem().unwrap().to_str().unwrap().to_owned();
-        let on_hotspot = run_class(jdk_tool("java"), &[HEAP], &classes, &[&name]);
+        // A compilation pending in the background keeps its class loaded, which a program can observe.
+        let on_hotspot = run_class(jdk_tool("java"), &[HEAP, "-Xbatch"], &classes, &[&name]);
         assert!(!on_hotspot.stdout.is_empty(), "{name} prints nothing on HotSpot: {on_hotspot:?}");
         let needs_collection = std::fs::read_to_string(source).unwrap().contains("Needs a collector");
         Program { name, needs_collection, on_hotspot }
