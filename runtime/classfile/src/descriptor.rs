@@ -1,7 +1,7 @@
 //! Field and method descriptors (JVMS 4.3), taken apart without allocation.
 
 use crate::Name;
-use crate::bytecode::Kind;
+use crate::bytecode::{Element, Kind};
 
 /// The most dimensions that an array type may have.
 pub const MAX_DIMENSIONS: usize = 255;
@@ -41,6 +41,21 @@ impl<'a> FieldType<'a> {
     /// The type that a `Class` constant with this name denotes.
     pub fn of_class(name: &'a Name) -> FieldType<'a> {
         if name.is_array() { FieldType::Array(name) } else { FieldType::Object(name) }
+    }
+
+    /// How a value of this type is stored.
+    pub const fn element(self) -> Element {
+        match self {
+            FieldType::Boolean => Element::Boolean,
+            FieldType::Byte => Element::Byte,
+            FieldType::Char => Element::Char,
+            FieldType::Short => Element::Short,
+            FieldType::Int => Element::Int,
+            FieldType::Long => Element::Long,
+            FieldType::Float => Element::Float,
+            FieldType::Double => Element::Double,
+            FieldType::Object(_) | FieldType::Array(_) => Element::Reference,
+        }
     }
 
     /// Takes one type off the front of `rest`.

@@ -10,7 +10,6 @@ use super::failure::{Result, reject};
 use super::hierarchy::{ClassRef, Relations};
 use super::types::{Symbol, Type, WELL_KNOWN};
 use crate::Name;
-use crate::bytecode::Element;
 use crate::descriptor::FieldType;
 
 pub(super) struct Lattice<'a> {
@@ -52,14 +51,7 @@ impl<'a> Lattice<'a> {
                 return Ok(Type::Class(dimensions, self.intern(ClassRef::Named(name))));
             }
             FieldType::Array(name) => return Err(reject!("Illegal array type {name}")),
-            FieldType::Boolean => Element::Boolean,
-            FieldType::Byte => Element::Byte,
-            FieldType::Char => Element::Char,
-            FieldType::Short => Element::Short,
-            FieldType::Int => Element::Int,
-            FieldType::Long => Element::Long,
-            FieldType::Float => Element::Float,
-            FieldType::Double => Element::Double,
+            primitive => primitive.element(),
         };
         Ok(if dimensions == 0 { Type::of(element.kind()) } else { Type::Primitives(dimensions, element) })
     }

@@ -9,7 +9,7 @@ use gclab_classfile::{ClassFile, Flags, Name, Trust};
 use gclab_core::{Level, Shape};
 
 use super::layout::{FieldLayout, INJECTED, strength_of};
-use super::{Class, Field, Method, Sort, dispatch, dotted, element_of};
+use super::{Class, Field, Method, Sort, dispatch, dotted};
 use crate::late::Late;
 use crate::loader::{Loader, Module};
 use crate::thread::{Ref, Result, Thread};
@@ -118,7 +118,7 @@ fn lay_out(
         injected.map(|(_, name, descriptor)| (Name::new(name), Name::new(descriptor), Flags::PRIVATE));
     let slot = |(name, descriptor, flags)| {
         let element =
-            element_of(FieldType::parse(descriptor).expect("descriptors are checked when a class is read"));
+            FieldType::parse(descriptor).expect("descriptors are checked when a class is read").element();
         Slot { name, descriptor, flags, element, offset: 0 }
     };
     let mut slots: Vec<_> = declared.chain(injected).map(slot).collect();

@@ -9,7 +9,7 @@ use gclab_classfile::bytecode::{Element, Instruction, Instructions};
 use gclab_classfile::descriptor::{FieldType, MethodDescriptor};
 use gclab_classfile::{Flags, Name};
 
-use super::{Class, dotted, element_of};
+use super::{Class, dotted};
 use crate::code::{self, Code};
 use crate::invoke::Linker;
 use crate::natives::Builtin;
@@ -68,7 +68,7 @@ pub fn source_name(field_type: FieldType<'_>) -> String {
     let (dimensions, innermost) = field_type.innermost();
     let name = innermost
         .class_name()
-        .map_or_else(|| super::array::keyword(Some(element_of(innermost))).to_owned(), dotted);
+        .map_or_else(|| super::array::keyword(Some(innermost.element())).to_owned(), dotted);
     name + &"[]".repeat(dimensions)
 }
 
@@ -98,7 +98,7 @@ impl Method {
             argument_slots: (parsed.parameter_slots() + usize::from(!flags.is_static())) as u16,
             index: 0,
             virtual_index: None,
-            returns: parsed.return_type().map(element_of),
+            returns: parsed.return_type().map(FieldType::element),
             key: key(name, descriptor),
             file: None,
             native_address: AtomicUsize::new(0),
@@ -141,7 +141,7 @@ impl Method {
     /// How each argument is stored, the receiver first.
     pub fn arguments(&self) -> impl Iterator<Item = Element> + use<> {
         let receiver = (!self.flags.is_static()).then_some(Element::Reference);
-        receiver.into_iter().chain(self.signature().parameters().map(element_of))
+        receiver.into_iter().chain(self.signature().parameters().map(FieldType::element))
     }
 
     pub fn bytecode(&self) -> Option<&'static gclab_classfile::Code<'static>> {

@@ -30,7 +30,6 @@ pub use caches::{Caches, Selection};
 pub use define::{Definition, Hidden};
 pub use field::Field;
 use gclab_classfile::bytecode::Element;
-use gclab_classfile::descriptor::FieldType;
 use gclab_classfile::{ClassFile, Flags, Name};
 use gclab_core::ShapeId;
 pub use metaspace::{FLAGS as METASPACE_FLAGS, Metaspace, MetaspaceLimits};
@@ -114,21 +113,6 @@ impl fmt::Display for Class {
 impl fmt::Debug for Class {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
-    }
-}
-
-/// How a value of this type is stored.
-pub fn element_of(field_type: FieldType<'_>) -> Element {
-    match field_type {
-        FieldType::Boolean => Element::Boolean,
-        FieldType::Byte => Element::Byte,
-        FieldType::Char => Element::Char,
-        FieldType::Short => Element::Short,
-        FieldType::Int => Element::Int,
-        FieldType::Long => Element::Long,
-        FieldType::Float => Element::Float,
-        FieldType::Double => Element::Double,
-        FieldType::Object(_) | FieldType::Array(_) => Element::Reference,
     }
 }
 

@@ -2,11 +2,12 @@
 //! function serves for all ten.
 
 use gclab_classfile::bytecode::Element;
+use gclab_classfile::descriptor::FieldType;
 
 use super::abi::{Scalar, VaList, variadic};
 use super::references::value_from_c;
 use super::{Buffer, Env, Object};
-use crate::class::{Class, Method, element_of};
+use crate::class::{Class, Method};
 use crate::thread::{Ref, Result, Thread, Value};
 
 /// A call's arguments, as C passed them.
@@ -38,7 +39,7 @@ fn invoke(
     mut from: impl Arguments,
 ) -> Result<Value> {
     let mut values: Vec<_> = receiver.map(Value::from).into_iter().collect();
-    for (index, element) in method.signature().parameters().map(element_of).enumerate() {
+    for (index, element) in method.signature().parameters().map(FieldType::element).enumerate() {
         // SAFETY: C passes the arguments that the method's descriptor names.
         values.push(unsafe { value_from_c(t, element, from.take(index, element)) });
     }

@@ -16,7 +16,7 @@ pub use module::{Audience, Declaration, Module};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::class::{Class, Definition, dotted, element_of};
+use crate::class::{Class, Definition, dotted};
 use crate::thread::{Known, Ref, Result, Thread};
 use crate::vm::vm;
 
@@ -239,7 +239,7 @@ impl Loader {
             let (dimensions, innermost) = array.innermost();
             let class = match innermost.class_name() {
                 Some(name) => self.load(t, name)?,
-                None => Some(vm().primitives.class(Some(element_of(innermost)))),
+                None => Some(vm().primitives.class(Some(innermost.element()))),
             };
             return class.map(|class| (0..dimensions).try_fold(class, |class, _| class.array(t))).transpose();
         }
@@ -329,7 +329,7 @@ impl Loader {
     ) -> Result<&'static Class> {
         match field_type.and_then(FieldType::class_name) {
             Some(name) => self.resolve(t, name),
-            None => Ok(vm().primitives.class(field_type.map(element_of))),
+            None => Ok(vm().primitives.class(field_type.map(FieldType::element))),
         }
     }
 }

@@ -8,7 +8,6 @@ use gclab_classfile::descriptor::{FieldType, MethodDescriptor};
 
 use super::frame::element_of;
 use super::{MALFORMED, Result, Translator};
-use crate::class;
 use crate::code::NO_REGISTER as NONE;
 use crate::code::Opcode::{self, *};
 use crate::vm::vm;
@@ -228,7 +227,7 @@ impl Translator {
 
     fn access_field(&mut self, index: u16, holder: &[Kind], writes: bool) -> Result<()> {
         let member = self.method.class.pool().member(index).ok_or(MALFORMED)?;
-        let element = class::element_of(FieldType::parse(member.descriptor).ok_or(MALFORMED)?);
+        let element = FieldType::parse(member.descriptor).ok_or(MALFORMED)?.element();
         match (writes, holder) {
             (false, _) => self.operate(Unresolved, element, holder, Some(element.kind()), 0),
             (true, []) => self.operate(Unresolved, element, &[element.kind()], None, 0),
