@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use gclab_core::options::Flag;
 use gclab_core::{Options, SetupError, platform};
-use gclab_policies::generational::{FillSurvivor, FreeRatio};
+use gclab_policies::generational::{FillSurvivor, FreeRatio, Tenuring, WhileDying};
 use gclab_policies::soft::IdlePerFreeMegabyte;
 
 use crate::parts::Gang;
@@ -62,9 +63,21 @@ pub fn gang(options: &Options, parallel: bool) -> Result<Gang, SetupError> {
 }
 
 /// Tenuring by the age table, with `default_max` unless the user gave a largest threshold.
-pub fn tenuring(options: &Options, default_max: usize) -> FillSurvivor {
+pub fn tenuring(options: &Options, default_max: usize) -> Box<dyn Tenuring> {
     let max = options.given(&MAX_TENURING_THRESHOLD).unwrap_or(default_max);
-    FillSurvivor::new(max as u8, options.get(&TARGET_SURVIVOR_RATIO))
+    let limit = FillSurvivor::new(max as u8, options.get(&TARGET_SURVIVOR_RATIO));
+    while_dying(options, limit, &TARGET_SURVIVOR_RATIO)
+}
+
+/// `limit`, lowered to the age at which objects stop dying. It holds as it is if the user gave a largest threshold,
+/// or its `own` flag.
+pub fn while_dying(
+    options: &Options,
+    limit: impl Tenuring + 'static,
+    own: &Flag<usize>,
+) -> Box<dyn Tenuring> {
+    let is_tuned = [&MAX_TENURING_THRESHOLD, own].iter().any(|flag| options.given(flag).is_some());
+    if is_tuned { Box::new(limit) } else { Box::new(WhileDying::new(limit)) }
 }
 
 /// The bounds on the free share of the heap, with these percentages unless the user gave others.

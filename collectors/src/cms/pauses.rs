@@ -51,7 +51,9 @@ impl Cms {
             self.marker().roots(world, &self.settings.young_gang, &self.old_only(world.heap()));
         }
         self.record_scavenge(cycle);
-        self.sweep_until(world, cycle, |cycle| !self.room_is_short(cycle));
+        // The next cycle needs a young collection's time, so this one may not linger over its reset.
+        let collections = |cycle: &Cycle| if cycle.phase == Phase::Reset { 2 } else { 1 };
+        self.sweep_until(world, cycle, |cycle| self.has_room_for(cycle, collections(cycle)));
         if let Some(decision) = self.consult_trigger(cycle) {
             world.note("gc,ergo", Level::Debug, decision);
         }

@@ -125,13 +125,23 @@ impl Cms {
 
     /// Whether there is room for what `young` bytes promote, even if that is a quarter more than of late.
     pub(super) fn surely_fits(&self, cycle: &Cycle, young: usize) -> bool {
-        young.min((1.25 * cycle.growth.padded()) as usize) <= self.old().usable()
+        Self::at_worst(cycle, young) <= self.old().usable()
+    }
+
+    /// Whether that holds for each of so many young collections.
+    pub(super) fn has_room_for(&self, cycle: &Cycle, collections: usize) -> bool {
+        let young = self.generations.young();
+        collections * Self::at_worst(cycle, young.eden().capacity() + young.from().used())
+            <= self.old().usable()
+    }
+
+    fn at_worst(cycle: &Cycle, young: usize) -> usize {
+        young.min((1.25 * cycle.growth.padded()) as usize)
     }
 
     /// Whether the next young collection may not find room.
     pub(super) fn room_is_short(&self, cycle: &Cycle) -> bool {
-        let young = self.generations.young();
-        !self.surely_fits(cycle, young.eden().capacity() + young.from().used())
+        !self.has_room_for(cycle, 1)
     }
 
     /// Decides, at the end of a pause, whether mutators must watch the marking.

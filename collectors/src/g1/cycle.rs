@@ -14,7 +14,10 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use gclab_core::{Concurrent, ConcurrentPhase, Cycles, Event, Events, Heap, Span, Step};
+use gclab_core::{
+    Collected, Concurrent, ConcurrentPhase, Cycles, Demand, Event, Events, Goal, Heap, PauseKind, Span, Step,
+    World,
+};
 use parking_lot::{Mutex, RwLock};
 
 use super::G1;
@@ -26,6 +29,8 @@ const BATCH: usize = 1024;
 /// One allocation does this many batches for a cycle that is behind, and more for as long as [`ASSIST_TIME`].
 const ASSIST_BATCHES: usize = 4;
 const ASSIST_TIME: Duration = Duration::from_micros(400);
+/// The most batches in a pause that hurries a cycle.
+const HURRIED_BATCHES: usize = 1024;
 /// How long a background thread sleeps when others hold all the work of a cycle.
 const RETRY: Duration = Duration::from_micros(200);
 /// The bytes of heap whose marks are cleared in one unit of work.
@@ -202,6 +207,24 @@ impl G1 {
         };
         self.cycle.pace.done.fetch_add(units, Relaxed);
         units
+    }
+
+    /// Memory has run out: finishes a phase in this pause if little of it is left, which may save a full collection.
+    pub(super) fn hurry(&self, world: &World<'_>, phase: Phase, demand: Demand) -> Collected {
+        if !matches!(phase, Phase::Marking | Phase::Rebuilding) {
+            return Collected::NOTHING;
+        }
+        let timed = world.phase("Hurry Cycle");
+        (0..HURRIED_BATCHES).find(|_| self.advance(world.heap(), phase, 0, BATCH) == 0);
+        drop(timed);
+        world.count("hurried phases", 1);
+        match phase {
+            Phase::Marking => self.remark(world, demand),
+            _ if self.awaits_pause(phase) => {
+                Collected { follow_up: Some((Goal::Young, demand.cause)), ..self.cleanup(world) }
+            }
+            _ => Collected::new(PauseKind::Cleanup),
+        }
     }
 
     /// Clears the marks of up to `bytes` of heap. Returns 1, or 0 if there were none left.

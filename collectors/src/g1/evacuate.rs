@@ -6,6 +6,7 @@
 //! 4. Free its regions, and the humongous objects that nothing refers to. A region whose objects did not all
 //!    find room becomes old.
 //! 5. Learn from the pause, start a cycle if one is due, and size eden.
+//! 6. If memory has run out, hurry the cycle on to its next pause.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -13,11 +14,12 @@ use std::time::Duration;
 
 use gclab_core::{Address, Cause, Collected, Demand, Goal, Level, ObjRef, PauseKind, Span, World};
 use gclab_policies::g1::{Regional, Sample};
+use gclab_policies::generational::Outcome;
 
 use super::G1;
 use super::allocate::NO_REGION;
 use super::log::Census;
-use super::plan::{Gathered, Plan};
+use super::plan::{Logged, Plan};
 use super::regions::State;
 use crate::parts::Evacuator;
 
@@ -48,8 +50,7 @@ impl G1 {
         let evacuator = Evacuator::new(world.heap(), &self.gang, &plan, threshold);
         let (young_slots, old_slots, slot_time) = self.scan_remembered(world, &evacuator, &old);
         let mut evacuated = evacuator.run(world, self.soft_rule(demand));
-        let survived = Gathered::survived(&evacuated.locals);
-        world.promoted(evacuated.promoted_bytes - survived.old);
+        world.promoted(evacuated.promoted_bytes);
         world.count("survivor overflows", evacuated.overflowed.into());
 
         let phase = world.phase("Free Collection Set");
@@ -60,7 +61,7 @@ impl G1 {
             collection_set.into_iter().filter(|&it| regions.state(it).has(State::COLLECTED)),
         );
         let reclaimed_humongous = self.reclaim_humongous(world, &plan);
-        for Gathered { mut logged, .. } in evacuated.locals {
+        for mut logged in evacuated.locals {
             if reclaimed_humongous {
                 logged.retain(|&slot| regions.state_at(slot).has(State::TENURED));
             }
@@ -68,17 +69,21 @@ impl G1 {
         }
         drop(phase);
 
-        let survived = Regional { eden: survived.eden + left_bytes, ..survived };
+        let [eden, survivors @ ..] = evacuated.survived;
+        let survived =
+            Regional { eden: eden + left_bytes, survivor: survivors.iter().sum(), old: evacuated.old_bytes };
         let (copy_time, pause) = (evacuated.copy_time, world.events().now() - world.start());
         let sample = Sample { collected, survived, young_slots, old_slots, slot_time, copy_time, pause };
+        let (promoted, survived_by_age) = (evacuated.promoted_bytes + left_bytes, evacuated.survived);
         self.learn(
             world,
             demand,
             &sample,
             &evacuated.ages,
-            evacuated.promoted_bytes + left_bytes - survived.old,
+            Outcome { promoted, survived_by_age, ..Outcome::default() },
         );
-        let starts_cycle = self.is_cycle_due(world, demand);
+        let out_of_room = self.is_out_of_room(demand);
+        let starts_cycle = self.is_cycle_due(world, demand, out_of_room);
         if starts_cycle {
             self.start_cycle(world);
         }
@@ -92,7 +97,9 @@ impl G1 {
             () => "Young (Normal)",
         };
         let kind = if old.is_empty() { PauseKind::Young } else { PauseKind::Mixed };
-        Collected { title: Some(title.into()), cause: Some(cause), ..Collected::new(kind) }
+        // The cycle's next pause may free enough to save a full collection.
+        let follow_up = out_of_room.then_some((Goal::Phase, demand.cause));
+        Collected { title: Some(title.into()), cause: Some(cause), follow_up, ..Collected::new(kind) }
     }
 
     fn cause_of(&self, demand: Demand) -> Cause {
@@ -173,7 +180,7 @@ impl G1 {
         world: &World<'_>,
         plan: &Plan<'_>,
         left: &mut [ObjRef],
-        gathered: &mut Gathered,
+        logged: &mut Logged,
     ) -> usize {
         if left.is_empty() {
             return 0;
@@ -196,9 +203,7 @@ impl G1 {
         }
         for &object in &*left {
             heap.for_each_slot(object, heap.layout_of(object), |slot| {
-                heap.load(slot)
-                    .into_iter()
-                    .for_each(|target| plan.remember(gathered, slot, target.address()));
+                heap.load(slot).into_iter().for_each(|target| plan.remember(logged, slot, target.address()));
             });
         }
         left.iter().map(|&object| heap.size_of(object)).sum()

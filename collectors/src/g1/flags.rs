@@ -109,7 +109,7 @@ pub(super) fn policies(setup: &Setup<'_>) -> Result<Policies, SetupError> {
     Ok(Policies {
         predictor: Box::new(LinearCosts::new(goal, options.get(&CONFIDENCE_PERCENT))),
         eden: Box::new(eden_sizing(setup)?),
-        tenuring: Box::new(shared::tenuring(options, 15)),
+        tenuring: shared::tenuring(options, 15),
         trigger,
         pacing: Box::new(FinishInTime::default()),
         mixed: Box::new(GarbageFirst::new(live, waste, count, most)),

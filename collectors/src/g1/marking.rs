@@ -21,7 +21,7 @@ impl G1 {
     pub(super) fn start_cycle(&self, world: &World<'_>) {
         let _phase = world.phase("Start Marking");
         let (regions, snapshot) = (self.regions(), &self.shared.snapshot);
-        while self.clear_step(usize::MAX) != 0 {}
+        self.abandon_cycle(world);
         self.drop_candidates();
         let tenured = regions.matching(|state| state.has(State::TENURED));
         let covered: Vec<_> = tenured.map(|region| regions.occupied(region)).collect();

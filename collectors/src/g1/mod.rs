@@ -39,9 +39,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use gclab_core::{
-    Address, AfterWrite, Barriers, BeforeWrite, Collected, Collector, CollectorSpec, Concurrent, Cycles,
-    Demand, Events, Goal, Heap, Level, ObjRef, Request, Setup, SetupError, SpaceRole, SpaceUsage, Span, Step,
-    ThreadBarrier, Usage, Waker, World, platform,
+    Address, AfterWrite, Barriers, BeforeWrite, Cause, Collected, Collector, CollectorSpec, Concurrent,
+    Cycles, Demand, Events, Goal, Heap, Level, ObjRef, Request, Setup, SetupError, SpaceRole, SpaceUsage,
+    Span, Step, ThreadBarrier, Usage, Waker, World, platform,
 };
 use gclab_policies::g1::Policies;
 use parking_lot::Mutex;
@@ -178,6 +178,9 @@ impl Collector for G1 {
         match (demand.goal, self.cycle.phase()) {
             (Goal::Full, _) => self.collect_fully(world, demand),
             (Goal::Young, _) | (Goal::Cycle, Phase::Idle) => self.evacuate(world, demand),
+            (Goal::Phase, phase) if demand.cause == Cause::ALLOCATION_FAILURE => {
+                self.hurry(world, phase, demand)
+            }
             (Goal::Phase, Phase::Marking) => self.remark(world, demand),
             (Goal::Phase, Phase::Rebuilding) if self.awaits_pause(Phase::Rebuilding) => self.cleanup(world),
             (Goal::Cycle | Goal::Phase, _) => Collected::NOTHING,

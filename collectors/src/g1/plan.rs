@@ -1,11 +1,10 @@
 //! What the shared evacuator needs to know of regions: which are collected, where copies go, and which of the
 //! references that it meets must be remembered.
 
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU8};
 
-use gclab_core::{Address, Heap, ObjRef, RegionFlags, Span};
-use gclab_policies::g1::Regional;
+use gclab_core::{Address, Heap, ObjRef, Span};
 use parking_lot::Mutex;
 
 use super::G1;
@@ -15,28 +14,16 @@ use crate::parts::{Destination, Evacuation};
 pub(super) struct Plan<'a> {
     g1: &'a G1,
     heap: Heap<'a>,
-    flags: &'a RegionFlags,
+    /// The regions' flags and their shift, as few loads away as can be.
+    states: (&'a [AtomicU8], u32),
     filling_survivor: Mutex<Option<usize>>,
     most_survivor_regions: usize,
     /// The remembered tenured regions that something has been seen to refer into.
     reached: Box<[AtomicBool]>,
 }
 
-/// What one worker gathers.
-#[derive(Default)]
-pub(super) struct Gathered {
-    /// Slots for refinement.
-    pub(super) logged: Vec<Address>,
-    /// The bytes copied out of survivor regions, eden regions and old regions.
-    copied: [usize; 3],
-}
-
-impl Gathered {
-    pub(super) fn survived(all: &[Self]) -> Regional {
-        let [survivor, eden, old] = [0, 1, 2].map(|from| all.iter().map(|one| one.copied[from]).sum());
-        Regional { eden, survivor, old }
-    }
-}
+/// What one worker gathers: slots for refinement.
+pub(super) type Logged = Vec<Address>;
 
 impl<'a> Plan<'a> {
     pub(super) fn new(g1: &'a G1, heap: Heap<'a>, most_survivor_regions: usize) -> Self {
@@ -44,7 +31,7 @@ impl<'a> Plan<'a> {
         Self {
             g1,
             heap,
-            flags: g1.regions().flags(),
+            states: (g1.regions().flags(), g1.regions().flags().shift()),
             filling_survivor: Mutex::new(None),
             most_survivor_regions,
             reached,
@@ -57,22 +44,22 @@ impl<'a> Plan<'a> {
 
     #[inline(always)]
     fn state(&self, address: Address) -> State {
-        State(self.flags.at(address))
+        State(self.states.0[address.offset() >> self.states.1].load(Relaxed))
     }
 
     /// Does for a slot that the pause has written or moved what the write barrier does for a mutator.
     #[inline(never)]
-    pub(super) fn remember(&self, gathered: &mut Gathered, slot: Address, target: Address) {
+    pub(super) fn remember(&self, logged: &mut Logged, slot: Address, target: Address) {
         if self.state(target).has(State::YOUNG) {
             self.g1.shared.young_slots.insert(slot);
-        } else if self.flags.watches(slot, target) {
-            gathered.logged.push(slot);
+        } else if self.g1.regions().flags().watches(slot, target) {
+            logged.push(slot);
         }
     }
 }
 
 impl Evacuation for Plan<'_> {
-    type Local = Gathered;
+    type Local = Logged;
 
     #[inline(always)]
     fn is_collected(&self, address: Address) -> bool {
@@ -90,7 +77,7 @@ impl Evacuation for Plan<'_> {
 
     fn allocate(
         &self,
-        _: &mut Gathered,
+        _: &mut Logged,
         destination: Destination,
         least: usize,
         wanted: usize,
@@ -109,7 +96,7 @@ impl Evacuation for Plan<'_> {
         })
     }
 
-    fn retire(&self, _: &mut Gathered, _: Destination, used: Span, unused: Span) {
+    fn retire(&self, _: &mut Logged, _: Destination, used: Span, unused: Span) {
         let regions = self.g1.regions();
         if !regions.space(regions.of(used.start)).give_back(unused) {
             self.heap.fill(unused);
@@ -117,28 +104,21 @@ impl Evacuation for Plan<'_> {
     }
 
     #[inline(always)]
-    fn copied(&self, gathered: &mut Gathered, original: Span) {
-        let state = self.state(original.start);
-        let from = usize::from(state.is(State::EDEN)) + 2 * usize::from(state.has(State::TENURED));
-        gathered.copied[from] += original.len();
-    }
-
-    #[inline(always)]
-    fn updated(&self, gathered: &mut Gathered, slot: Address, target: ObjRef) {
+    fn updated(&self, logged: &mut Logged, slot: Address, target: ObjRef) {
         if self.state(slot).stays_tenured() & self.state(target.address()).has(State::REMEMBERED) {
-            self.remember(gathered, slot, target.address());
+            self.remember(logged, slot, target.address());
         }
     }
 
     #[inline(always)]
-    fn skipped(&self, gathered: &mut Gathered, slot: Option<Address>, target: ObjRef) {
+    fn skipped(&self, logged: &mut Logged, slot: Option<Address>, target: ObjRef) {
         if self.state(target.address()).has(State::REMEMBERED) {
-            let reached = &self.reached[target.address().offset() >> self.flags.shift()];
+            let reached = &self.reached[target.address().offset() >> self.states.1];
             if !reached.load(Relaxed) {
                 reached.store(true, Relaxed);
             }
             if let Some(slot) = slot {
-                self.updated(gathered, slot, target);
+                self.updated(logged, slot, target);
             }
         }
     }

@@ -76,13 +76,19 @@ impl Pool {
         Some(region)
     }
 
-    /// Takes the lowest run of `count` adjacent regions, to which the caller gives their roles.
-    pub(super) fn take_run(&mut self, count: usize) -> Option<Range<usize>> {
+    /// The lowest run of `count` adjacent free regions.
+    pub(super) fn find_run(&self, count: usize) -> Option<Range<usize>> {
         let mut run = 0..0;
         self.warm.union(&self.cold).find(|&&region| {
             run = if region == run.end { run.start } else { region }..region + 1;
             run.len() == count
         })?;
+        Some(run)
+    }
+
+    /// Takes that run, to whose regions the caller gives their roles.
+    pub(super) fn take_run(&mut self, count: usize) -> Option<Range<usize>> {
+        let run = self.find_run(count)?;
         run.clone().for_each(|region| self.claim(region));
         Some(run)
     }

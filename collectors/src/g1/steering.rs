@@ -68,7 +68,10 @@ impl Steering {
         // The threshold is tested only in pauses, so it can be passed by as much as one of them promotes.
         self.policies.trigger.grew_during_cycle(self.growth_during_cycle + self.last_promoted);
         let reclaimable: usize = self.candidates.iter().map(|it| it.reclaimable_bytes).sum();
-        self.policies.trigger.reclaimed_down_to(tenured - reclaimable);
+        // What came during the cycle has not been judged, so it is not known to be live.
+        self.policies
+            .trigger
+            .reclaimed_down_to((tenured - reclaimable).saturating_sub(self.growth_during_cycle));
     }
 
     pub(super) fn collected_fully(&mut self, tenured: usize, now: Duration) {
@@ -134,20 +137,20 @@ impl G1 {
         (chosen.iter().map(|it| it.region).collect(), had_candidates)
     }
 
-    /// Tells the policies of an evacuation that added `promoted` bytes to the old generation.
+    /// Tells the policies of an evacuation, whose `outcome` so far says what was promoted and what survived by age.
     pub(super) fn learn(
         &self,
         world: &World<'_>,
         demand: Demand,
         sample: &Sample,
         ages: &AgeTable,
-        promoted: usize,
+        outcome: Outcome,
     ) {
         let steering = &mut *self.steering.lock();
         let mutator = world.start().saturating_sub(steering.last_pause_end);
         let (requested, survived) = (demand.cause != Cause::ALLOCATION_FAILURE, ages.iter().sum());
-        let outcome =
-            Outcome { requested, pause: sample.pause, mutator, survived, promoted, ..Outcome::default() };
+        let outcome @ Outcome { promoted, .. } =
+            Outcome { requested, pause: sample.pause, mutator, survived, ..outcome };
         let (policies, survivor_capacity) =
             (&mut steering.policies, steering.survivor_regions * self.regions().bytes());
         policies.predictor.record(sample);
@@ -190,12 +193,21 @@ impl G1 {
         steering.policies.trigger.threshold(capacity, young)
     }
 
-    /// Whether this evacuation pause starts a cycle. Unless asked to, it lets mixed collections finish first.
-    pub(super) fn is_cycle_due(&self, world: &World<'_>, demand: Demand) -> bool {
+    /// Whether this evacuation pause leaves its allocation no place, or next to no free region.
+    pub(super) fn is_out_of_room(&self, demand: Demand) -> bool {
+        let (pool, regions) = (self.pool.lock(), self.regions());
+        let has_place = || pool.find_run(demand.pending_bytes.div_ceil(regions.bytes()).max(1)).is_some();
+        demand.cause == Cause::ALLOCATION_FAILURE && (pool.free() <= regions.all().len() / 64 || !has_place())
+    }
+
+    /// Whether this evacuation pause starts a cycle. Unless asked to, or `out_of_room`, it lets the last one's
+    /// mixed collections and clearing finish first.
+    pub(super) fn is_cycle_due(&self, world: &World<'_>, demand: Demand, out_of_room: bool) -> bool {
         match self.cycle.phase() {
             Phase::Marking | Phase::Rebuilding => return false,
             Phase::Idle if demand.goal == Goal::Cycle => return true,
             _ if !self.steering.lock().candidates.is_empty() => return false,
+            _ if out_of_room => return true,
             Phase::Clearing => return false,
             Phase::Idle => {}
         }

@@ -68,14 +68,14 @@ pub fn classic(
     default_max_tenuring: usize,
 ) -> Result<Policies, SetupError> {
     let tenuring = shared::tenuring(options, default_max_tenuring);
-    Ok(policies(options, limits, Box::new(free_ratio_sizing(options, limits)?), Box::new(tenuring)))
+    Ok(policies(options, limits, Box::new(free_ratio_sizing(options, limits)?), tenuring))
 }
 
 /// Parallel Scavenge's policies.
 pub fn throughput(options: &Options, limits: Limits) -> Result<Policies, SetupError> {
     let policies = if options.get(&USE_ADAPTIVE_SIZE_POLICY) {
-        let tenuring = balanced_tenuring(options)?;
-        policies(options, limits, Box::new(adaptive_sizing(options, limits)?), Box::new(tenuring))
+        let tenuring = shared::while_dying(options, balanced_tenuring(options)?, &INITIAL_TENURING_THRESHOLD);
+        policies(options, limits, Box::new(adaptive_sizing(options, limits)?), tenuring)
     } else {
         classic(options, limits, 15)?
     };

@@ -30,6 +30,11 @@ pub trait OldGeneration: Send + Sync + 'static {
         self.reserved().len().saturating_sub(self.used())
     }
 
+    /// The bytes of large objects that it may have no span for, though it has room. They stay young meanwhile.
+    fn may_refuse(&self) -> usize {
+        0
+    }
+
     /// Finds exactly `bytes` bytes for a mutator's object.
     fn allocate(&self, heap: Heap<'_>, bytes: usize) -> Option<Span>;
 

@@ -20,10 +20,13 @@ use crate::parts::{BumpSpace, Destination, Evacuation, Evacuator, for_each_dirty
 /// The young generation as a collection set.
 struct Scavenge<'a, O> {
     heap: Heap<'a>,
-    collected: Span,
+    /// Where the collection set starts, and its size.
+    collected: (Address, usize),
     boundary: Address,
     cards: &'a [AtomicU8],
     to: &'a BumpSpace,
+    /// The end of to-space that is kept for large objects.
+    kept: usize,
     old: &'a O,
     workers: usize,
 }
@@ -33,13 +36,13 @@ impl<O: OldGeneration> Evacuation for Scavenge<'_, O> {
 
     #[inline(always)]
     fn is_collected(&self, address: Address) -> bool {
-        self.collected.contains(address)
+        address.offset().wrapping_sub(self.collected.0.offset()) < self.collected.1
     }
 
     fn buffer_bytes(&self, destination: Destination) -> usize {
         let space = match destination {
             Destination::Survivor => self.to.capacity(),
-            Destination::Old => self.collected.len(),
+            Destination::Old => self.collected.1,
         };
         (space / (32 * self.workers)).clamp(256, 64 << 10) / WORD * WORD
     }
@@ -52,6 +55,11 @@ impl<O: OldGeneration> Evacuation for Scavenge<'_, O> {
         wanted: usize,
     ) -> Option<Span> {
         match destination {
+            Destination::Survivor
+                if least < self.kept / 64 && self.to.used() + self.kept > self.to.capacity() =>
+            {
+                None
+            }
             Destination::Survivor => self.to.allocate(least, wanted),
             Destination::Old => self.old.take_buffer(self.heap, cache, least, wanted),
         }
@@ -72,7 +80,7 @@ impl<O: OldGeneration> Evacuation for Scavenge<'_, O> {
 
     #[inline(always)]
     fn updated(&self, _: &mut O::Cache, slot: Address, target: ObjRef) {
-        if (slot < self.boundary) & (target.address() >= self.boundary) {
+        if slot < self.boundary && target.address() >= self.boundary {
             self.cards[Cards::index(slot)].store(DIRTY, Relaxed);
         }
     }
@@ -83,13 +91,14 @@ impl<O: OldGeneration> Generational<O> {
     /// that must follow.
     pub fn scavenge(&self, world: &World<'_>, demand: Demand) -> Collected {
         assert!(self.young.to().used() == 0, "a full collection must follow a promotion failure");
-        let (heap, before) = (world.heap(), self.begin(world));
+        let (heap, before, young) = (world.heap(), self.begin(world), self.young.collection_set());
         let plan = Scavenge {
             heap,
-            collected: self.young.collection_set(),
+            collected: (young.start, young.len()),
             boundary: self.young.reserved().start,
             cards: &self.cards,
             to: self.young.to(),
+            kept: self.old.may_refuse().min(self.young.to().capacity() / 4 * 3),
             old: &self.old,
             workers: self.young_gang.size(),
         };
@@ -104,6 +113,7 @@ impl<O: OldGeneration> Generational<O> {
             survived: self.young.to().used(),
             promoted: evacuated.promoted_bytes,
             overflowed: evacuated.overflowed,
+            survived_by_age: evacuated.survived,
             ..self.outcome(world, demand, &before)
         };
         let sizes = self.learn(world, &outcome, &evacuated.ages);

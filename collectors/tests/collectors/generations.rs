@@ -24,7 +24,8 @@ fn promoted_by(lab: &Lab) -> Option<usize> {
 
 #[test]
 fn an_object_is_promoted_once_it_is_as_old_as_the_threshold() {
-    assert_eq!(promoted_by(&serial(&[])), Some(16));
+    assert_eq!(promoted_by(&serial(&[])), Some(3), "the second collection shows that nothing dies");
+    assert_eq!(promoted_by(&serial(&["-XX:TargetSurvivorRatio=50"])), Some(16));
     assert_eq!(promoted_by(&serial(&["-XX:MaxTenuringThreshold=0"])), Some(1));
     assert_eq!(promoted_by(&serial(&["-XX:MaxTenuringThreshold=3"])), Some(4));
     assert_eq!(promoted_by(&serial(&["-XX:MaxTenuringThreshold=16"])), None);

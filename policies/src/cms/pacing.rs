@@ -56,7 +56,7 @@ impl Pacing for LateAssists {
     }
 
     fn finishes(&self, race: &Race) -> bool {
-        race.done >= race.expected / 4
+        race.done >= race.expected / 4 || race.expected <= self.most
     }
 }
 
@@ -91,6 +91,7 @@ mod tests {
     #[test]
     fn a_marking_that_has_hardly_begun_is_thrown_away() {
         assert!(!PACING.finishes(&race(299, 1.0)) && PACING.finishes(&race(300, 1.0)));
+        assert!(PACING.finishes(&Race { expected: 300, ..race(0, 1.0) }), "unless one stall could do it all");
         assert!(!Unpaced.finishes(&race(1200, 1.0)));
     }
 }

@@ -11,7 +11,7 @@ pub trait MarkingTrigger: Send {
     /// Learns by how much the old generation grew while a cycle ran.
     fn grew_during_cycle(&mut self, _bytes: usize) {}
 
-    /// Learns what the old generation holds once a marking's garbage has been reclaimed.
+    /// Learns how much of what a marking covered is left once its garbage has been reclaimed.
     fn reclaimed_down_to(&mut self, _bytes: usize) {}
 }
 

@@ -5,6 +5,7 @@ mod boundary;
 mod cost;
 mod free_ratio;
 mod guarantee;
+mod mortality;
 mod overhead;
 mod placement;
 mod sizes;
@@ -16,6 +17,7 @@ pub use adaptive::{AdaptiveSizing, Goals};
 pub use boundary::{Boundary, ShareFreeSpace};
 pub use free_ratio::{FreeRatio, FreeRatioSizing};
 pub use guarantee::{PaddedPromotion, PromotionForecast};
+pub use mortality::WhileDying;
 pub use overhead::{NoOverheadLimit, Overhead, OverheadLimit, TimeAndSpaceLimit};
 pub use placement::{BySize, Place, Placement};
 pub use sizes::{Limits, Resize, Sizes, Sizing};
@@ -36,6 +38,8 @@ pub struct Outcome {
     pub mutator: Duration,
     /// The bytes now in a survivor space.
     pub survived: usize,
+    /// The young bytes that were found alive, promoted or not, by the age that they had.
+    pub survived_by_age: AgeTable,
     /// The bytes that moved from the young generation to the old.
     pub promoted: usize,
     /// Whether objects were promoted early because the survivor space was full.

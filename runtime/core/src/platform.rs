@@ -14,6 +14,47 @@ pub fn prefetch<T>(pointer: *const T) {
     let _ = pointer;
 }
 
+/// Like [`prefetch`], for a line that is about to be written: other processors give up their copies now.
+#[inline(always)]
+pub fn prefetch_to_write<T>(pointer: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and x86-64 processors that lack this one ignore it.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) pointer.addr(), options(nomem, nostack, preserves_flags));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = pointer;
+}
+
+/// The bytes of a cache line.
+pub const CACHE_LINE: usize = 64;
+
+/// Copies whole cache lines straight to memory, which saves reading the lines that are overwritten.
+///
+/// # Safety
+/// As for [`std::ptr::copy_nonoverlapping`] of that many lines, and `to` starts a line.
+#[inline]
+pub(crate) unsafe fn stream_lines(from: *const u8, to: *mut u8, lines: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: by the caller's promise. The fence orders the streaming stores before any later access.
+    unsafe {
+        use std::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
+        type Line = [__m128i; CACHE_LINE / size_of::<__m128i>()];
+        for line in 0..lines {
+            let parts = from.cast::<Line>().add(line).read_unaligned();
+            for (index, part) in parts.into_iter().enumerate() {
+                _mm_stream_si128(to.cast::<Line>().add(line).cast::<__m128i>().add(index), part);
+            }
+        }
+        _mm_sfence();
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    // SAFETY: by the caller's promise.
+    unsafe {
+        to.copy_from_nonoverlapping(from, lines * CACHE_LINE)
+    }
+}
+
 /// Runs `work` with the instructions that count and scan bits, if this processor has them. Only code that
 /// is inlined into `work` gains, so mark the closure `#[inline(always)]`.
 #[inline(always)]

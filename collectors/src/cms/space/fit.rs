@@ -2,8 +2,9 @@
 //!
 //! 1. A worker takes a buffer in which promotion is a pointer bump: a roomy hole, or else a piece of a block
 //!    or of the wilderness, while those are plentiful. Small holes are left to grow as their neighbours die.
+//!    While roomy holes last, an object that is too large for them takes no more of a block than it needs.
 //! 2. Once blocks and wilderness are down to a reserve for large objects, it fills small holes, by best fit.
-//! 3. What fits no hole goes to the reserve, then to memory that is swept on the spot, and last to the
+//! 3. What fits no hole goes to memory that is swept on the spot, then to the reserve, and last to the
 //!    wilderness beyond the capacity, which grows the heap.
 
 use std::sync::atomic::Ordering::Relaxed;
@@ -34,6 +35,8 @@ pub(in crate::cms) struct Cache {
     requests: usize,
     requested_bytes: usize,
     largest_request: usize,
+    /// The bytes of the objects that were [`LARGE`].
+    large_bytes: usize,
 }
 
 /// What the space's lock guards.
@@ -46,6 +49,8 @@ pub(super) struct Free {
     typical_bytes: usize,
     /// The size of the largest object that has come lately.
     largest_bytes: usize,
+    /// The percentage of the bytes promoted lately that were in [`LARGE`] objects.
+    large_percent: usize,
     /// The end of the last marked word that the sweep has passed, where the next gap starts.
     pub(super) open_gap: Option<Address>,
 }
@@ -59,6 +64,9 @@ impl Free {
     pub(super) fn absorb(&mut self, cache: &Cache) {
         self.lists.add_chains(&cache.holes);
         self.largest_bytes = cache.largest_request.max(self.largest_bytes - self.largest_bytes / 16);
+        if let Some(percent) = (100 * cache.large_bytes).checked_div(cache.promoted) {
+            self.large_percent = self.large_percent.midpoint(percent.min(100));
+        }
         if let Some(mean) = cache.requested_bytes.checked_div(cache.requests) {
             self.typical_bytes = (self.typical_bytes + mean).div_ceil(2);
         }
@@ -93,9 +101,16 @@ impl FreeListSpace {
         } else {
             free.largest_bytes / 2 + free.lists.block_waste(free.largest_bytes)
         };
-        // A few large objects among many small ones leave nothing over, so this counts for at most half.
+        // A few large objects among many small ones leave nothing over, so then this counts for at most half.
         let usable = self.available().saturating_sub(too_small);
-        usable - left_over.min(usable / 2)
+        usable - left_over.min(usable / 100 * free.large_percent.max(50))
+    }
+
+    /// Room for a few objects as large as have come lately, if the free spans might not hold them.
+    pub(super) fn shortfall(&self) -> usize {
+        let free = self.free.lock();
+        let (wanted, wilderness) = (4 * free.largest_bytes, self.wilderness(usize::MAX).len());
+        if free.largest_bytes >= LARGE && wilderness < self.reserved().len() / 4 { wanted } else { 0 }
     }
 
     /// What is free within `capacity`.
@@ -139,6 +154,7 @@ impl FreeListSpace {
             return Some(cache.holes.pop(heap.memory(), class));
         }
         cache.largest_request = cache.largest_request.max(least);
+        cache.large_bytes += if least >= LARGE { least } else { 0 };
         self.with_free(|free| {
             let roomy = self.take_roomy(heap, free, cache, least, wanted);
             roomy.or_else(|| self.take_sparingly(heap, free, &mut cache.holes, least, wanted))
@@ -155,13 +171,15 @@ impl FreeListSpace {
         wanted: usize,
     ) -> Option<Span> {
         let wilderness = self.wilderness(free.capacity);
-        let is_scarce = free.lists.block_bytes() + wilderness.len() <= free.capacity / RESERVE_FRACTION;
+        let (reserve, roomy) = (free.capacity / RESERVE_FRACTION, free.lists.hole_bytes(ROOMY));
+        let is_scarce = free.lists.block_bytes() + wilderness.len() <= reserve;
         // While memory is scarce, the last roomy holes are for the objects that need them.
-        cache.fills_holes = is_scarce && free.lists.hole_bytes(ROOMY) <= free.capacity / RESERVE_FRACTION;
+        cache.fills_holes = is_scarce && roomy <= reserve;
         if cache.fills_holes {
             return None;
         }
         let hole = free.lists.take_hole(heap.memory(), &mut cache.holes, least.max(ROOMY));
+        let wanted = if hole.is_none() && roomy != 0 { least } else { wanted };
         match hole.or_else(|| (!is_scarce).then(|| free.lists.take_block(least))?) {
             Some(span) => Some(Self::trim(heap, free, &mut cache.holes, span, wanted)),
             None => (!is_scarce && wilderness.len() >= least).then(|| self.extent.allocate(least, wanted))?,
@@ -181,10 +199,12 @@ impl FreeListSpace {
         let wanted = if has_holes { wanted.min(RESERVE_BUFFER).max(least) } else { wanted };
         loop {
             let hole = free.lists.take_hole(heap.memory(), holes, least);
-            if let Some(span) = hole.or_else(|| free.lists.take_block(least)) {
+            let is_swept = self.unswept.load().is_empty();
+            let may_take_block = is_swept || free.lists.block_bytes() > free.capacity / RESERVE_FRACTION;
+            if let Some(span) = hole.or_else(|| may_take_block.then(|| free.lists.take_block(least))?) {
                 return Some(Self::trim(heap, free, holes, span, wanted));
             }
-            if self.wilderness(free.capacity).len() >= least || self.unswept.load().is_empty() {
+            if is_swept {
                 return self.extent.allocate(least, wanted);
             }
             self.sweep_piece(heap, free, usize::MAX, &|_| ());

@@ -115,6 +115,10 @@ impl OldGeneration for FreeListSpace {
         self.taken().saturating_sub(self.released())
     }
 
+    fn may_refuse(&self) -> usize {
+        self.shortfall()
+    }
+
     fn allocate(&self, heap: Heap<'_>, bytes: usize) -> Option<Span> {
         let object = self.take_exactly(heap, bytes)?;
         self.record(object);

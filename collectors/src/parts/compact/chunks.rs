@@ -74,6 +74,11 @@ impl Chunks<'_> {
         address.offset() >> self.shift
     }
 
+    #[inline(always)]
+    fn are_apart(&self, one: Address, other: Address) -> bool {
+        (one.offset() ^ other.offset()) >> self.shift != 0
+    }
+
     /// The chunks that cover any of `span`.
     pub(super) fn covering(&self, span: Span) -> Range<usize> {
         if span.is_empty() { 0..0 } else { self.of(span.start)..self.of(span.end - 1) + 1 }
@@ -152,14 +157,14 @@ impl Scope for Chunks<'_> {
 
     #[inline(always)]
     fn marked(&self, object: Span, layout: Layout) {
-        if self.of(object.start) != self.of(object.end - 1) {
+        if self.are_apart(object.start, object.end - 1) {
             self.note_overhang(object, layout);
         }
     }
 
     #[inline(always)]
     fn edge(&self, slot: Address, target: Address) {
-        if self.of(slot) != self.of(target) {
+        if self.are_apart(slot, target) {
             let reach = &self.reach[self.of(slot)];
             if reach.load(Relaxed) < self.of(target) {
                 reach.fetch_max(self.of(target), Relaxed);

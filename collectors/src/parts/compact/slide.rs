@@ -7,15 +7,13 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use gclab_core::{Address, Heap, Layout, ObjRef, RootSet, Span, WORD, Width, World, platform, with_width};
+use gclab_core::{Address, Heap, Layout, ObjRef, RootSet, Span, Width, Window, World, platform, with_width};
 
 use super::chunks::{Chunks, LARGE_ARRAY};
 use crate::parts::Gang;
 
 /// How many bytes ahead of the object being updated memory is fetched.
 const READ_AHEAD: usize = 2048;
-/// Objects up to this size are moved without a branch on their length.
-const SMALL: usize = 64;
 
 /// The objects that one chunk owns.
 pub(super) struct Piece {
@@ -178,10 +176,10 @@ impl<F: Fn(Span) + Sync> Slide<'_, F> {
             memory.prefetch(at + READ_AHEAD);
             place = if stays { at } else { place };
             // A move of fixed width may spill only over what this piece is yet to fill.
-            if MOVE && bytes <= SMALL && place + SMALL <= (at + bytes).min(target.end) {
-                memory.copy_words::<{ SMALL / WORD }>(at, place);
+            if MOVE && bytes <= Window::BYTES && place + Window::BYTES <= (at + bytes).min(target.end) {
+                memory.window(object.word()).copy_to(memory.window(place.word()), Window::BYTES);
             } else if MOVE {
-                memory.copy(at, place, bytes);
+                memory.relocate(at, place, bytes);
             }
             let object = if MOVE { ObjRef::at(place) } else { object };
             if layout.is_plain() {
@@ -207,7 +205,7 @@ impl<F: Fn(Span) + Sync> Slide<'_, F> {
     fn move_runs(&self, source: Span, mut place: Address) {
         for run in self.chunks.marks.runs(source, true) {
             if run.start != place {
-                self.heap.memory().copy(run.start, place, run.len());
+                self.heap.memory().relocate(run.start, place, run.len());
             }
             place += run.len();
         }

@@ -4,18 +4,21 @@
 //! The first neighbour that an object refers to is copied straight after it, without passing through the
 //! stack. Lists and trees are mostly copied that way, and keep their order.
 
-use gclab_core::{Address, Header, Heap, Layout, ObjRef, Span, WORD, Width, platform};
+use gclab_core::{Address, Header, Heap, Layout, ObjRef, Span, Width, Window, platform};
 
-use super::state::{Buffer, State};
-use super::{Destination, Evacuation, forwarding};
-use crate::parts::workers::{Entry, Lookahead, Queue, SLICE_BYTES, Seat, Stack, is_near};
+use super::claims::{self, Claims};
+use super::state::State;
+use super::{Destination, Evacuation, OLD};
+use crate::parts::workers::{Entry, Lookahead, Next, Queue, SLICE_BYTES, Seat, is_near};
 
-/// Objects up to this size are copied with a move of fixed width, which may run past their end.
-const SMALL: usize = 64;
+/// The bytes of heap that one of the [`Claims`] covers.
+pub(super) const BLOCK: usize = 512;
 /// How many array elements are tested at once.
 const GROUP: usize = 16;
 /// How far ahead of the copies their buffer is fetched.
 const WRITE_AHEAD: usize = 1024;
+/// Copying this many bytes is about a unit of work.
+const BYTES_PER_UNIT: usize = 128;
 
 /// Where an object with this header ends up, if a worker has decided.
 #[inline(always)]
@@ -23,18 +26,12 @@ pub(super) fn new_place(object: ObjRef, header: Header) -> Option<ObjRef> {
     if header.is_forwarded() { header.forwardee() } else { header.is_pinned().then_some(object) }
 }
 
-/// An object that no worker had claimed when its header was read.
+/// An object that this worker is to move.
 #[derive(Clone, Copy)]
 struct Original {
     object: ObjRef,
     header: Header,
     bytes: usize,
-}
-
-/// Where an object ends up. The worker that won the race for it scans it.
-enum Verdict {
-    Won(ObjRef),
-    Lost(ObjRef),
 }
 
 /// A slot, and the object of the collection set that it refers to.
@@ -44,75 +41,63 @@ struct Edge {
     object: ObjRef,
 }
 
-/// One worker's view of an evacuation. Without `SHARED`, no other worker may be running.
+/// One worker's view of an evacuation. Without `SHARED`, no other worker may be copying.
 pub(super) struct Copier<'a, P: Evacuation, W: Width, const SHARED: bool> {
     pub(super) heap: Heap<'a, W>,
-    plan: &'a P,
-    stack: &'a mut Stack,
-    pub(super) state: &'a mut State<P::Local>,
+    pub(super) plan: &'a P,
+    pub(super) claims: &'a Claims,
+    pub(super) seat: &'a mut Seat<State<P::Local>>,
 }
 
 impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
-    #[inline(always)]
-    pub(super) fn new(heap: Heap<'a, W>, plan: &'a P, seat: &'a mut Seat<State<P::Local>>) -> Self {
-        Self { heap, plan, stack: &mut seat.stack, state: &mut seat.state }
-    }
-
     /// A copy to pass to a function that is not inlined, so that this one can stay in registers.
     #[inline(always)]
     fn lend(&mut self) -> Copier<'_, P, W, SHARED> {
         self.lend_as(self.heap)
     }
 
-    /// Like [`lend`](Self::lend), with the heap's width as another type.
+    /// Like [`lend`](Self::lend), with the heap's width as another type, and perhaps as the only worker.
     #[inline(always)]
-    pub(super) fn lend_as<V: Width>(&mut self, heap: Heap<'a, V>) -> Copier<'_, P, V, SHARED> {
-        Copier { heap, plan: self.plan, stack: self.stack, state: self.state }
+    pub(super) fn lend_as<V: Width, const S: bool>(&mut self, heap: Heap<'a, V>) -> Copier<'_, P, V, S> {
+        Copier { heap, plan: self.plan, claims: self.claims, seat: self.seat }
     }
 
     /// Does about `budget` units of work, and returns how many.
-    #[inline(never)]
-    pub(super) fn drain(mut self, budget: usize) -> usize {
-        platform::with_bit_instructions(
-            #[inline(always)]
-            || self.lend().run(budget),
-        )
-    }
-
     #[inline(always)]
-    fn run(mut self, budget: usize) -> usize {
-        let (heap, mut queue) = (self.heap, Queue::default());
-        let (mut lookahead, mut done) = (Lookahead::new(&mut queue), 0);
-        let object_in = |slot| heap.load(slot).map_or(slot, ObjRef::address);
-        while done < budget
-            && let Some(entry) = lookahead.next(self.stack, heap.memory(), object_in)
-        {
-            if let Some(slice) = entry.as_slice() {
-                self.lend().scan_slice(slice);
-                done += 1 + slice.len() / 32;
-                continue;
+    pub(super) fn drain(mut self, budget: usize) -> usize {
+        let (heap, plan, claims, mut queue) = (self.heap, self.plan, self.claims, Queue::default());
+        let (mut lookahead, mut left) = (Lookahead::new(&mut queue), budget as isize);
+        // A slot that was noted twice may have been updated already.
+        let object_in = |slot| heap.load(slot).filter(|object| plan.is_collected(object.address()));
+        let fetch_lock = |object: ObjRef| {
+            if SHARED {
+                platform::prefetch_to_write(claims.lock_of(object.address().offset() / BLOCK));
             }
-            // A slot that was noted twice has been updated already.
-            let slot = entry.address();
-            let Some(object) = heap.load(slot).filter(|object| self.plan.is_collected(object.address()))
-            else {
-                continue;
+        };
+        while left > 0
+            && let Some(next) = lookahead.next(&mut self.seat.stack, heap.memory(), object_in, fetch_lock)
+        {
+            let mut edge = match next {
+                Next::Object(slot, object) => Edge { slot, object },
+                Next::Slice(slice) => {
+                    self.lend().scan_slice(slice);
+                    left -= 1 + slice.len() as isize / 32;
+                    continue;
+                }
             };
-            let (mut edge, room) = (Edge { slot, object }, budget - done);
-            let mut left = room;
+            let before = left;
             loop {
                 left -= 1;
-                match self.update(edge) {
-                    Some(neighbour) if left != 0 => edge = neighbour,
-                    Some(neighbour) => break self.stack.push_if(true, Entry::single(neighbour.slot)),
+                match self.update(edge, &mut left) {
+                    Some(neighbour) if left > 0 => edge = neighbour,
+                    Some(neighbour) => break self.seat.stack.push_if(true, Entry::single(neighbour.slot)),
                     None => break,
                 }
             }
-            lookahead.traced(room - left, edge.object.address());
-            done += room - left;
+            lookahead.traced((before - left) as usize, edge.object.address());
         }
-        lookahead.put_back(self.stack);
-        done
+        lookahead.put_back(&mut self.seat.stack);
+        (budget as isize - left) as usize
     }
 
     /// Pushes `slot` if it refers into the collection set.
@@ -124,9 +109,9 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
     #[inline(always)]
     fn note_edge(&mut self, slot: Address, target: Option<ObjRef>) {
         let is_collected = self.plan.is_collected(target.map_or(Address::new(0), ObjRef::address));
-        self.stack.push_if(is_collected, Entry::single(slot));
+        self.seat.stack.push_if(is_collected, Entry::single(slot));
         if let Some(target) = target.filter(|_| !is_collected) {
-            self.plan.skipped(&mut self.state.local, Some(slot), target);
+            self.plan.skipped(&mut self.seat.state.local, Some(slot), target);
         }
     }
 
@@ -145,10 +130,10 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
                 // Few of them refer into the collection set, so a branch is cheap here.
                 match heap.load(slot) {
                     Some(target) if self.plan.is_collected(target.address()) => {
-                        self.stack.push_if(span.contains(slot), Entry::single(slot))
+                        self.seat.stack.push_if(span.contains(slot), Entry::single(slot))
                     }
                     Some(target) if span.contains(slot) => {
-                        self.plan.skipped(&mut self.state.local, Some(slot), target)
+                        self.plan.skipped(&mut self.seat.state.local, Some(slot), target)
                     }
                     _ => {}
                 }
@@ -169,119 +154,133 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
     /// Keeps the object of a root alive, and returns where it is now.
     pub(super) fn root(&mut self, object: ObjRef) -> ObjRef {
         if !self.plan.is_collected(object.address()) {
-            self.plan.skipped(&mut self.state.local, None, object);
+            self.plan.skipped(&mut self.seat.state.local, None, object);
             return object;
         }
-        let (place, layout) = self.evacuate(object);
-        if let Some(neighbour) = layout.and_then(|layout| self.scan(object, place, layout)) {
-            self.note(neighbour.slot);
+        let header = self.claim(object, self.heap.memory().window(object.word()));
+        new_place(object, header).unwrap_or_else(|| {
+            let bytes = self.heap.size(object, self.heap.layout(header.shape()));
+            self.lend().evacuate(object, header, bytes)
+        })
+    }
+
+    /// Reads an object's header. Unless that is forwarded, no other worker can change it now.
+    #[inline(always)]
+    fn claim(&mut self, object: ObjRef, window: Window<'_>) -> Header {
+        let (header, block) = (Header(claims::read(window.cell(0))), object.address().offset() / BLOCK);
+        if !SHARED || self.seat.state.held.is(block) || header.is_forwarded() {
+            return header;
         }
-        place
+        self.claims.enter(&mut self.seat.state.held, block);
+        Header(claims::read(window.cell(0)))
     }
 
-    /// Returns an edge to a neighbour, which is not on the stack.
     #[inline(always)]
-    fn update(&mut self, Edge { slot, object }: Edge) -> Option<Edge> {
-        let (place, layout) = self.evacuate(object);
+    fn redirect(&mut self, slot: Address, place: ObjRef) {
         self.heap.store(slot, Some(place));
-        self.plan.updated(&mut self.state.local, slot, place);
-        self.scan(object, place, layout?)
+        self.plan.updated(&mut self.seat.state.local, slot, place);
     }
 
-    /// Copies an object of the collection set, if nobody has. Returns where it ends up, and its layout if
-    /// this worker is to scan it.
     #[inline(always)]
-    fn evacuate(&mut self, object: ObjRef) -> (ObjRef, Option<Layout>) {
-        let header = Header(forwarding::read(self.heap.header_cell(object)));
+    fn stays_young(&self, Original { object, header, .. }: Original) -> bool {
+        header.age() < self.seat.state.tenuring_threshold && self.plan.is_young(object)
+    }
+
+    /// Copies the object of an edge, if nobody has, and updates its slot. Returns an edge to a neighbour, which
+    /// is not on the stack. A large object uses up more of the work that is `left`.
+    #[inline(always)]
+    fn update(&mut self, Edge { slot, object }: Edge, left: &mut isize) -> Option<Edge> {
+        let window = self.heap.memory().window(object.word());
+        let header = self.claim(object, window);
         if let Some(place) = new_place(object, header) {
-            return (place, None);
+            self.redirect(slot, place);
+            return None;
         }
         let layout = self.heap.layout(header.shape());
         let original = Original { object, header, bytes: self.heap.size(object, layout) };
-        let stays_young = header.age() < self.state.tenuring_threshold && self.plan.is_young(object);
-        let verdict = if stays_young {
-            self.copy(original, Destination::Survivor)
+        let copy = if self.stays_young(original) {
+            self.copy_small(original, window, Destination::Survivor)
         } else {
-            self.copy(original, Destination::Old)
+            self.copy_small(original, window, Destination::Old)
         };
-        match verdict {
-            Verdict::Won(place) => (place, Some(layout)),
-            Verdict::Lost(place) => (place, None),
-        }
-    }
-
-    #[inline(always)]
-    fn copy(&mut self, original: Original, destination: Destination) -> Verdict {
-        let Original { object, header, bytes } = original;
-        let buffer = &self.state.buffers[destination as usize];
-        if buffer.room() < bytes + SMALL {
-            return self.lend().copy_slowly(Original { object, header, bytes }, destination);
-        }
-        let (memory, from, to) = (self.heap.memory(), object.address(), buffer.top);
-        memory.prefetch(to + WRITE_AHEAD);
-        if bytes <= SMALL / 2 {
-            memory.copy_words::<{ SMALL / 2 / WORD }>(from, to);
-        } else if bytes <= SMALL {
-            memory.copy_words::<{ SMALL / WORD }>(from, to);
-        } else {
-            memory.copy(from, to, bytes);
-        }
-        self.publish(original, destination, to)
-    }
-
-    /// Races to make the bytes at `top`, the top of a buffer, the one copy.
-    #[inline(always)]
-    fn publish(&mut self, original: Original, destination: Destination, top: Address) -> Verdict {
-        let (Original { object, header, bytes }, copy) = (original, ObjRef::at(top));
-        let new_header = if destination == Destination::Survivor { header.aged() } else { header };
-        self.heap.set_header(copy, new_header);
-        if let Err(place) = Self::claim(self.heap, object, header, header.forwarded_to(copy)) {
-            return Verdict::Lost(place);
-        }
-        self.state.buffers[destination as usize].top = top + bytes;
-        self.plan.copied(&mut self.state.local, Span::sized(object.address(), bytes));
-        match destination {
-            Destination::Survivor => self.state.ages[usize::from(new_header.age())] += bytes,
-            Destination::Old => self.plan.promoted(Span::sized(top, bytes)),
-        }
-        Verdict::Won(copy)
-    }
-
-    /// Installs a verdict, or returns where another worker has put the object.
-    #[inline(always)]
-    fn claim(heap: Heap<'_, W>, object: ObjRef, header: Header, verdict: Header) -> Result<(), ObjRef> {
-        forwarding::install::<SHARED>(heap.header_cell(object), header.0, verdict.0)
-            .map_err(|winner| Header(winner).forwardee().unwrap_or(object))
-    }
-
-    /// Pushes the slots of `copy`, but for one that refers to a neighbour, which it returns. It reads them
-    /// from `original`, which need not wait for the copying.
-    #[inline(always)]
-    fn scan(&mut self, original: ObjRef, copy: ObjRef, layout: Layout) -> Option<Edge> {
+        let Some(copy) = copy else {
+            let place = self.lend().evacuate(object, header, original.bytes);
+            self.redirect(slot, place);
+            *left -= (original.bytes / BYTES_PER_UNIT) as isize;
+            return None;
+        };
+        self.redirect(slot, copy);
         if !layout.is_plain() {
             self.lend().scan_unusual(copy, layout);
             return None;
         }
+        self.scan_small(object, window, copy, layout)
+    }
+
+    /// Copies with a move of fixed width, if the object and its buffer allow.
+    #[inline(always)]
+    fn copy_small(
+        &mut self,
+        original: Original,
+        from: Window<'_>,
+        destination: Destination,
+    ) -> Option<ObjRef> {
+        let (memory, buffer) = (self.heap.memory(), self.seat.state.buffers[destination as usize]);
+        if original.bytes > Window::BYTES || buffer.room() < Window::BYTES {
+            return None;
+        }
+        let (copy, to) = (ObjRef::at(buffer.top), memory.window(buffer.top.word()));
+        memory.prefetch(buffer.top + WRITE_AHEAD);
+        from.copy_to(to, original.bytes);
+        let header = self.admit(original, destination, buffer.top);
+        claims::decide(to.cell(0), header.0);
+        claims::decide(from.cell(0), original.header.forwarded_to(copy).0);
+        Some(copy)
+    }
+
+    /// Gives a copy the bytes at `top`, the top of a buffer. Returns its header.
+    #[inline(always)]
+    fn admit(
+        &mut self,
+        Original { object, header, bytes }: Original,
+        destination: Destination,
+        top: Address,
+    ) -> Header {
+        let state = &mut self.seat.state;
+        state.buffers[destination as usize].top = top + bytes;
+        let is_young = destination == Destination::Survivor || self.plan.is_young(object);
+        state.copied[destination as usize][if is_young { usize::from(header.age()) } else { OLD }] += bytes;
+        if destination == Destination::Survivor {
+            return header.aged();
+        }
+        self.plan.promoted(Span::sized(top, bytes));
+        header
+    }
+
+    /// Pushes the slots of `copy`, but for one that refers to a neighbour, which it returns. It reads them
+    /// from the original, which need not wait for the copying.
+    #[inline(always)]
+    fn scan_small(
+        &mut self,
+        original: ObjRef,
+        window: Window<'_>,
+        copy: ObjRef,
+        layout: Layout,
+    ) -> Option<Edge> {
         let (heap, mut neighbour) = (self.heap, None);
-        heap.for_each_masked_slot(
-            original,
+        heap.for_each_masked_offset(
             layout.mask(),
             #[inline(always)]
-            |field| {
-                let Some(object) = heap.load(field) else { return };
-                let slot = copy.address() + (field - original.address());
-                if neighbour.is_none()
-                    && is_near(field, object.address())
-                    && self.plan.is_collected(object.address())
-                {
+            |offset| {
+                let Some(object) = heap.load_in(window, offset) else { return };
+                let slot = copy.address() + offset;
+                if !self.plan.is_collected(object.address()) {
+                    self.plan.skipped(&mut self.seat.state.local, Some(slot), object);
+                } else if neighbour.is_none() && is_near(original.address(), object.address()) {
                     neighbour = Some(Edge { slot, object });
                 } else {
-                    heap.memory().prefetch(if self.plan.is_collected(object.address()) {
-                        object.address()
-                    } else {
-                        field
-                    });
-                    self.note_edge(slot, Some(object));
+                    heap.memory().prefetch(object.address());
+                    self.seat.stack.push_if(true, Entry::single(slot));
                 }
             },
         );
@@ -313,7 +312,7 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
                 if any_collected {
                     self.note_edge(slot, target);
                 } else if let Some(target) = target {
-                    self.plan.skipped(&mut self.state.local, Some(slot), target);
+                    self.plan.skipped(&mut self.seat.state.local, Some(slot), target);
                 }
             }
         }
@@ -328,7 +327,7 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
         if elements.len() <= SLICE_BYTES {
             self.lend().scan_slice(elements)
         } else {
-            self.stack.push_slices(elements)
+            self.seat.stack.push_slices(elements)
         }
     }
 
@@ -339,61 +338,57 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
             return self.note_elements(heap.elements(object));
         }
         if layout.is_reference() && heap.load(heap.referent_slot(object)).is_some() {
-            self.state.references.push(object);
+            self.seat.state.references.push(object);
         }
         heap.for_each_strong_slot(object, layout, |slot| self.note(slot));
     }
 
-    /// When the buffer is nearly used up: tries a new one, then the old generation, and last a pin.
-    #[cold]
+    /// Moves an object of any size, pushes its slots, and returns where it is. Where there is no room it tries a
+    /// new buffer, then the other destination, and last a pin.
     #[inline(never)]
-    fn copy_slowly(&mut self, original: Original, destination: Destination) -> Verdict {
-        if let Some(verdict) = self.copy_exactly(original, destination) {
-            return verdict;
-        }
-        if destination == Destination::Survivor {
-            self.state.overflowed = true;
-            if original.bytes <= SMALL {
-                self.state.tenuring_threshold = 0;
-            }
-            if let Some(verdict) = self.copy_exactly(original, Destination::Old) {
-                return verdict;
+    fn evacuate(mut self, object: ObjRef, header: Header, bytes: usize) -> ObjRef {
+        let (heap, original, mut copy) = (self.heap, Original { object, header, bytes }, None);
+        let stays_young = self.stays_young(original);
+        if stays_young {
+            copy = self.copy_exactly(original, Destination::Survivor);
+            if copy.is_none() {
+                self.seat.state.overflow(bytes <= Window::BYTES);
             }
         }
-        let Original { object, header, .. } = original;
-        if let Err(place) = Self::claim(self.heap, object, header, header.with_pinned(true)) {
-            return Verdict::Lost(place);
+        copy = copy.or_else(|| self.copy_exactly(original, Destination::Old));
+        if copy.is_none() && !stays_young && bytes > BLOCK && self.plan.is_young(object) {
+            // Free lists that have no span of this size may have one after the next sweep.
+            copy = self.copy_exactly(original, Destination::Survivor);
         }
-        self.state.pinned.push(object);
-        Verdict::Won(object)
+        let place = copy.unwrap_or_else(|| {
+            claims::decide(heap.header_cell(object), header.with_pinned(true).0);
+            self.seat.state.pinned.push(object);
+            object
+        });
+        match heap.layout(header.shape()) {
+            layout if layout.is_plain() => {
+                heap.for_each_masked_slot(place, layout.mask(), |slot| self.note(slot))
+            }
+            layout => self.scan_unusual(place, layout),
+        }
+        place
     }
 
-    fn copy_exactly(&mut self, original: Original, destination: Destination) -> Option<Verdict> {
-        let (plan, bytes, index) = (self.plan, original.bytes, destination as usize);
-        let (buffer, wanted) = (self.state.buffers[index], plan.buffer_bytes(destination));
-        let mut set_aside = None;
-        if buffer.room() < bytes {
-            if self.state.has_rivals && buffer.room() > wanted / 16 {
-                // Too much is left to waste, so this object gets a buffer of its own.
-                self.state.buffers[index] =
-                    Buffer::new(plan.allocate(&mut self.state.local, destination, bytes, bytes)?);
-                set_aside = Some(buffer);
-            } else {
-                self.state.replace_buffer(plan, destination, Buffer::default());
-                self.state.buffers[index] = Buffer::new(plan.allocate(
-                    &mut self.state.local,
-                    destination,
-                    bytes,
-                    wanted.max(bytes),
-                )?);
-            }
+    #[inline(always)]
+    fn copy_exactly(&mut self, original: Original, destination: Destination) -> Option<ObjRef> {
+        let (heap, Original { object, header, bytes }) = (self.heap, original);
+        let set_aside = self.seat.state.make_room(self.plan, destination, bytes)?;
+        let top = self.seat.state.buffers[destination as usize].top;
+        let (copy, new_header) = (ObjRef::at(top), self.admit(original, destination, top));
+        claims::decide(heap.header_cell(object), header.forwarded_to(copy).0);
+        if SHARED && bytes > BLOCK {
+            self.claims.leave(&mut self.seat.state.held);
         }
-        let top = self.state.buffers[index].top;
-        self.heap.memory().copy(original.object.address(), top, bytes);
-        let verdict = self.publish(original, destination, top);
+        heap.memory().relocate(object.address(), top, bytes);
+        heap.set_header(copy, new_header);
         if let Some(buffer) = set_aside {
-            self.state.replace_buffer(plan, destination, buffer);
+            self.seat.state.replace_buffer(self.plan, destination, buffer);
         }
-        Some(verdict)
+        Some(copy)
     }
 }

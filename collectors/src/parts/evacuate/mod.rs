@@ -8,19 +8,27 @@
 //! An object that finds no room is pinned where it is, and scanned there. The trace completes as usual, so
 //! after such a failure every reference is valid, but the collection set is not empty.
 
+mod claims;
 mod copier;
-mod forwarding;
 mod state;
 
 use std::time::Duration;
 
-use gclab_core::{Address, Heap, ObjRef, RefWidth, RootSet, SoftRule, Span, Tracer, World, with_width};
+use gclab_core::{
+    Address, Heap, MAX_AGE, ObjRef, RefWidth, RootSet, SoftRule, Span, Tracer, World, with_width,
+};
 use gclab_policies::generational::AgeTable;
 
+use self::claims::Claims;
 use self::copier::Copier;
 use self::state::State;
 use super::Gang;
-use super::workers::{Seat, WorkList};
+use super::workers::{Seat, WorkList, batch};
+
+/// Stands for the age of an object that is not young.
+const OLD: usize = MAX_AGE as usize + 1;
+/// With this many locks, workers seldom want the same cache line of them at once.
+const MOST_CLAIMS: usize = 1 << 16;
 
 /// Where a copy goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,11 +67,7 @@ pub trait Evacuation: Sync {
     /// Takes back a span that `allocate` gave: `used` holds copies, and `unused` follows it.
     fn retire(&self, local: &mut Self::Local, destination: Destination, used: Span, unused: Span);
 
-    /// Tells of each object that has been copied, at its old place.
-    #[inline(always)]
-    fn copied(&self, _local: &mut Self::Local, _original: Span) {}
-
-    /// Tells of each copy in [`Destination::Old`], before its fields are updated.
+    /// Tells where each copy in [`Destination::Old`] lies, perhaps before it is there.
     fn promoted(&self, _copy: Span) {}
 
     /// `slot` now holds `target`: an edge that may need remembering. It referred into the collection set,
@@ -79,8 +83,12 @@ pub trait Evacuation: Sync {
 pub struct Evacuated<L> {
     /// The bytes copied to [`Destination::Survivor`], by their new age.
     pub ages: AgeTable,
-    /// The bytes copied to [`Destination::Old`].
+    /// The young bytes copied to either destination, by the age that they had.
+    pub survived: AgeTable,
+    /// The young bytes copied to [`Destination::Old`].
     pub promoted_bytes: usize,
+    /// The bytes copied that were not young.
+    pub old_bytes: usize,
     /// Whether any object was promoted early, for lack of survivor space.
     pub overflowed: bool,
     /// The live objects that are still in the collection set, in no order. Their headers are as before.
@@ -96,11 +104,19 @@ pub struct Evacuator<'a, P: Evacuation> {
     heap: Heap<'a>,
     gang: &'a Gang,
     plan: &'a P,
+    claims: Claims,
     work: WorkList<State<P::Local>>,
 }
 
 /// Takes the slots that [`Evacuator::scan`] finds. One may be given twice.
 pub struct Edges<'a, P: Evacuation>(Copier<'a, P, RefWidth, true>);
+
+/// Gives up the block that a worker holds when it stops copying, even by a panic.
+impl<P: Evacuation> Drop for Edges<'_, P> {
+    fn drop(&mut self) {
+        self.0.claims.leave(&mut self.0.seat.state.held);
+    }
+}
 
 impl<P: Evacuation> Edges<'_, P> {
     /// Notes one slot.
@@ -114,12 +130,12 @@ impl<P: Evacuation> Edges<'_, P> {
     #[inline(always)]
     pub fn object_within(&mut self, object: ObjRef, span: Span) {
         let heap = self.0.heap;
-        with_width!(heap => self.0.lend_as(heap).note_within(object, span));
+        with_width!(heap => self.0.lend_as::<_, true>(heap).note_within(object, span));
     }
 
     /// What this worker gathers for the collector.
     pub fn local(&mut self) -> &mut P::Local {
-        &mut self.0.state.local
+        &mut self.0.seat.state.local
     }
 }
 
@@ -128,17 +144,18 @@ impl<'a, P: Evacuation> Evacuator<'a, P> {
     pub fn new(heap: Heap<'a>, gang: &'a Gang, plan: &'a P, tenuring_threshold: u8) -> Self {
         let work =
             WorkList::new(gang.size(), gang.queue_size(), || State::new(tenuring_threshold, gang.size()));
-        Self { heap, gang, plan, work }
+        let locks = if gang.size() == 1 { 1 } else { MOST_CLAIMS.min(heap.span().len() / copier::BLOCK) };
+        Self { heap, gang, plan, claims: Claims::new(locks), work }
     }
 
-    fn copier<'s>(&'s self, seat: &'s mut Seat<State<P::Local>>) -> Copier<'s, P, RefWidth, true> {
-        Copier::new(self.heap, self.plan, seat)
+    fn edges<'s>(&'s self, seat: &'s mut Seat<State<P::Local>>) -> Edges<'s, P> {
+        Edges(Copier { heap: self.heap, plan: self.plan, claims: &self.claims, seat })
     }
 
     /// Step 1. Runs `task` as [`Gang::for_each`] does.
     pub fn scan(&self, tasks: usize, task: impl Fn(usize, &mut Edges<'_, P>) -> usize + Sync) {
         self.gang.for_each(tasks, |worker, number| {
-            self.work.visit(worker.seat(), |seat| task(number, &mut Edges(self.copier(seat))))
+            self.work.visit(worker.seat(), |seat| task(number, &mut self.edges(seat)))
         });
     }
 
@@ -148,9 +165,9 @@ impl<'a, P: Evacuation> Evacuator<'a, P> {
         let roots = world.roots(RootSet::Strong);
         self.gang.for_each(roots.groups(), |worker, group| {
             self.work.visit(worker.seat(), |seat| {
-                let (mut copier, mut units) = (self.copier(seat), 1);
+                let (mut edges, mut units) = (self.edges(seat), 1);
                 roots.visit_group(group, |root| {
-                    root.update(|object| copier.root(object));
+                    root.update(|object| edges.0.root(object));
                     units += 1;
                 });
                 units
@@ -171,12 +188,13 @@ impl<'a, P: Evacuation> Evacuator<'a, P> {
     }
 
     fn copy_reachable(&self) {
-        let Self { heap, plan, .. } = *self;
+        let heap = self.heap;
         self.work.drain(self.gang, |seat, alone, budget| {
+            let copier = &mut self.edges(seat).0;
             with_width!(heap => if alone {
-                Copier::<P, _, false>::new(heap, plan, seat).drain(budget)
+                batch(#[inline(always)] || copier.lend_as::<_, false>(heap).drain(budget))
             } else {
-                Copier::<P, _, true>::new(heap, plan, seat).drain(budget)
+                batch(#[inline(always)] || copier.lend_as::<_, true>(heap).drain(budget))
             })
         });
     }
@@ -184,7 +202,9 @@ impl<'a, P: Evacuation> Evacuator<'a, P> {
     fn finish(self, copy_time: Duration) -> Evacuated<P::Local> {
         let mut total = Evacuated {
             ages: AgeTable::default(),
+            survived: AgeTable::default(),
             promoted_bytes: 0,
+            old_bytes: 0,
             overflowed: false,
             left_behind: Vec::new(),
             copy_time,
@@ -209,7 +229,7 @@ impl<P: Evacuation> Tracer for Evacuator<'_, P> {
     }
 
     fn trace(&mut self, object: ObjRef) -> ObjRef {
-        self.copier(&mut self.work.seat(0)).root(object)
+        self.edges(&mut self.work.seat(0)).0.root(object)
     }
 
     fn drain(&mut self) -> Vec<ObjRef> {

@@ -1,9 +1,9 @@
 //! What one worker of an evacuation owns: its buffers, and what it has found so far.
 
-use gclab_core::{Address, ObjRef, Span};
-use gclab_policies::generational::AgeTable;
+use gclab_core::{Address, MAX_AGE, ObjRef, Span};
 
-use super::{Destination, Evacuated, Evacuation};
+use super::claims::Held;
+use super::{Destination, Evacuated, Evacuation, OLD};
 
 /// Memory that one worker copies into without synchronising.
 #[derive(Clone, Copy, Default)]
@@ -14,7 +14,7 @@ pub(super) struct Buffer {
 }
 
 impl Buffer {
-    pub(super) fn new(span: Span) -> Self {
+    fn new(span: Span) -> Self {
         Self { start: span.start, top: span.start, end: span.end }
     }
 
@@ -29,11 +29,12 @@ pub(super) struct State<L> {
     pub(super) buffers: [Buffer; 2],
     /// Drops to 0 once the survivor space is full.
     pub(super) tenuring_threshold: u8,
+    pub(super) held: Held,
     /// Whether other workers allocate too, so that the rest of a buffer cannot be given back.
-    pub(super) has_rivals: bool,
-    pub(super) overflowed: bool,
-    pub(super) ages: AgeTable,
-    promoted_bytes: usize,
+    has_rivals: bool,
+    overflowed: bool,
+    /// The bytes copied to each destination, by the age that they had or under [`OLD`].
+    pub(super) copied: [[usize; OLD + 1]; 2],
     pub(super) pinned: Vec<ObjRef>,
     pub(super) references: Vec<ObjRef>,
     pub(super) local: L,
@@ -46,12 +47,55 @@ impl<L: Default> State<L> {
             tenuring_threshold,
             has_rivals: workers > 1,
             overflowed: false,
-            ages: AgeTable::default(),
-            promoted_bytes: 0,
+            held: Held::NONE,
+            copied: Default::default(),
             pinned: Vec::new(),
             references: Vec::new(),
             local: L::default(),
         }
+    }
+
+    /// Notes that an object has found the survivor space full. After a small one, no other need try.
+    pub(super) fn overflow(&mut self, is_small: bool) {
+        self.overflowed = true;
+        if is_small {
+            self.tenuring_threshold = 0;
+        }
+    }
+
+    /// Sees to it that the buffer for `destination` holds `bytes` more, unless its space is full. Returns any
+    /// buffer that is to take its place again after that one object.
+    #[inline(always)]
+    pub(super) fn make_room(
+        &mut self,
+        plan: &impl Evacuation<Local = L>,
+        destination: Destination,
+        bytes: usize,
+    ) -> Option<Option<Buffer>> {
+        if self.buffers[destination as usize].room() >= bytes {
+            Some(None)
+        } else {
+            self.refill(plan, destination, bytes)
+        }
+    }
+
+    #[inline(never)]
+    fn refill(
+        &mut self,
+        plan: &impl Evacuation<Local = L>,
+        destination: Destination,
+        bytes: usize,
+    ) -> Option<Option<Buffer>> {
+        let (buffer, wanted) = (self.buffers[destination as usize], plan.buffer_bytes(destination));
+        // If too much is left to waste, the object gets a buffer of its own.
+        let set_aside = (self.has_rivals && buffer.room() > wanted / 16).then_some(buffer);
+        if set_aside.is_none() {
+            self.replace_buffer(plan, destination, Buffer::default());
+        }
+        let wanted = if set_aside.is_some() { bytes } else { wanted.max(bytes) };
+        self.buffers[destination as usize] =
+            Buffer::new(plan.allocate(&mut self.local, destination, bytes, wanted)?);
+        Some(set_aside)
     }
 
     /// Hands the buffer for `destination` back, and goes on with `next`.
@@ -63,7 +107,6 @@ impl<L: Default> State<L> {
     ) {
         let Buffer { start, top, end } = std::mem::replace(&mut self.buffers[destination as usize], next);
         if start != end {
-            self.promoted_bytes += if destination == Destination::Old { top - start } else { 0 };
             plan.retire(&mut self.local, destination, Span::new(start, top), Span::new(top, end));
         }
     }
@@ -71,8 +114,13 @@ impl<L: Default> State<L> {
     pub(super) fn finish(&mut self, plan: &impl Evacuation<Local = L>, total: &mut Evacuated<L>) {
         self.replace_buffer(plan, Destination::Survivor, Buffer::default());
         self.replace_buffer(plan, Destination::Old, Buffer::default());
-        total.ages.iter_mut().zip(self.ages).for_each(|(total, bytes)| *total += bytes);
-        total.promoted_bytes += self.promoted_bytes;
+        let [stayed_young, promoted] = self.copied;
+        for age in 0..OLD {
+            total.ages[(age + 1).min(MAX_AGE.into())] += stayed_young[age];
+            total.survived[age] += stayed_young[age] + promoted[age];
+            total.promoted_bytes += promoted[age];
+        }
+        total.old_bytes += promoted[OLD];
         total.overflowed |= self.overflowed;
         total.left_behind.append(&mut self.pinned);
         total.locals.push(std::mem::take(&mut self.local));

@@ -19,7 +19,7 @@ use gclab_core::{
 
 use self::scanner::Scanner;
 use super::Gang;
-use super::workers::{Entry, WorkList};
+use super::workers::{Entry, Seat, WorkList, batch};
 
 /// Which objects a marking covers. Those outside count as live, and are not scanned.
 pub trait Scope: Sync {
@@ -143,24 +143,23 @@ impl Marker {
     /// Scans about `budget` objects on a seat that nobody else is using, while mutators and other seats
     /// run. Returns the units of work done: 0 if it found nothing grey.
     pub fn step<S: Scope>(&self, heap: Heap<'_>, scope: &S, seat: usize, budget: usize) -> usize {
-        self.step_as::<S, true>(heap, scope, seat, budget)
+        self.work.step(seat, budget, |seat, budget| self.batch::<S, true>(heap, scope, seat, budget))
     }
 
     /// A faster [`step`](Self::step), for when no other thread is marking.
     pub fn step_alone<S: Scope>(&self, heap: Heap<'_>, scope: &S, seat: usize, budget: usize) -> usize {
-        self.step_as::<S, false>(heap, scope, seat, budget)
+        self.work.step(seat, budget, |seat, budget| self.batch::<S, false>(heap, scope, seat, budget))
     }
 
-    fn step_as<S: Scope, const SHARED: bool>(
+    fn batch<S: Scope, const SHARED: bool>(
         &self,
         heap: Heap<'_>,
         scope: &S,
-        seat: usize,
+        seat: &mut Seat<Vec<ObjRef>>,
         budget: usize,
     ) -> usize {
-        self.work.step(seat, budget, |seat, budget| {
-            with_width!(heap => Scanner::<S, _, SHARED>::new(heap, self.marks(), scope, seat).drain(budget))
-        })
+        let marks = self.marks();
+        with_width!(heap => batch(#[inline(always)] || Scanner::<S, _, SHARED>::new(heap, marks, scope, seat).drain(budget)))
     }
 
     /// Whether nothing is grey and no seat is in use. While other threads step, this is only a hint.
@@ -170,13 +169,9 @@ impl Marker {
 
     /// Scans until nothing is grey. The world must be stopped.
     pub fn drain<S: Scope>(&self, heap: Heap<'_>, gang: &Gang, scope: &S) {
-        let marks = self.marks();
-        self.work.drain(gang, |seat, alone, budget| {
-            with_width!(heap => if alone {
-                Scanner::<S, _, false>::new(heap, marks, scope, seat).drain(budget)
-            } else {
-                Scanner::<S, _, true>::new(heap, marks, scope, seat).drain(budget)
-            })
+        self.work.drain(gang, |seat, alone, budget| match alone {
+            true => self.batch::<S, false>(heap, scope, seat, budget),
+            false => self.batch::<S, true>(heap, scope, seat, budget),
         });
     }
 

@@ -3,11 +3,11 @@
 //! The first neighbour that an object refers to is scanned straight after it, without passing through the
 //! stack. Lists and trees are mostly traced that way.
 
-use gclab_core::{Address, Heap, Layout, ObjRef, Span, Width, platform};
+use gclab_core::{Address, Heap, Layout, ObjRef, Span, Width};
 
 use super::bitmap::Pending;
 use super::{Marks, Scope};
-use crate::parts::workers::{Entry, Lookahead, Queue, Seat, Stack, is_near};
+use crate::parts::workers::{Entry, Lookahead, Next, Queue, Seat, Stack, is_near};
 
 /// One worker's view of a marking. Without `SHARED`, no other thread may be marking.
 pub(super) struct Scanner<'a, S, W: Width, const SHARED: bool> {
@@ -42,27 +42,23 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
     }
 
     /// Does about `budget` units of work, and returns how many.
-    #[inline(never)]
-    pub(super) fn drain(mut self, budget: usize) -> usize {
-        platform::with_bit_instructions(
-            #[inline(always)]
-            || self.lend().run(budget),
-        )
-    }
-
     #[inline(always)]
-    fn run(mut self, budget: usize) -> usize {
+    pub(super) fn drain(mut self, budget: usize) -> usize {
         let (mut queue, mut pending) = (Queue::default(), self.marks.pending());
         let (mut lookahead, mut done) = (Lookahead::new(&mut queue), 0);
+        let object_at = |address: Address| ObjRef::decode(address.word() as u64);
         while done < budget
-            && let Some(entry) = lookahead.next(self.stack, self.heap.memory(), |object| object)
+            && let Some(next) = lookahead.next(self.stack, self.heap.memory(), object_at, |_| ())
         {
-            if let Some(slice) = entry.as_slice() {
-                self.lend().scan_slice(slice);
-                done += 1 + slice.len() / 16;
-                continue;
-            }
-            let (mut object, room) = (ObjRef::at(entry.address()), budget - done);
+            let mut object = match next {
+                Next::Object(_, object) => object,
+                Next::Slice(slice) => {
+                    self.lend().scan_slice(slice);
+                    done += 1 + slice.len() / 16;
+                    continue;
+                }
+            };
+            let room = budget - done;
             let mut left = room;
             loop {
                 left -= 1;

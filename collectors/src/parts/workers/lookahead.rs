@@ -3,7 +3,8 @@
 //! An object that lies near the previous one is probably in the cache, and is traced at once, which keeps
 //! depth-first order. Any other waits in a short queue while it is fetched.
 
-use gclab_core::{Address, Memory};
+use gclab_core::platform::CACHE_LINE;
+use gclab_core::{Address, Memory, ObjRef, Span};
 
 use super::{Entry, Stack};
 
@@ -11,7 +12,6 @@ use super::{Entry, Stack};
 const DEPTH: usize = 16;
 /// The bytes on either side of an object that count as near.
 const NEAR: usize = 448;
-const CACHE_LINE: isize = 64;
 
 /// Whether having read at `known` makes reading at `other` cheap.
 #[inline(always)]
@@ -31,7 +31,15 @@ pub(crate) struct Lookahead<'q> {
     traced_since_wait: usize,
 }
 
-pub(crate) type Queue = [Entry; DEPTH];
+/// Entries, each with the object that it led to.
+pub(crate) type Queue = [(Entry, Option<ObjRef>); DEPTH];
+
+/// What to trace next.
+pub(crate) enum Next {
+    /// The address of an entry, and the object that it leads to.
+    Object(Address, ObjRef),
+    Slice(Span),
+}
 
 impl<'q> Lookahead<'q> {
     #[inline(always)]
@@ -46,49 +54,54 @@ impl<'q> Lookahead<'q> {
         self.traced_since_wait += objects;
     }
 
-    /// The entry to process next. `object_of` says where an entry that is not a slice leads.
+    /// `object_of` says where an entry that is not a slice leads, unless it needs no tracing. `fetch_more` is told
+    /// of each object that must wait.
     #[inline(always)]
     pub(crate) fn next(
         &mut self,
         stack: &mut Stack,
         memory: Memory<'_>,
-        object_of: impl Fn(Address) -> Address,
-    ) -> Option<Entry> {
+        object_of: impl Fn(Address) -> Option<ObjRef>,
+        fetch_more: impl Fn(ObjRef),
+    ) -> Option<Next> {
         while self.added - self.taken < DEPTH
             && let Some(entry) = stack.pop()
         {
-            if entry.as_slice().is_some() {
-                return Some(entry);
+            if let Some(slice) = entry.as_slice() {
+                return Some(Next::Slice(slice));
             }
-            let object = object_of(entry.address());
-            if is_near(self.latest, object) {
-                return Some(entry);
+            let Some(object) = object_of(entry.address()) else { continue };
+            if is_near(self.latest, object.address()) {
+                return Some(Next::Object(entry.address(), object));
             }
-            let fetch = |offset| memory.prefetch(Address::new(object.offset().wrapping_add_signed(offset)));
+            let fetch =
+                |offset| memory.prefetch(Address::new(object.address().offset().wrapping_add(offset)));
             fetch(0);
             fetch(CACHE_LINE / 2 - 1);
             // If the last distant object came with neighbours, this one probably does too.
             if self.traced_since_wait > 1 {
-                for line in [-2, -1, 1, 2] {
-                    fetch(line * CACHE_LINE);
+                for offset in [CACHE_LINE, 2 * CACHE_LINE] {
+                    fetch(offset.wrapping_neg());
+                    fetch(offset);
                 }
             }
-            self.queue[self.added % DEPTH] = entry;
+            fetch_more(object);
+            self.queue[self.added % DEPTH] = (entry, Some(object));
             self.added += 1;
         }
         if self.taken == self.added {
             return None;
         }
-        self.taken += 1;
-        self.traced_since_wait = 0;
-        Some(self.queue[(self.taken - 1) % DEPTH])
+        let (entry, object) = self.queue[self.taken % DEPTH];
+        (self.taken, self.traced_since_wait) = (self.taken + 1, 0);
+        Some(Next::Object(entry.address(), object?))
     }
 
     /// Returns the entries that are still waiting to the stack.
     #[inline(always)]
     pub(crate) fn put_back(self, stack: &mut Stack) {
         for index in (self.taken..self.added).rev() {
-            stack.push_if(true, self.queue[index % DEPTH]);
+            stack.push_if(true, self.queue[index % DEPTH].0);
         }
     }
 }

@@ -9,6 +9,6 @@ mod work_list;
 
 pub use gang::Gang;
 pub use job::Worker;
-pub(crate) use lookahead::{Lookahead, Queue, is_near};
+pub(crate) use lookahead::{Lookahead, Next, Queue, is_near};
 pub(crate) use stack::{Entry, SLICE_BYTES, Stack};
-pub(crate) use work_list::{Seat, WorkList};
+pub(crate) use work_list::{Seat, WorkList, batch};

@@ -22,6 +22,13 @@ const PATIENCE: usize = 128;
 
 type Packet = Vec<Entry>;
 
+/// Runs a tracing loop as a function of its own, so that it has all the registers. Mark the closure
+/// `#[inline(always)]`.
+#[inline(never)]
+pub(crate) fn batch(trace: impl FnOnce() -> usize) -> usize {
+    gclab_core::platform::with_bit_instructions(trace)
+}
+
 /// What belongs to one worker at a time.
 pub(crate) struct Seat<S> {
     pub(crate) stack: Stack,

@@ -92,3 +92,12 @@ fn floating_garbage_is_measured_and_freed_by_the_next_cycle() {
         ["Floating garbage: 12K of 28K marked", "Floating garbage: 0K of 16K marked"]
     );
 }
+
+#[test]
+fn a_large_object_that_fits_no_free_span_stays_young() {
+    let (lab, mut mutator, _table) = perforated();
+    let arrays: Vec<_> = (0..2).map(|_| mutator.allocate_array(lab.bytes, 12_000).unwrap()).collect();
+    mutator.collect(Goal::Young);
+    assert_eq!((lab.counter("promotion failures"), lab.pauses(PauseKind::Full)), (0, 0));
+    assert!(lab.used(SpaceRole::Survivor) > 12_000 && mutator.length(mutator.get(&arrays[1])) == 12_000);
+}

@@ -106,3 +106,21 @@ fn an_allocation_that_passes_the_threshold_starts_a_cycle() {
     let first = lab.log.0.lock()[0].clone();
     assert_eq!((&*first.title, first.cause.0), ("Young (Concurrent Start)", "G1 Humongous Allocation"));
 }
+
+#[test]
+fn a_starved_cycle_is_finished_in_pauses_before_the_heap_is_compacted() {
+    let (lab, mut mutator) = Stepped::new("g1", &[HEAP, &["-XX:MaxTenuringThreshold=0"]]);
+    let table = lab.table(&mut mutator, 16);
+    // Each array hangs from a node that is old when it dies, so only a marking can free it.
+    for round in 0..1000 {
+        let (node, array) =
+            (lab.node(&mut mutator, 0), mutator.allocate_array(lab.bytes, 3 * REGION).unwrap());
+        mutator.store(mutator.get(&node), 0, Some(mutator.get(&array)));
+        mutator.store(mutator.get(&table), round % 16, Some(mutator.get(&node)));
+        if round % 8 == 0 {
+            mutator.collect(Goal::Young);
+        }
+    }
+    assert!(lab.counter("hurried phases") >= 10);
+    assert_eq!(lab.pauses(PauseKind::Full), 0);
+}

@@ -4,6 +4,7 @@
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering};
 
 use super::{Address, Atomics, Span, WORD};
+use crate::platform::{self, CACHE_LINE};
 
 /// A number that the heap can hold.
 pub trait Scalar: Copy {
@@ -108,15 +109,32 @@ impl<'h> Memory<'h> {
         unsafe { std::ptr::copy(self.pointer(from, bytes), self.pointer(to, bytes), bytes) }
     }
 
-    /// Copies `N` words, with a few vector moves. The ranges may overlap.
+    /// Like [`copy`](Self::copy), for bytes that will not be read soon. A long copy over a long way bypasses the
+    /// caches, which halves its traffic to memory.
+    #[inline]
+    pub fn relocate(self, from: Address, to: Address, bytes: usize) {
+        /// The fence that ends a shorter copy costs more than is saved.
+        const LEAST_BYTES: usize = 3 << 10;
+        /// A nearer destination has probably just been read.
+        const LEAST_DISTANCE: usize = 1 << 20;
+        if bytes < LEAST_BYTES || from.offset().abs_diff(to.offset()) < bytes.max(LEAST_DISTANCE) {
+            return self.copy(from, to, bytes);
+        }
+        let head = to.align_up(CACHE_LINE) - to;
+        let body = (bytes - head) / CACHE_LINE * CACHE_LINE;
+        let [source, target] = [from, to].map(|start| self.pointer(start + head, body));
+        // SAFETY: `pointer` checked both ranges, they lie further apart than they are long, and the heap
+        // starts on a page.
+        unsafe { platform::stream_lines(source, target, body / CACHE_LINE) };
+        self.copy(from, to, head);
+        self.copy(from + head + body, to + head + body, bytes - head - body);
+    }
+
+    /// The [`Window::BYTES`] bytes from the word with this number on.
     #[inline(always)]
-    pub fn copy_words<const N: usize>(self, from: Address, to: Address) {
-        let words = |address: Address| match self.0.get(address.word()..address.word() + N) {
-            Some(words) => words.as_ptr().cast::<[u64; N]>().cast_mut(),
-            None => outside(address),
-        };
-        // SAFETY: both ranges are checked and aligned, and the heap is made of atomics, so it is writable.
-        unsafe { words(to).write(words(from).read()) }
+    pub fn window(self, number: usize) -> Window<'h> {
+        let words = self.0.get(number..number.wrapping_add(Window::WORDS)).and_then(<[_]>::first_chunk);
+        Window(words.unwrap_or_else(|| outside(Address::new(number.wrapping_mul(WORD)))))
     }
 
     /// Copies bytes out of the heap.
@@ -136,6 +154,67 @@ impl<'h> Memory<'h> {
     /// Starts to fetch the cache line of `address`, which may be any value.
     #[inline(always)]
     pub fn prefetch(self, address: Address) {
-        crate::platform::prefetch(self.0.as_ptr().wrapping_byte_add(address.offset()));
+        platform::prefetch(self.0.as_ptr().wrapping_byte_add(address.offset()));
+    }
+}
+
+/// The memory of a small object, and whatever follows it. Its bounds have been checked once for all accesses.
+#[derive(Clone, Copy)]
+pub struct Window<'h>(&'h [AtomicU64; Window::WORDS]);
+
+impl<'h> Window<'h> {
+    /// The size of a window.
+    pub const BYTES: usize = 64;
+    const WORDS: usize = Self::BYTES / WORD;
+
+    /// The atomic at `offset`, which is taken modulo the window's size and rounded down to its own.
+    #[inline(always)]
+    pub fn cell<A: Atomics>(self, offset: usize) -> &'h A {
+        const { assert!(size_of::<A>() <= WORD && size_of::<A>().is_power_of_two()) };
+        debug_assert!(offset < Self::BYTES && offset.is_multiple_of(size_of::<A>()), "offset {offset}");
+        // SAFETY: the masked offset is aligned and within the window, and `Atomics` makes any content valid.
+        unsafe { &*self.0.as_ptr().byte_add(offset & (Self::BYTES - size_of::<A>())).cast() }
+    }
+
+    /// Copies the first `bytes` bytes or more, with a few vector moves. The windows may overlap.
+    #[inline(always)]
+    pub fn copy_to(self, to: Self, bytes: usize) {
+        if bytes <= Self::BYTES / 2 {
+            self.copy_words::<{ Window::WORDS / 2 }>(to)
+        } else {
+            self.copy_words::<{ Window::WORDS }>(to)
+        }
+    }
+
+    #[inline(always)]
+    fn copy_words<const N: usize>(self, to: Self) {
+        const { assert!(N <= Window::WORDS) };
+        // SAFETY: each window has `N` aligned words, and is made of atomics, so it is writable.
+        unsafe {
+            to.0.as_ptr().cast::<[u64; N]>().cast_mut().write(self.0.as_ptr().cast::<[u64; N]>().read())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn relocating_copies_just_what_copying_does() {
+        let (mut heap, far) = (memmap2::MmapMut::map_anon(4 << 20).unwrap(), 2 << 20);
+        // SAFETY: the mapping is aligned, writable and zeroed, outlives the slice, and is used through nothing else.
+        let memory =
+            Memory(unsafe { std::slice::from_raw_parts(heap.as_mut_ptr().cast(), heap.len() / WORD) });
+        let words = || memory.0.iter().map(|word| word.load(Ordering::Relaxed)).collect::<Vec<_>>();
+        for (from, to) in [(far + 8, 0), (far, 56), (24, far + 8), (4096, 8)] {
+            for bytes in [8, 3064, 3072, 3080, 70_000] {
+                (0..).zip(memory.0).for_each(|(number, word)| word.store(number, Ordering::Relaxed));
+                let mut expected = words();
+                expected.copy_within(from / WORD..(from + bytes) / WORD, to / WORD);
+                memory.relocate(Address::new(from), Address::new(to), bytes);
+                assert!(words() == expected, "{bytes} bytes from {from} to {to}");
+            }
+        }
     }
 }

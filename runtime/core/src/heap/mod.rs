@@ -23,7 +23,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 pub use address::{Address, ObjRef, Span, WORD};
 pub use header::{Header, MAX_AGE};
 pub use mapping::{Atomics, HUGE_PAGE, PAGE, SideTable};
-pub use memory::{Memory, Scalar};
+pub use memory::{Memory, Scalar, Window};
 pub use prefault::Prefault;
 pub use shape::{Fields, Layout, Shape, ShapeError, ShapeId, Strength};
 pub(crate) use shape_table::{Entry, ShapeTable};
@@ -188,6 +188,15 @@ impl<'h, W: Width> Heap<'h, W> {
         ObjRef::decode(match self.width.bytes() {
             4 => self.memory.cell::<AtomicU32>(slot).load(Ordering::Acquire).into(),
             _ => self.memory.cell::<AtomicU64>(slot).load(Ordering::Acquire),
+        })
+    }
+
+    /// Like [`load`](Self::load), for the field at `offset` in a window.
+    #[inline(always)]
+    pub fn load_in(self, window: Window<'_>, offset: usize) -> Option<ObjRef> {
+        ObjRef::decode(match self.width.bytes() {
+            4 => window.cell::<AtomicU32>(offset).load(Ordering::Acquire).into(),
+            _ => window.cell::<AtomicU64>(offset).load(Ordering::Acquire),
         })
     }
 

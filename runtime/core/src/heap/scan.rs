@@ -3,19 +3,29 @@
 use super::{Address, Heap, Layout, ObjRef, REFERENT_OFFSET, Span, WORD, Width};
 
 impl<W: Width> Heap<'_, W> {
-    /// Calls `visit` with the slots that `mask`, part or all of the object's [`Layout::mask`], names.
+    /// Calls `visit` with the offsets of the fields that `mask`, part or all of a [`Layout::mask`], names.
     #[inline(always)]
-    pub fn for_each_masked_slot(self, object: ObjRef, mut mask: u64, mut visit: impl FnMut(Address)) {
+    pub fn for_each_masked_offset(self, mut mask: u64, mut visit: impl FnMut(usize)) {
         // Stepping and testing, unlike counting zeroes, lets the processor guess the slots and load them
         // before it has the layout.
-        let mut slot = object.address() + WORD;
+        let mut offset = WORD;
         while mask != 0 {
             if mask & 1 != 0 {
-                visit(slot);
+                visit(offset);
             }
-            slot += self.width.bytes();
+            offset += self.width.bytes();
             mask >>= 1;
         }
+    }
+
+    /// Calls `visit` with those fields of `object`.
+    #[inline(always)]
+    pub fn for_each_masked_slot(self, object: ObjRef, mask: u64, mut visit: impl FnMut(Address)) {
+        self.for_each_masked_offset(
+            mask,
+            #[inline(always)]
+            |offset| visit(object.address() + offset),
+        );
     }
 
     /// The elements of a reference array.

@@ -1,55 +1,61 @@
-//! Workers race to move one object.
+//! Workers race to move the same objects.
 
 use std::rc::Rc;
 
 use loom::cell::UnsafeCell;
 
-use crate::forwarding::{install, read};
+use crate::claims::{Claims, Held, decide, read};
 use crate::sync::AtomicU64;
 
 const UNCLAIMED: u64 = 0;
-const CONTENTS: u32 = 7;
 
-/// Worker `n` copies into `copies[n - 1]`, and its verdict is `n`. Loom reports any access to a copy that is
-/// not ordered after its making.
+/// A worker's verdict is its number. Loom reports any access to `room` that is not ordered after its writing.
 #[derive(Default)]
 struct Object {
     header: AtomicU64,
-    copies: [UnsafeCell<u32>; 3],
+    /// The worker that found room for the copy.
+    room: UnsafeCell<u64>,
 }
 
-impl Object {
-    /// Does what the evacuator does, and returns the winner.
-    fn evacuate(&self, worker: u64) -> u64 {
-        let mut winner = read(&self.header);
-        if winner == UNCLAIMED {
-            self.write(worker, CONTENTS);
-            winner = install::<true>(&self.header, UNCLAIMED, worker).err().unwrap_or(worker);
-            if winner != worker {
-                // The loser uses the space again.
-                self.write(worker, 0);
-            }
-        }
-        // SAFETY: loom checks that no write races with this.
-        assert_eq!(self.copies[winner as usize - 1].with(|copy| unsafe { *copy }), CONTENTS);
-        winner
-    }
+/// Each object is a block, and they share one lock.
+struct Heap {
+    claims: Claims,
+    objects: [Object; 2],
+}
 
-    fn write(&self, worker: u64, contents: u32) {
-        // SAFETY: loom checks that no access races with this.
-        self.copies[worker as usize - 1].with_mut(|copy| unsafe { *copy = contents });
+impl Heap {
+    /// Does what the evacuator does to each object in turn, and returns the winners.
+    fn evacuate(&self, worker: u64, order: [usize; 2]) -> [u64; 2] {
+        let (mut held, mut winners) = (Held::NONE, [UNCLAIMED; 2]);
+        for block in order {
+            let Object { header, room } = &self.objects[block];
+            if read(header) == UNCLAIMED && !held.is(block) {
+                self.claims.enter(&mut held, block);
+            }
+            if read(header) == UNCLAIMED {
+                // SAFETY: loom checks that no access races with this.
+                room.with_mut(|room| unsafe { *room = worker });
+                decide(header, worker);
+            }
+            winners[block] = read(header);
+            // SAFETY: loom checks that no write races with this.
+            assert_eq!(room.with(|room| unsafe { *room }), winners[block]);
+        }
+        self.claims.leave(&mut held);
+        winners
     }
 }
 
 #[test]
-fn all_follow_one_copy_which_is_whole() {
-    crate::explore(3, || {
-        let object = Rc::new(Object::default());
-        let others = [2, 3].map(|worker| {
-            let object = object.clone();
-            loom::thread::spawn(move || object.evacuate(worker))
+fn each_object_has_one_copy_which_all_follow() {
+    for order in [[0, 1], [1, 0]] {
+        crate::explore(3, move || {
+            let heap = Rc::new(Heap { claims: Claims::new(1), objects: Default::default() });
+            let other = loom::thread::spawn({
+                let heap = heap.clone();
+                move || heap.evacuate(2, order)
+            });
+            assert_eq!(heap.evacuate(1, [0, 1]), other.join().unwrap());
         });
-        let winner = object.evacuate(1);
-        assert_eq!(others.map(|other| other.join().unwrap()), [winner; 2]);
-    });
+    }
 }

@@ -1,7 +1,7 @@
 //! Loom models. Each compiles a protocol's real source file beside the [`sync`] module here.
 
-#[path = "../../../../collectors/src/parts/evacuate/forwarding.rs"]
-mod forwarding;
+#[path = "../../../../collectors/src/parts/evacuate/claims.rs"]
+mod claims;
 #[allow(dead_code)]
 #[path = "../../../../runtime/core/src/lock/protocol/mod.rs"]
 mod protocol;

@@ -3,7 +3,9 @@
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
-pub(crate) use loom::sync::atomic::{AtomicIsize, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, Ordering};
+pub(crate) use loom::sync::atomic::{
+    AtomicBool, AtomicIsize, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, Ordering,
+};
 
 #[derive(Default)]
 pub(crate) struct Mutex<T>(loom::sync::Mutex<T>);
@@ -80,4 +82,10 @@ pub(crate) fn spin_until(ready: impl Fn() -> bool) -> bool {
 /// Each back-off stands next to an attempt of the same kind, so it adds no outcome.
 pub(crate) fn back_off_until(_: std::ops::Range<u32>, _: impl FnMut() -> bool) -> bool {
     false
+}
+
+pub(crate) fn wait_until(mut ready: impl FnMut() -> bool) {
+    while !ready() {
+        loom::thread::yield_now();
+    }
 }
