@@ -18,11 +18,11 @@ pub(crate) fn spin_until(ready: impl Fn() -> bool) -> bool {
     false
 }
 
-/// Asks `ready` once for each of `rounds`, after a spin that doubles from round to round, so that whoever is
-/// in the way keeps its cache lines meanwhile. Returns whether it came true.
+/// Asks `ready` once for each of `rounds`, after a spin that doubles from round to round up to some
+/// microseconds, so that whoever is in the way keeps its cache lines meanwhile. Returns whether it came true.
 pub(crate) fn back_off_until(mut rounds: std::ops::Range<u32>, mut ready: impl FnMut() -> bool) -> bool {
     rounds.any(|round| {
-        (0..32 << round).for_each(|_| std::hint::spin_loop());
+        (0..32 << round.min(4)).for_each(|_| std::hint::spin_loop());
         ready()
     })
 }

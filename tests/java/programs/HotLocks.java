@@ -17,6 +17,32 @@ public class HotLocks {
         }
     }
 
+    /** Its sections are too brief for a safepoint, but leave compiled code now and then. */
+    static final class Tally {
+        final int[] counts = new int[2];
+        int rare;
+
+        synchronized void add(int i) {
+            if (i % 5000 == 4999) rare += Thread.holdsLock(this) ? 1 : 1_000_000;
+            if (i % 2 == 0) counts[0]++;
+            else counts[i % 3001 == 3000 ? 2 : 1]++;
+        }
+    }
+
+    static final Tally SHARED = new Tally();
+
+    static String tally(Tally tally, int rounds) {
+        int failures = 0;
+        for (int i = 0; i < rounds; i++) {
+            try {
+                tally.add(i);
+            } catch (ArrayIndexOutOfBoundsException e) {
+                failures++;
+            }
+        }
+        return failures + " out of bounds, held " + Thread.holdsLock(tally);
+    }
+
     static final Counter[] COUNTERS = new Counter[64];
 
     static String work(int rounds) {
@@ -40,7 +66,8 @@ public class HotLocks {
         }
         int held = 0;
         for (Counter counter : COUNTERS) held += Thread.holdsLock(counter) ? 1 : 0;
-        return failures + " failures, " + changedHashes + " changed hashes, " + held + " held";
+        return failures + " failures, " + changedHashes + " changed hashes, " + held + " held; "
+            + tally(new Tally(), rounds) + "; " + tally(SHARED, rounds);
     }
 
     public static void main(String[] args) throws InterruptedException {
@@ -53,6 +80,6 @@ public class HotLocks {
         System.out.println(work(40_000));
         long total = 0;
         for (Counter counter : COUNTERS) total += counter.count;
-        System.out.println(total);
+        System.out.println(total + " " + SHARED.counts[0] + " " + SHARED.counts[1] + " " + SHARED.rare);
     }
 }

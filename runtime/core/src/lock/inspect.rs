@@ -60,7 +60,7 @@ impl Mutator {
                     None if bias::epoch(self, header.shape()) == 0 => LockState::Unlocked,
                     None => LockState::Biasable,
                 },
-                Mark::Lightweight { thread, .. } => LockState::Lightweight { owner: thread },
+                Mark::Lightweight { thread } => LockState::Lightweight { owner: thread },
                 Mark::Heavyweight { monitor } => {
                     let Some(pin) = self.monitors().pin(monitor, object.raw()) else { continue };
                     let (entering, waiting) = pin.queue_lengths();

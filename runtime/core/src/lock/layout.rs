@@ -6,8 +6,8 @@ use super::protocol::Host;
 use super::protocol::mark::{BIASED, BITS, LIGHTWEIGHT, STATE};
 use super::protocol::records::{Record, Records};
 use super::{Locker, Transition};
+use crate::Mutator;
 use crate::heap::Entry;
-use crate::{Header, Mutator};
 
 /// The offsets and bits of the fast paths. Every value is a 64-bit word. Whatever is not shown falls back on
 /// [`Mutator::try_lock_fast`], [`Mutator::lock`] or [`Mutator::unlock`] before anything has changed.
@@ -20,7 +20,6 @@ use crate::{Header, Mutator};
 ///          else if header & STATE == Header::UNLOCKED:
 ///              displaced = header & MARK
 ///              locked = header & !MARK | thread[BIAS] ^ BIAS_TO_LIGHTWEIGHT
-///              if displaced != Header::UNLOCKED: locked |= HASHED
 ///              compare-and-swap header to locked, or fall back;  thread[LIGHTWEIGHT_COUNT] += 1
 ///          else: fall back
 ///          top += RECORD_BYTES;  top[OBJECT] = object;  top[DISPLACED] = displaced;  thread[TOP] = top
@@ -28,12 +27,13 @@ use crate::{Header, Mutator};
 /// unlock:  top = thread[TOP];  if top[OBJECT] != object: fall back
 ///          displaced = top[DISPLACED]
 ///          if displaced != 0:
-///              if header & STATE != LIGHTWEIGHT: fall back
-///              compare-and-swap header to header & !MARK | displaced, or fall back
+///              if displaced & STATE != Header::UNLOCKED: fall back
+///              header = header & !MARK | displaced, with release ordering
 ///          thread[TOP] = top - RECORD_BYTES
 /// ```
 ///
-/// An object is an encoded [`ObjRef`](crate::ObjRef). No safepoint may fall within either sequence.
+/// An object is an encoded [`ObjRef`](crate::ObjRef). No safepoint may fall within either sequence. Only
+/// a thread and its stopper read its records, so one that no safepoint would see need not be written.
 #[derive(Clone, Copy, Debug)]
 pub struct LockLayout {
     /// The mutator's own data, which stays in place while it is attached.
@@ -64,12 +64,8 @@ impl LockLayout {
     pub const MARK: u64 = BITS;
     /// In a header: the tag and the bias bit.
     pub const STATE: u64 = STATE;
-    /// The state of a lightweight lock.
-    pub const LIGHTWEIGHT: u64 = LIGHTWEIGHT;
     /// The bits in which a thread's [`BIAS`](Self::BIAS) differs from its lightweight mark.
     pub const BIAS_TO_LIGHTWEIGHT: u64 = BIASED ^ LIGHTWEIGHT;
-    /// In a lightweight lock's header: set if it has displaced a hash.
-    pub const HASHED: u64 = 1 << Header::PAYLOAD_SHIFT;
 }
 
 impl Mutator {

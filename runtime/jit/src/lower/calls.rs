@@ -224,6 +224,7 @@ impl Lowering<'_, '_> {
 
     /// Puts the values of `state` where its site says, and hands over to the interpreter.
     pub(super) fn exit(&mut self, state: &State) {
+        self.record_section();
         let mut stored: Vec<Value> = Vec::new();
         let mut locate = |value: Value| {
             let node = &self.graph[value];

@@ -7,27 +7,27 @@ use gclab_core::{Header, LockLayout};
 use super::{Lowering, WORD};
 use crate::Value;
 
+/// Stands for the displaced mark of a brief section whose lock the runtime has taken, and so recorded.
+const RECORDED: usize = LockLayout::STATE as usize;
+
 impl Lowering<'_, '_> {
     fn leave_unless_equal(&mut self, a: ir::Value, b: ir::Value, elsewhere: ir::Block) {
         let equal = self.b.ins().icmp(IntCC::Equal, a, b);
         self.leave_if(equal, false, elsewhere);
     }
 
-    fn leave_unless_in_state(&mut self, header: ir::Value, state: u64, elsewhere: ir::Block) {
-        let (found, state) = (self.mask(header, LockLayout::STATE), self.word(state as usize));
-        self.leave_unless_equal(found, state, elsewhere);
+    fn leave_unless_unlocked(&mut self, mark: ir::Value, elsewhere: ir::Block) {
+        let (state, unlocked) = (self.mask(mark, LockLayout::STATE), self.word(Header::UNLOCKED as usize));
+        self.leave_unless_equal(state, unlocked, elsewhere);
     }
 
-    /// Replaces the mark in `header` atomically, or leaves.
-    fn swap_mark(&mut self, object: ir::Value, header: ir::Value, mark: ir::Value, elsewhere: ir::Block) {
-        let (rest, address) = (self.mask(header, !LockLayout::MARK), self.address(object));
-        let new = self.b.ins().bor(rest, mark);
-        let found = self.b.ins().atomic_cas(self.in_heap, address, header, new);
-        self.leave_unless_equal(found, header, elsewhere);
+    fn with_mark(&mut self, header: ir::Value, mark: ir::Value) -> ir::Value {
+        let rest = self.mask(header, !LockLayout::MARK);
+        self.b.ins().bor(rest, mark)
     }
 
     pub(super) fn lock(&mut self, lock: Value, object: ir::Value) {
-        let (me, slow, record) =
+        let (me, slow, taken) =
             (self.thread_constant(self.machine.thread.locks), self.cold_block(), self.b.create_block());
         let (top, last) = (self.peek(WORD, me, LockLayout::TOP), self.peek(WORD, me, LockLayout::LAST));
         let is_full = self.b.ins().icmp(IntCC::Equal, top, last);
@@ -43,51 +43,81 @@ impl Lowering<'_, '_> {
         let difference = self.b.ins().bxor(header, mine);
         let (difference, nothing, unbiased) =
             (self.mask(difference, LockLayout::MARK), self.word(0), self.b.create_block());
-        self.b.ins().brif(difference, unbiased, &[], record, &[nothing.into()]);
+        self.b.ins().brif(difference, unbiased, &[], taken, &[nothing.into()]);
 
         self.b.switch_to_block(unbiased);
-        self.leave_unless_in_state(header, Header::UNLOCKED, slow);
-        let (displaced, unhashed) =
-            (self.mask(header, LockLayout::MARK), self.word(Header::UNLOCKED as usize));
-        let (flip, hashed) =
-            (self.word(LockLayout::BIAS_TO_LIGHTWEIGHT as usize), self.word(LockLayout::HASHED as usize));
-        let has_hash = self.b.ins().icmp(IntCC::NotEqual, displaced, unhashed);
-        let (owner, hashed) = (self.b.ins().bxor(bias, flip), self.b.ins().select(has_hash, hashed, nothing));
-        let mark = self.b.ins().bor(owner, hashed);
-        self.swap_mark(object, header, mark, slow);
+        self.leave_unless_unlocked(header, slow);
+        let flip = self.word(LockLayout::BIAS_TO_LIGHTWEIGHT as usize);
+        let (owner, address) = (self.b.ins().bxor(bias, flip), self.address(object));
+        let locked = self.with_mark(header, owner);
+        let found = self.b.ins().atomic_cas(self.in_heap, address, header, locked);
+        self.leave_unless_equal(found, header, slow);
         let count = self.peek(WORD, me, LockLayout::LIGHTWEIGHT_COUNT);
-        let count = self.add(count, 1);
+        let (count, displaced) = (self.add(count, 1), self.mask(header, LockLayout::MARK));
         self.poke(me, LockLayout::LIGHTWEIGHT_COUNT, count);
-        self.jump(record, &[displaced]);
+        self.jump(taken, &[displaced]);
 
-        let displaced = self.b.append_block_param(record, WORD);
-        self.b.switch_to_block(record);
-        let top = self.add(top, LockLayout::RECORD_BYTES as i64);
+        let displaced = self.b.append_block_param(taken, WORD);
+        self.b.switch_to_block(taken);
+        let is_brief = self.plan.sections.locks.contains(&lock);
+        if !is_brief {
+            self.push_record(top, object, displaced);
+        }
+        let displaced = self.rejoin(is_brief.then_some(displaced), slow, |lowering| {
+            lowering.ask_at(lock, lowering.machine.helpers.lock, &[object]);
+            is_brief.then(|| lowering.word(RECORDED))
+        });
+        self.values[lock.0 as usize] = displaced;
+        self.section = is_brief.then_some(lock);
+    }
+
+    fn push_record(&mut self, top: ir::Value, object: ir::Value, displaced: ir::Value) {
+        let (me, top) =
+            (self.thread_constant(self.machine.thread.locks), self.add(top, LockLayout::RECORD_BYTES as i64));
         self.poke(top, LockLayout::OBJECT, object);
         self.poke(top, LockLayout::DISPLACED, displaced);
         self.poke(me, LockLayout::TOP, top);
-        self.rejoin(None, slow, |lowering| {
-            lowering.ask_at(lock, lowering.machine.helpers.lock, &[object]);
-            None
-        });
+    }
+
+    /// Before an exit: writes the record that a brief section has left out. Its lock made sure of the room.
+    pub(super) fn record_section(&mut self) {
+        let Some(lock) = self.section else { return };
+        let (displaced, recorded, done) = (self.get(lock), self.word(RECORDED), self.cold_block());
+        let is_recorded = self.b.ins().icmp(IntCC::Equal, displaced, recorded);
+        self.leave_if(is_recorded, true, done);
+        self.b.set_cold_block(self.b.current_block().expect("a block is being written"));
+        let (me, object) =
+            (self.thread_constant(self.machine.thread.locks), self.get(self.graph[lock].inputs[0]));
+        let top = self.peek(WORD, me, LockLayout::TOP);
+        self.push_record(top, object, displaced);
+        self.jump(done, &[]);
+        self.b.switch_to_block(done);
     }
 
     pub(super) fn unlock(&mut self, unlock: Value, object: ir::Value) {
-        let (me, slow, pop) =
+        let (me, slow, released) =
             (self.thread_constant(self.machine.thread.locks), self.cold_block(), self.b.create_block());
-        let top = self.peek(WORD, me, LockLayout::TOP);
-        let newest = self.peek(WORD, top, LockLayout::OBJECT);
-        self.leave_unless_equal(newest, object, slow);
-        let displaced = self.peek(WORD, top, LockLayout::DISPLACED);
-        self.leave_if(displaced, false, pop);
-        let header = self.header(object);
-        self.leave_unless_in_state(header, LockLayout::LIGHTWEIGHT, slow);
-        self.swap_mark(object, header, displaced, slow);
-        self.jump(pop, &[]);
+        let (top, displaced) = match self.section.take() {
+            Some(lock) => (None, self.get(lock)),
+            None => {
+                let top = self.peek(WORD, me, LockLayout::TOP);
+                let newest = self.peek(WORD, top, LockLayout::OBJECT);
+                self.leave_unless_equal(newest, object, slow);
+                (Some(top), self.peek(WORD, top, LockLayout::DISPLACED))
+            }
+        };
+        self.leave_if(displaced, false, released);
+        self.leave_unless_unlocked(displaced, slow);
+        let (header, address) = (self.header(object), self.address(object));
+        let unlocked = self.with_mark(header, displaced);
+        self.b.ins().store(self.in_heap, unlocked, address, 0);
+        self.jump(released, &[]);
 
-        self.b.switch_to_block(pop);
-        let top = self.add(top, -(LockLayout::RECORD_BYTES as i64));
-        self.poke(me, LockLayout::TOP, top);
+        self.b.switch_to_block(released);
+        if let Some(top) = top {
+            let top = self.add(top, -(LockLayout::RECORD_BYTES as i64));
+            self.poke(me, LockLayout::TOP, top);
+        }
         self.rejoin(None, slow, |lowering| {
             let released = lowering.ask(lowering.machine.helpers.unlock, &[object]);
             lowering.exit_if(released, false, unlock);

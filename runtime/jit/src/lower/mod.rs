@@ -5,6 +5,7 @@ mod calls;
 mod heap;
 mod locks;
 mod plan;
+mod sections;
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, MemFlagsData, Signature, types};
@@ -141,6 +142,7 @@ impl Backend {
                 movable: FxHashMap::default(),
                 signatures: FxHashMap::default(),
                 sites: Vec::new(),
+                section: None,
                 endings: calls::Endings::default(),
             };
             lowering.function(&order);
@@ -168,6 +170,8 @@ struct Lowering<'a, 'b> {
     movable: FxHashMap<Value, Variable>,
     signatures: FxHashMap<(CallConv, usize, usize), ir::SigRef>,
     sites: Vec<Site>,
+    /// The lock of the brief section that is being written. Its value is the mark that it has displaced.
+    section: Option<Value>,
     endings: calls::Endings,
 }
 
@@ -304,6 +308,7 @@ impl Lowering<'_, '_> {
                 self.b.set_cold_block(lowered);
             }
             self.b.switch_to_block(lowered);
+            self.section = self.plan.sections.blocks.get(&id).copied();
             block.phis.iter().zip(phis).for_each(|(&phi, parameter)| self.define(phi, parameter));
             for &value in &block.body {
                 if let Some(lowered) = self.instruction(value) {

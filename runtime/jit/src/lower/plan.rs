@@ -9,6 +9,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::sections::Sections;
 use crate::order::Order;
 use crate::{End, Graph, Op, Type, Value};
 
@@ -24,6 +25,7 @@ pub(super) struct Plan {
     /// The size of the frame.
     pub(super) registers: u32,
     pub(super) has_calls: bool,
+    pub(super) sections: Sections,
 }
 
 fn liveness(graph: &Graph, order: &Order) -> FxHashMap<Value, Live> {
@@ -100,6 +102,7 @@ impl Plan {
             arguments: first_argument,
             registers: first_argument + arguments as u32,
             has_calls,
+            sections: Sections::of(graph, order),
         }
     }
 }

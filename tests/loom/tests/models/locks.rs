@@ -145,6 +145,7 @@ fn an_heir_passes_the_wake_up_on() {
         thread.locked(|| {
             thread.scene.threads[1..].iter().for_each(|(other, _)| other.parker.raise(PERMIT));
             while thread.monitors().in_use() == 0 || thread.monitors().get(0).queue_lengths().0 < 2 {
+                thread.poll();
                 loom::thread::yield_now();
             }
         });

@@ -89,7 +89,9 @@ pub(super) fn revoke(host: &impl Host, subject: &Subject<'_>) {
     }
 }
 
-fn set_mark(host: &impl Host, object: ObjRef, mark: Mark) {
+/// Only for a header that no other thread may write.
+#[inline(always)]
+pub(super) fn set_mark(host: &impl Host, object: ObjRef, mark: Mark) {
     let cell = host.header(object);
     cell.store(mark.onto(cell.load(Relaxed)), Release);
 }
@@ -97,7 +99,7 @@ fn set_mark(host: &impl Host, object: ObjRef, mark: Mark) {
 /// Turns a biased lock into a lightweight one, given its oldest record.
 fn make_lightweight(host: &impl Host, object: ObjRef, owner: &Locker, oldest: &Record) {
     oldest.displaced.store(Mark::PLAIN.bits(), Relaxed);
-    set_mark(host, object, Mark::Lightweight { thread: owner.number, hashed: false });
+    set_mark(host, object, Mark::Lightweight { thread: owner.number });
 }
 
 fn revoke_one(host: &impl Host, object: ObjRef, owner: Option<&Locker>) {

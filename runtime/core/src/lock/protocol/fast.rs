@@ -4,7 +4,7 @@
 use super::mark::{BITS, Mark, STATE};
 use super::records::NOTHING;
 use super::{Host, bias};
-use crate::sync::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use crate::sync::Ordering::{AcqRel, Acquire, Relaxed};
 use crate::{Header, ObjRef, Transition};
 
 /// Locks `object`, unless that takes a wait, a revocation, more room for records or a second attempt.
@@ -30,7 +30,7 @@ pub(crate) fn try_enter(host: &impl Host, object: ObjRef) -> bool {
 
 #[inline(always)]
 fn lock_lightly(host: &impl Host, object: ObjRef, header: u64, displaced: u64) -> Option<u64> {
-    let locked = Mark::Lightweight { thread: host.me().number, hashed: displaced != Mark::PLAIN.bits() };
+    let locked = Mark::Lightweight { thread: host.me().number };
     host.header(object).compare_exchange(header, locked.onto(header), AcqRel, Relaxed).ok()?;
     host.me().count(Transition::Lightweight);
     Some(displaced)
@@ -52,7 +52,7 @@ fn try_enter_otherwise(host: &impl Host, object: ObjRef, header: u64) -> Option<
             me.count(Transition::MonitorEntry);
             Some(header & BITS)
         }
-        Mark::Lightweight { thread, .. } => (thread == me.number).then_some(NOTHING),
+        Mark::Lightweight { thread } => (thread == me.number).then_some(NOTHING),
         Mark::Biased { thread, .. } if bias::owner(host, header).is_none() => {
             let epoch = bias::epoch(host, Header(header).shape());
             if epoch == 0 {
@@ -72,38 +72,17 @@ fn try_enter_otherwise(host: &impl Host, object: ObjRef, header: u64) -> Option<
 #[inline(always)]
 pub(crate) fn exit(host: &impl Host, object: ObjRef) -> bool {
     let Some(displaced) = host.records().remove(object) else { return false };
-    if displaced != NOTHING && !unlock_lightly(host, object, displaced) {
-        exit_monitor(host, object, displaced);
+    if displaced & STATE == Header::UNLOCKED {
+        bias::set_mark(host, object, Mark::of(displaced));
+    } else if let Mark::Heavyweight { monitor } = Mark::of(displaced) {
+        exit_monitor(host, monitor);
     }
     true
 }
 
-/// Fails if the lock is or has become a monitor.
-#[inline(always)]
-fn unlock_lightly(host: &impl Host, object: ObjRef, displaced: u64) -> bool {
-    displaced & STATE == Header::UNLOCKED && {
-        let cell = host.header(object);
-        let header = cell.load(Relaxed);
-        matches!(Mark::of(header), Mark::Lightweight { .. })
-            && cell.compare_exchange(header, header & !BITS | displaced, Release, Relaxed).is_ok()
-    }
-}
-
 #[inline(never)]
-fn exit_monitor(host: &impl Host, object: ObjRef, displaced: u64) {
-    let monitor = match Mark::of(displaced) {
-        Mark::Heavyweight { monitor } => host.monitors().get(monitor),
-        displaced => {
-            // Any other header means that a collector has panicked halfway, and this thread is unwinding.
-            let Mark::Heavyweight { monitor } = Mark::of(host.header(object).load(Acquire)) else { return };
-            let monitor = host.monitors().held(monitor);
-            if let Mark::Unlocked { hash: hash @ 1.. } = displaced {
-                monitor.hash.store(hash, Relaxed);
-            }
-            monitor
-        }
-    };
-    monitor.exit(host.me().number);
+fn exit_monitor(host: &impl Host, monitor: u32) {
+    host.monitors().get(monitor).exit(host.me().number);
 }
 
 pub(crate) fn holds(host: &impl Host, object: ObjRef) -> bool {
@@ -111,9 +90,9 @@ pub(crate) fn holds(host: &impl Host, object: ObjRef) -> bool {
     match Mark::of(host.header(object).load(Acquire)) {
         Mark::Unlocked { .. } => false,
         Mark::Biased { thread, .. } => thread == me && host.records().contains(object),
-        Mark::Lightweight { thread, .. } => thread == me,
+        Mark::Lightweight { thread } => thread == me,
         Mark::Heavyweight { monitor } => {
-            let monitor = host.monitors().held(monitor);
+            let monitor = host.monitors().get(monitor);
             monitor.owner() == me && monitor.is_of(object)
         }
     }

@@ -2,16 +2,14 @@
 //! lock, and in the monitor of a heavyweight one. A biased object has none.
 //!
 //! ```text
-//!             lock                 inflate                  owner: exit, wait, hash
-//!   header <--------> record ------------------> record, ----------------------------> monitor
-//!     ^      unlock                       monitor says DISPLACED    other: handshake      |
-//!     +-----------------------------------------------------------------------------------+
-//!                                       deflate
+//!             lock               inflate
+//!   header <--------> record -------------> monitor
+//!     ^      unlock                            |
+//!     +----------------------------------------+
+//!                      deflate
 //! ```
 
-use super::locker::{Locker, Subject};
 use super::mark::Mark;
-use super::monitor::{DISPLACED, Pin};
 use super::{Host, bias, slow};
 use crate::sync::Ordering::{AcqRel, Acquire, Relaxed};
 use crate::{ObjRef, Transition};
@@ -31,18 +29,14 @@ fn existing_of_locked(host: &impl Host, object: ObjRef) -> Option<u32> {
     loop {
         let hash = match Mark::of(host.header(object).load(Acquire)) {
             Mark::Unlocked { hash } => hash,
-            Mark::Biased { .. } | Mark::Lightweight { hashed: false, .. } => 0,
-            Mark::Lightweight { .. } => DISPLACED,
+            Mark::Biased { .. } => 0,
+            Mark::Lightweight { .. } => host.me().records.with_displacing(object, |_, hash| hash)?,
             Mark::Heavyweight { monitor } => match host.monitors().pin(monitor, object) {
                 Some(pin) => pin.hash.load(Relaxed),
                 None => continue,
             },
         };
-        return match hash {
-            0 => None,
-            DISPLACED => host.me().records.displaced_hash(object),
-            hash => Some(hash),
-        };
+        return (hash != 0).then_some(hash);
     }
 }
 
@@ -70,35 +64,14 @@ pub(crate) fn assign(host: &impl Host, object: ObjRef) -> u32 {
                 }
             }
             Mark::Lightweight { .. } | Mark::Heavyweight { .. } => {
-                if let Some(pin) = slow::monitor_of(host, object, Transition::InflateOnHash) {
-                    return assign_in_monitor(host, &pin, &subject);
+                let Some(pin) = slow::monitor_of(host, &subject, Transition::InflateOnHash) else { continue };
+                let hash = me.new_hash();
+                if let Err(known) = pin.hash.compare_exchange(0, hash, Relaxed, Relaxed) {
+                    return known;
                 }
+                me.count(Transition::Hash);
+                return hash;
             }
         }
-    }
-}
-
-fn assign_in_monitor(host: &impl Host, pin: &Pin<'_>, subject: &Subject<'_>) -> u32 {
-    loop {
-        // Read first: once the first owner has gone, the hash that it left behind is visible.
-        let owner = pin.owner();
-        match pin.hash.load(Relaxed) {
-            0 => {
-                if pin.hash.compare_exchange(0, host.me().new_hash(), Relaxed, Relaxed).is_ok() {
-                    host.me().count(Transition::Hash);
-                }
-            }
-            DISPLACED => host.with_stopped(owner, |owner| {
-                owner.inspect(|owner| recover(pin, owner, subject.get()));
-            }),
-            hash => return hash,
-        }
-    }
-}
-
-/// Copies the hash from the record of `owner`, which is the caller or is stopped, if it is still there.
-pub(super) fn recover(pin: &Pin<'_>, owner: &Locker, object: ObjRef) {
-    if let Some(hash) = owner.records.displaced_hash(object) {
-        pin.hash.store(hash, Relaxed);
     }
 }

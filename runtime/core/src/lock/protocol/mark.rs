@@ -4,7 +4,7 @@
 //!               39           16 15     8    2    1 0
 //! unlocked     | 0 |   hash, or 0       |   0    0 1
 //! biased       | thread, or 0  | epoch  |   1    0 1
-//! lightweight  | thread        | hashed |   0    0 0
+//! lightweight  | thread        |   0    |   0    0 0
 //! heavyweight  |        monitor         |   0    1 0
 //! ```
 //!
@@ -35,10 +35,9 @@ pub(crate) enum Mark {
         thread: u32,
         epoch: u8,
     },
-    /// If `hashed`, the owner's record holds the hash.
+    /// The owner's record holds the hash, if there is one.
     Lightweight {
         thread: u32,
-        hashed: bool,
     },
     Heavyweight {
         monitor: u32,
@@ -53,7 +52,7 @@ impl Mark {
         let payload = (header >> Header::PAYLOAD_SHIFT) as u32;
         match header & STATE {
             Header::UNLOCKED => Self::Unlocked { hash: payload },
-            LIGHTWEIGHT => Self::Lightweight { thread: payload >> u8::BITS, hashed: payload & 1 != 0 },
+            LIGHTWEIGHT => Self::Lightweight { thread: payload >> u8::BITS },
             HEAVYWEIGHT => Self::Heavyweight { monitor: payload },
             _ => Self::Biased { thread: payload >> u8::BITS, epoch: payload as u8 },
         }
@@ -66,7 +65,7 @@ impl Mark {
             Self::Biased { thread, epoch } => {
                 (thread << u8::BITS | u32::from(epoch), BIASED | Header::UNLOCKED)
             }
-            Self::Lightweight { thread, hashed } => (thread << u8::BITS | u32::from(hashed), LIGHTWEIGHT),
+            Self::Lightweight { thread } => (thread << u8::BITS, LIGHTWEIGHT),
             Self::Heavyweight { monitor } => (monitor, HEAVYWEIGHT),
         };
         u64::from(payload) << Header::PAYLOAD_SHIFT | state

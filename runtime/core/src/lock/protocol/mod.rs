@@ -11,14 +11,14 @@
 //!       |                       v           a: lock        v
 //!       +------------------> UNLOCKED <--------------> LIGHTWEIGHT
 //!            a: hash            ^          o: unlock       |
-//!                               |                          | a: contend, hash; o: wait
+//!                               |                          | s: contend, hash, wait
 //!                               +------ HEAVYWEIGHT <------+
 //!                         a: deflate, when idle
 //! ```
 //!
 //! Every acquisition, in any state, pushes a record on the thread's own stack, and the record says what
 //! its release must undo. So neither headers nor monitors count recursion, and only the owner or its
-//! stopper ever reads a record.
+//! stopper ever reads a record. Nor does anyone else write a lightweight header, so a plain store unlocks it.
 
 pub(crate) mod bias;
 pub(crate) mod fast;

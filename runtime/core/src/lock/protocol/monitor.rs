@@ -35,9 +35,6 @@ const WAKE: u64 = 1 << 30;
 const FREE: u64 = 1 << 31;
 const ONE_PIN: u64 = 1 << 32;
 
-/// Stands for a hash that is still in the lock record of the thread that held the lock as it inflated.
-pub(crate) const DISPLACED: u32 = u32::MAX;
-
 /// The bounds of a monitor's spin, in rounds of back-off.
 const SPIN_ROUNDS: (u32, u32) = (1, 4);
 
@@ -50,7 +47,7 @@ struct Queues {
 pub(crate) struct Monitor {
     state: AtomicU64,
     pub(crate) object: RootSlot,
-    /// The object's hash, 0 or [`DISPLACED`].
+    /// The object's hash, or 0.
     pub(crate) hash: AtomicU32,
     /// Grows when spinning wins the lock and shrinks when it does not. A lost update does no harm.
     spin_rounds: std::sync::atomic::AtomicU32,
@@ -103,10 +100,6 @@ impl Monitor {
         let object = self.object.get().expect("a monitor in use has an object");
         self.object.set(None);
         Some((object, self.hash.load(Relaxed)))
-    }
-
-    pub(super) fn is_free(&self) -> bool {
-        self.state.load(Acquire) & FREE != 0
     }
 
     /// Pins the monitor, if it is `object`'s.

@@ -1,17 +1,17 @@
 //! A runtime's monitors: inflation and deflation.
 //!
-//! Each changes two words, in this order, under one mutex that is never held over a safepoint:
+//! Each changes two words, in this order:
 //!
 //! ```text
-//!  inflate:  header  lightweight -> heavyweight     then monitor  FREE -> owned, pinned
-//!  deflate:  monitor        idle -> FREE            then header   heavyweight -> unlocked
+//!  inflate:  monitor  FREE -> owned, pinned     then header  lightweight -> heavyweight
+//!  deflate:  monitor  idle -> FREE              then header  heavyweight -> unlocked
 //! ```
 //!
-//! A thread whose header leads to a free monitor is between the two, or behind the times. It passes through
-//! the mutex and reads the header again.
+//! Deflation holds a mutex, which is never held over a safepoint. A thread whose header leads to a free monitor is
+//! between its two steps, or behind the times. It passes through the mutex and reads the header again.
 
 use super::mark::Mark;
-use super::monitor::{DISPLACED, Monitor, Pin};
+use super::monitor::{Monitor, Pin};
 use crate::sync::{AtomicU64, Mutex, Ordering};
 use crate::{ObjRef, RootSlot};
 
@@ -47,30 +47,15 @@ impl Monitors {
         pin
     }
 
-    /// The monitor of a lock that the caller holds, once its inflation is complete.
-    pub(super) fn held(&self, index: u32) -> &Monitor {
-        let monitor = self.get(index);
-        if monitor.is_free() {
-            drop(self.pool.lock());
-        }
-        monitor
-    }
-
-    /// Inflates a lightweight lock for its owner, unless `cell` no longer holds `header`.
-    pub(super) fn inflate(&self, object: ObjRef, cell: &AtomicU64, header: u64) -> Option<Pin<'_>> {
-        let Mark::Lightweight { thread, hashed } = Mark::of(header) else { return None };
+    /// A monitor for an object whose lock `owner` holds.
+    pub(super) fn tie(&self, object: ObjRef, owner: u32, hash: u32) -> Pin<'_> {
         let mut pool = self.pool.lock();
         let index = pool.free.pop().unwrap_or_else(|| {
             u32::try_from(self.all.push(Monitor::free()))
                 .expect("at most 2^32 monitors can be in use at once")
         });
-        let inflated = Mark::Heavyweight { monitor: index }.onto(header);
-        if cell.compare_exchange(header, inflated, Ordering::AcqRel, Ordering::Relaxed).is_err() {
-            pool.free.push(index);
-            return None;
-        }
         pool.used.push(index);
-        Some(self.get(index).tie(index, object, thread, if hashed { DISPLACED } else { 0 }))
+        self.get(index).tie(index, object, owner, hash)
     }
 
     /// Whether the monitors in use have doubled since the latest sweep, which then pays for the next.

@@ -68,14 +68,19 @@ impl Records {
         look(&buffer[1..=self.depth(&buffer)])
     }
 
-    /// The hash that a lightweight lock has displaced from `object`.
-    pub(crate) fn displaced_hash(&self, object: ObjRef) -> Option<u32> {
+    /// Shows the record of a lightweight lock on `object`, if there is one, and the hash that it has displaced or 0.
+    pub(crate) fn with_displacing<T>(
+        &self,
+        object: ObjRef,
+        look: impl FnOnce(&Record, u32) -> T,
+    ) -> Option<T> {
         self.with(|records| {
             let mut own = records.iter().rev().filter(|record| record.object.get() == Some(object));
-            own.find_map(|record| match Mark::of(record.displaced.load(Relaxed)) {
-                Mark::Unlocked { hash: hash @ 1.. } => Some(hash),
+            let (record, hash) = own.find_map(|record| match Mark::of(record.displaced.load(Relaxed)) {
+                Mark::Unlocked { hash } => Some((record, hash)),
                 _ => None,
-            })
+            })?;
+            Some(look(record, hash))
         })
     }
 

@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+use super::locker::{Locker, Subject};
 use super::mark::Mark;
-use super::monitor::{DISPLACED, Pin};
+use super::monitor::Pin;
 use super::parker::INTERRUPT;
 use super::records::NOTHING;
 use super::{Host, bias, fast};
@@ -12,7 +13,7 @@ use crate::sync::back_off_until;
 use crate::{NotOwner, ObjRef, Transition, Woken};
 
 /// How many rounds of back-off a thread gives a lightweight lock's owner before it inflates the lock.
-const LIGHTWEIGHT_SPIN_ROUNDS: u32 = 1;
+const LIGHTWEIGHT_SPIN_ROUNDS: u32 = 5;
 
 /// Locks `object`. Unless `patient`, it gives up if another thread holds the lock.
 pub(crate) fn enter(host: &impl Host, object: ObjRef, patient: bool) -> bool {
@@ -31,19 +32,20 @@ pub(crate) fn enter(host: &impl Host, object: ObjRef, patient: bool) -> bool {
                 bias::revoke(host, &subject);
                 None
             }
-            Mark::Lightweight { thread, .. } if thread == me.number => None,
+            Mark::Lightweight { thread } if thread == me.number => None,
             Mark::Lightweight { .. } if !patient => return false,
             Mark::Lightweight { .. } => {
-                if back_off_until(0..LIGHTWEIGHT_SPIN_ROUNDS, || fast::try_enter(host, object)) {
+                let rounds = |first| first..first + LIGHTWEIGHT_SPIN_ROUNDS;
+                if me.heat.spin(|first| back_off_until(rounds(first), || fast::try_enter(host, object))) {
                     return true;
                 }
-                monitor_of(host, object, Transition::InflateOnContention)
+                monitor_of(host, &subject, Transition::InflateOnContention)
             }
             Mark::Heavyweight { monitor } => host.monitors().pin(monitor, object),
         };
         let Some(pin) = pin else { continue };
         if pin.owner() == me.number {
-            host.records().push(object, NOTHING);
+            host.records().push(subject.get(), NOTHING);
             return true;
         } else if patient {
             // Backing off first lets the owner take many turns for each time that its cache lines move.
@@ -61,17 +63,23 @@ pub(crate) fn enter(host: &impl Host, object: ObjRef, patient: bool) -> bool {
     }
 }
 
-/// Pins `object`'s monitor, inflating a lightweight lock for `cause`. Returns `None` if the lock is neither,
+/// Pins the subject's monitor, inflating a lightweight lock for `cause`. Returns `None` if the lock is neither,
 /// or changed meanwhile.
-pub(super) fn monitor_of(host: &impl Host, object: ObjRef, cause: Transition) -> Option<Pin<'_>> {
-    let cell = host.header(object);
-    let header = cell.load(Acquire);
-    match Mark::of(header) {
-        Mark::Heavyweight { monitor } => host.monitors().pin(monitor, object),
-        Mark::Lightweight { thread, .. } => {
-            let start = Instant::now();
-            let pin = host.monitors().inflate(object, cell, header)?;
-            host.log(cause, object, thread, host.me().count_since(cause, start));
+pub(super) fn monitor_of<'h>(
+    host: &'h impl Host,
+    subject: &Subject<'_>,
+    cause: Transition,
+) -> Option<Pin<'h>> {
+    match Mark::of(host.header(subject.get()).load(Acquire)) {
+        Mark::Heavyweight { monitor } => host.monitors().pin(monitor, subject.get()),
+        Mark::Lightweight { thread } => {
+            let (me, start) = (host.me(), Instant::now());
+            let pin = if thread == me.number {
+                inflate(host, subject.get(), me)
+            } else {
+                host.with_stopped(thread, |owner| inflate(host, subject.get(), owner?))
+            }?;
+            host.log(cause, subject.get(), thread, me.count_since(cause, start));
             if host.monitors().is_sweep_due() {
                 host.sweep();
             }
@@ -79,6 +87,18 @@ pub(super) fn monitor_of(host: &impl Host, object: ObjRef, cause: Transition) ->
         }
         Mark::Unlocked { .. } | Mark::Biased { .. } => None,
     }
+}
+
+/// Turns the lightweight lock of `owner`, which is the caller or is stopped, into a monitor that it holds. Returns
+/// `None` if it has no such lock any more.
+fn inflate<'h>(host: &'h impl Host, object: ObjRef, owner: &Locker) -> Option<Pin<'h>> {
+    owner.records.with_displacing(object, |record, hash| {
+        let pin = host.monitors().tie(object, owner.number, hash);
+        let inflated = Mark::Heavyweight { monitor: pin.index };
+        record.displaced.store(inflated.bits(), Relaxed);
+        bias::set_mark(host, object, inflated);
+        pin
+    })
 }
 
 /// The thread's records stay while it waits, and describe the lock again once it has entered.
@@ -93,13 +113,10 @@ pub(crate) fn wait(host: &impl Host, object: ObjRef, limit: Option<Duration>) ->
     let subject = me.work_on(object);
     bias::revoke(host, &subject);
     let pin = loop {
-        if let Some(pin) = monitor_of(host, subject.get(), Transition::InflateOnWait) {
+        if let Some(pin) = monitor_of(host, &subject, Transition::InflateOnWait) {
             break pin;
         }
     };
-    if pin.hash.load(Relaxed) == DISPLACED {
-        super::hash::recover(&pin, me, subject.get());
-    }
     Ok(pin.wait(host, limit))
 }
 
@@ -109,7 +126,7 @@ pub(crate) fn notify(host: &impl Host, object: ObjRef, most: usize) -> Result<()
         return Err(NotOwner);
     }
     match Mark::of(host.header(object).load(Acquire)) {
-        Mark::Heavyweight { monitor } => host.monitors().held(monitor).notify(most),
+        Mark::Heavyweight { monitor } => host.monitors().get(monitor).notify(most),
         Mark::Biased { .. } => bias::revoke(host, &host.me().work_on(object)),
         Mark::Lightweight { .. } | Mark::Unlocked { .. } => {}
     }
