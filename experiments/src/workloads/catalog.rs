@@ -94,7 +94,18 @@ const LOCKS: &[Param] = &[
 
 const SCALE: &[Param] =
     &[WARMUP, param("scale", Count(0, 1000), "1", "multiplies the work; 0 is a smoke run")];
-const JAVA_HEAP: &[Param] = &[WARMUP, LIVE, ALLOCATE];
+const JAVA_HEAP: &[Param] = &[WARMUP, LIVE, ALLOCATE, Param { default: "1", ..THREADS }];
+const STORES: &[Param] = &[
+    WARMUP,
+    param("stores", Count(1, 1 << 40), "400000000", "stores of a reference"),
+    param(
+        "edges",
+        Choice(&["young-to-young", "old-to-old", "old-to-young"]),
+        "old-to-young",
+        "where they lead",
+    ),
+];
+const SHARED: Param = param("shared", Count(1, 1 << 20), "1", "locks that contending threads take in turn");
 
 const fn generated(name: &'static str, preset: &'static str, about: &'static str) -> Builtin {
     Builtin { name, about, source: Source::Rust(native::churn), params: &[GENERATOR, &[ALLOCATE]], preset }
@@ -208,6 +219,19 @@ pub static CATALOG: &[Builtin] = &[
         "scattered survivors, then objects too large for the gaps",
     ),
     java(
+        ("java-index", "Index"),
+        &[JAVA_HEAP],
+        "allocate=256m",
+        "an inverted index of strings, in segments that expire",
+    ),
+    java(
+        ("java-versions", "Versions"),
+        &[JAVA_HEAP],
+        "",
+        "an immutable table that is updated by copying paths",
+    ),
+    java(("java-stores", "Stores"), &[STORES], "", "stores of references, with no allocation"),
+    java(
         ("java-temporaries", "Temporaries"),
         &[&[WARMUP, ALLOCATE]],
         "allocate=2g",
@@ -221,7 +245,7 @@ pub static CATALOG: &[Builtin] = &[
     ),
     java(
         ("java-locks", "Locks"),
-        &[&[WARMUP], LOCKS],
+        &[&[WARMUP], LOCKS, &[SHARED]],
         "operations=100000000",
         "`synchronized` in the four patterns of the lock workloads",
     ),

@@ -12,13 +12,17 @@ macro_rules! embed {
 
 const FILES: &[(&str, &str)] = embed![
     "Workload.java",
+    "Divided.java",
     "Trees.java",
     "Cache.java",
     "Graph.java",
     "Backlog.java",
     "Humongous.java",
     "Fragmentation.java",
+    "Index.java",
+    "Versions.java",
     "Temporaries.java",
+    "Stores.java",
     "Server.java",
     "Locks.java",
     "Application.java",

@@ -23,8 +23,14 @@ fn succeed(command: &mut Command) {
 fn agree(chosen: impl Fn(&str) -> bool) {
     let folder = Folder::new();
     let mut plan = format!("collectors = ['serial']\nruns = 1\n{}", hotspot());
-    let small =
-        [("live", "1m"), ("allocate", "8m"), ("requests", "100"), ("operations", "9000"), ("scale", "0")];
+    let small = [
+        ("live", "1m"),
+        ("allocate", "8m"),
+        ("requests", "100"),
+        ("operations", "9000"),
+        ("stores", "9000"),
+        ("scale", "0"),
+    ];
     for builtin in
         CATALOG.iter().filter(|builtin| matches!(builtin.source, Source::Java { .. }) && chosen(builtin.name))
     {

@@ -4,7 +4,7 @@ package gclab.workloads;
  * A linked queue whose backlog swells and drains. It can only be traced one message after another,
  * and a dead message in the old generation keeps all later ones alive through young collections.
  */
-public final class Backlog extends Workload {
+public final class Backlog extends Divided {
     private static final int MEAN_WORDS = 12;
     private static final int MESSAGE_BYTES = 8 * MEAN_WORDS + 40;
 
@@ -18,10 +18,9 @@ public final class Backlog extends Workload {
     }
 
     @Override
-    long iterate() {
-        Dice dice = new Dice(number("seed"));
-        int longest = itemsIn("live", MESSAGE_BYTES);
-        long total = itemsIn("allocate", MESSAGE_BYTES);
+    long work(Dice dice, long live, long allocate) {
+        int longest = itemsIn(live, MESSAGE_BYTES);
+        long total = itemsIn(allocate, MESSAGE_BYTES);
         Message head = new Message(null);
         Message tail = head;
         long sent = 0;

@@ -4,14 +4,13 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** An LRU cache with skewed keys. Entries outlive the young generation, and hits relink old objects. */
-public final class Cache extends Workload {
+public final class Cache extends Divided {
     private static final int MEAN_WORDS = 48;
     private static final int ENTRY_BYTES = 8 * MEAN_WORDS + 80;
 
     @Override
-    long iterate() {
-        Dice dice = new Dice(number("seed"));
-        int capacity = itemsIn("live", ENTRY_BYTES);
+    long work(Dice dice, long live, long allocate) {
+        int capacity = itemsIn(live, ENTRY_BYTES);
         Map<Integer, long[]> cache = new LinkedHashMap<>(16, 0.75f, true) {
             private static final long serialVersionUID = 1;
 
@@ -21,7 +20,7 @@ public final class Cache extends Workload {
             }
         };
         long words = 0;
-        for (long misses = capacity + number("allocate") / ENTRY_BYTES; misses > 0; ) {
+        for (long misses = capacity + allocate / ENTRY_BYTES; misses > 0; ) {
             // A bound that is itself random makes low keys the popular ones.
             Integer key = dice.below(1 + dice.below(1 + dice.below(16 * capacity)));
             long[] value = cache.get(key);

@@ -7,7 +7,7 @@ package gclab.workloads;
  * so the space freed between them comes in small pieces. Each phase then uses objects that are too
  * large for the last phase's pieces.
  */
-public final class Fragmentation extends Workload {
+public final class Fragmentation extends Divided {
     private static final int[] PHASE_WORDS = {30, 500, 8000};
     /** The pinned objects grow to this part of the live data. */
     private static final int PINNED_PART = 4;
@@ -23,10 +23,8 @@ public final class Fragmentation extends Workload {
     }
 
     @Override
-    long iterate() {
-        Dice dice = new Dice(number("seed"));
-        long live = number("live");
-        long bytesPerPhase = Math.max(live, number("allocate") / PHASE_WORDS.length);
+    long work(Dice dice, long live, long allocate) {
+        long bytesPerPhase = Math.max(live, allocate / PHASE_WORDS.length);
         int pinOneIn = (int) (bytesPerPhase * PHASE_WORDS.length * PINNED_PART / live);
         Pinned pinned = null;
         long words = 0;

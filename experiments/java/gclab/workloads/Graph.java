@@ -1,7 +1,7 @@
 package gclab.workloads;
 
 /** A random graph whose nodes are replaced and whose edges move, which keeps the write barrier busy. */
-public final class Graph extends Workload {
+public final class Graph extends Divided {
     private static final int NODE_BYTES = 32;
     /** A node, its place in the table, and the replaced nodes that edges still reach. */
     private static final int LIVE_BYTES_PER_NODE = 2 * NODE_BYTES + 4;
@@ -32,15 +32,14 @@ public final class Graph extends Workload {
     }
 
     @Override
-    long iterate() {
-        Dice dice = new Dice(number("seed"));
-        int size = itemsIn("live", LIVE_BYTES_PER_NODE);
+    long work(Dice dice, long live, long allocate) {
+        int size = itemsIn(live, LIVE_BYTES_PER_NODE);
         Node[] nodes = new Node[size];
         for (int id = 0; id < size; id++) nodes[id] = new Node(id);
         for (Node node : nodes) node.link(nodes[dice.below(size)], nodes[dice.below(size)]);
         long sum = 0;
         int id = size;
-        for (long left = number("allocate") / NODE_BYTES; left > 0; left--) {
+        for (long left = allocate / NODE_BYTES; left > 0; left--) {
             int place = dice.below(size);
             Node old = nodes[place];
             Node fresh = new Node(id++);

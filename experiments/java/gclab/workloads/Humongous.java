@@ -1,19 +1,18 @@
 package gclab.workloads;
 
 /** Arrays of up to a quarter of the live data, larger than a G1 region, among small garbage. */
-public final class Humongous extends Workload {
+public final class Humongous extends Divided {
     private static final int KEPT = 8;
     private static final int SMALL_PER_LARGE = 1000;
 
     @Override
-    long iterate() {
-        Dice dice = new Dice(number("seed"));
-        int meanWords = itemsIn("live", 8 * KEPT);
+    long work(Dice dice, long live, long allocate) {
+        int meanWords = itemsIn(live, 8 * KEPT);
         long[][] large = new long[KEPT][];
         long[][] small = new long[SMALL_PER_LARGE][];
         long words = 0;
         long round = 0;
-        for (long goal = number("allocate") / 8; words < goal; round++) {
+        for (long goal = allocate / 8; words < goal; round++) {
             int place = dice.below(KEPT);
             if (large[place] != null) words += checked(large[place], place);
             large[place] = null;

@@ -41,14 +41,14 @@ public final class Locks extends Workload implements Workload.Part {
     private int threads;
     private long operations;
     private int locks;
-    private Counter shared;
+    private Counter[] shared;
     private Queue queue;
     private Counter[][] handedOn;
     private CyclicBarrier barrier;
 
-    private Counter[] newBatch() {
-        Counter[] batch = new Counter[locks];
-        for (int i = 0; i < locks; i++) batch[i] = new Counter();
+    private static Counter[] newBatch(int size) {
+        Counter[] batch = new Counter[size];
+        for (int i = 0; i < size; i++) batch[i] = new Counter();
         return batch;
     }
 
@@ -69,7 +69,7 @@ public final class Locks extends Workload implements Workload.Part {
     private long handOff(int thread) throws Exception {
         long done = 0;
         for (long left = rounds(2 * USES_PER_OWNER); left > 0; left--) {
-            handedOn[thread] = newBatch();
+            handedOn[thread] = newBatch(locks);
             done += use(handedOn[thread], 0, USES_PER_OWNER);
             barrier.await();
             done += use(handedOn[(thread + 1) % threads], USES_PER_OWNER, USES_PER_OWNER);
@@ -80,9 +80,15 @@ public final class Locks extends Workload implements Workload.Part {
 
     private long contend(int thread) throws Exception {
         long share = (operations + thread) / threads;
-        for (long left = share; left > 0; left--) shared.next();
+        int turn = thread % shared.length;
+        for (long left = share; left > 0; left--) {
+            shared[turn].next();
+            if (++turn == shared.length) turn = 0;
+        }
         barrier.await();
-        check(shared.count == operations, "an update under a lock has been lost");
+        long total = 0;
+        for (Counter counter : shared) total += counter.count;
+        check(total == operations, "an update under a lock has been lost");
         return share;
     }
 
@@ -98,7 +104,7 @@ public final class Locks extends Workload implements Workload.Part {
     @Override
     public long run(int thread) throws Exception {
         switch (word("pattern")) {
-            case "owner": return use(newBatch(), 0, rounds(1));
+            case "owner": return use(newBatch(locks), 0, rounds(1));
             case "handoff": return handOff(thread);
             case "contention": return contend(thread);
             case "queue": return produceOrConsume(thread);
@@ -112,7 +118,7 @@ public final class Locks extends Workload implements Workload.Part {
         if (word("pattern").equals("queue")) threads += threads % 2;
         operations = number("operations");
         locks = count("locks");
-        shared = new Counter();
+        shared = newBatch(count("shared"));
         queue = new Queue(locks);
         handedOn = new Counter[threads][];
         barrier = new CyclicBarrier(threads);

@@ -34,7 +34,7 @@ public final class Server extends Workload implements Workload.Part {
         int work = count("work");
         double meanGapNanos = 1e9 * threads / number("rate");
         Dice dice = new Dice(number("seed") * 1024 + thread);
-        long[][][] sessions = new long[itemsIn("live", SESSION_BYTES * threads)][][];
+        long[][][] sessions = new long[itemsIn(number("live"), SESSION_BYTES * threads)][][];
         for (int id = 0; id < sessions.length; id++) sessions[id] = session(id);
         ready.await();
 

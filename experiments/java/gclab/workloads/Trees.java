@@ -1,7 +1,7 @@
 package gclab.workloads;
 
 /** Builds and drops binary trees of many depths, while long-lived ones stay. */
-public final class Trees extends Workload {
+public final class Trees extends Divided {
     private static final int NODE_BYTES = 24;
     private static final int KEPT_DEPTH = 11;
 
@@ -29,14 +29,13 @@ public final class Trees extends Workload {
     }
 
     @Override
-    long iterate() {
-        Dice dice = new Dice(number("seed"));
-        Node[] kept = new Node[itemsIn("live", NODE_BYTES * nodes(KEPT_DEPTH))];
+    long work(Dice dice, long live, long allocate) {
+        Node[] kept = new Node[itemsIn(live, NODE_BYTES * nodes(KEPT_DEPTH))];
         for (int i = 0; i < kept.length; i++) kept[i] = new Node(KEPT_DEPTH);
         // The largest passing tree is an eighth of the live data at most.
         int deepest = Math.max(4, KEPT_DEPTH - 3 + 31 - Integer.numberOfLeadingZeros(kept.length));
         long built = 0;
-        for (long goal = number("allocate") / NODE_BYTES; built < goal; ) {
+        for (long goal = allocate / NODE_BYTES; built < goal; ) {
             int depth = 4 + dice.below(deepest - 3);
             for (int trees = 1 << deepest - depth; trees > 0; trees--) built += checked(new Node(depth), depth);
             int replaced = dice.below(kept.length);

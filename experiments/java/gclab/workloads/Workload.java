@@ -80,9 +80,9 @@ abstract class Workload {
         return Math.toIntExact(number(name));
     }
 
-    /** How many items of {@code bytes} each make up the size {@code name}; at least one. */
-    final int itemsIn(String name, int bytes) {
-        return Math.toIntExact(Math.max(1, number(name) / bytes));
+    /** How many items of {@code bytes} each make up {@code size}; at least one. */
+    static int itemsIn(long size, int bytes) {
+        return Math.toIntExact(Math.max(1, size / bytes));
     }
 
     static void check(boolean holds, String otherwise) {
