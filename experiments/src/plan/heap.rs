@@ -1,5 +1,6 @@
 //! Heap sizes as plans and `--heap` give them.
 
+use crate::results::Setup;
 use crate::text::{parse_number, parse_size, plain, size_option};
 use anyhow::{Result, ensure};
 use std::fmt;
@@ -14,6 +15,8 @@ pub enum Heap {
     Bytes(u64),
     /// A multiple of the workload's minimum heap.
     Times(f64),
+    /// The smallest in which that VM and collector complete the workload.
+    Minimum,
     /// As much as the machine can spare, for a collector that frees nothing.
     AsNeeded,
 }
@@ -22,6 +25,9 @@ impl FromStr for Heap {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        if text.trim().eq_ignore_ascii_case(Setup::MINIMUM) {
+            return Ok(Self::Minimum);
+        }
         if let Some(factor) = text.trim().strip_suffix(['x', 'X', '×']) {
             let factor = parse_number(factor)?;
             ensure!((0.01..=10_000.0).contains(&factor), "the heap `{text}` is not between 0.01x and 10000x");
@@ -43,7 +49,8 @@ impl fmt::Display for Heap {
             Self::Usual => f.write_str("default"),
             Self::Bytes(bytes) => f.write_str(&size_option(bytes)),
             Self::Times(factor) => write!(f, "{}x", plain(factor)),
-            Self::AsNeeded => f.write_str(crate::results::Setup::AS_NEEDED),
+            Self::Minimum => f.write_str(Setup::MINIMUM),
+            Self::AsNeeded => f.write_str(Setup::AS_NEEDED),
         }
     }
 }

@@ -212,13 +212,18 @@ impl<'a> Group<'a> {
         self.setup.heap == Setup::AS_NEEDED
     }
 
+    /// Whether its heap is the smallest that it completes in.
+    pub fn is_minimum(&self) -> bool {
+        self.setup.heap == Setup::MINIMUM
+    }
+
     /// The heap for a reader: `2x = 40 MB`, `64 MB` or `as needed: 800 MB`.
     pub fn heap(&self) -> String {
         let Some(bytes) = self.runs.iter().filter_map(|record| record.heap_bytes()).max() else {
             return self.setup.heap.clone();
         };
         match self.setup.heap_bytes {
-            Some(_) if self.setup.heap.ends_with('x') => {
+            Some(_) if self.setup.heap.ends_with('x') || self.is_minimum() => {
                 format!("{} = {} MB", self.setup.heap, plain(mb(bytes)))
             }
             Some(_) => format!("{} MB", plain(mb(bytes))),

@@ -3,6 +3,7 @@
 //! ```text
 //! report.html            one offline page, which opens with what was found
 //! summary.csv            one row per run
+//! summary.md             each workload's main table, and what was found
 //! ratios.csv, .md        gclab beside other VMs, if there are any
 //! plots/NAME.svg, .csv   each figure and its data
 //! histograms/NAME.*      pause and latency distributions for HdrHistogram's tools
@@ -13,6 +14,7 @@ mod findings;
 mod groups;
 mod hdr;
 mod inputs;
+mod markdown;
 mod measures;
 mod page;
 mod plot;
@@ -30,7 +32,8 @@ use groups::Section;
 use std::path::{Path, PathBuf};
 
 /// The files and folders that a report consists of.
-pub const FILES: &[&str] = &["report.html", "summary.csv", "ratios.csv", "ratios.md", "plots", "histograms"];
+pub const FILES: &[&str] =
+    &["report.html", "summary.csv", "summary.md", "ratios.csv", "ratios.md", "plots", "histograms"];
 
 /// Records, grouped for comparison.
 pub struct Report<'a> {
@@ -52,15 +55,17 @@ impl<'a> Report<'a> {
     /// Writes every file into `out`, and returns the page's path.
     pub fn write(&self, out: &Path) -> Result<PathBuf> {
         write_atomically(&out.join("summary.csv"), &sheet::summary(&self.sections)?)?;
-        let ratios = ratios::table(&self.sections);
-        if !ratios.rows.is_empty() {
-            write_atomically(&out.join("ratios.csv"), &sheet::table(&ratios)?)?;
+        write_atomically(&out.join("summary.md"), markdown::summary(self.title, &self.sections).as_bytes())?;
+        let ratios = [ratios::overall(&self.sections), ratios::by_workload(&self.sections)];
+        let mut bodies = Vec::new();
+        if !ratios[0].rows.is_empty() {
+            write_atomically(&out.join("ratios.csv"), &sheet::table(&ratios[0])?)?;
             write_atomically(
                 &out.join("ratios.md"),
-                terminal::markdown(&ratios, ratios::CAPTION).as_bytes(),
+                markdown::tables(self.title, ratios::CAPTION, &ratios).as_bytes(),
             )?;
+            bodies.extend(ratios.iter().map(|table| page::ratios(table, ratios::CAPTION)));
         }
-        let mut bodies = vec![page::ratios(&ratios, ratios::CAPTION)];
         for section in &self.sections {
             hdr::write(section, &out.join("histograms"))?;
             let draw = |figure: plot::Figure| {
@@ -82,7 +87,7 @@ impl<'a> Report<'a> {
 
     /// The main tables and the findings, for a terminal.
     pub fn to_text(&self) -> String {
-        let ratios = Some(ratios::table(&self.sections)).filter(|table| !table.rows.is_empty());
+        let ratios = Some(ratios::overall(&self.sections)).filter(|table| !table.rows.is_empty());
         let ratios = ratios.map(|table| format!("{}\n\n{}", table.title, terminal::laid_out(&table)));
         self.sections.iter().map(terminal::describe_section).chain(ratios).collect::<Vec<_>>().join("\n")
     }

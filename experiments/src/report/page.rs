@@ -70,10 +70,10 @@ fn table(table: &Table) -> Markup {
     }
 }
 
-/// The table that spans all sections, if it has rows.
+/// A table that spans all sections.
 pub(super) fn ratios(ratios: &Table, caption: &str) -> Markup {
     html! {
-        @if !ratios.rows.is_empty() { section { h2 { (ratios.title) } p.note { (caption) } (table(ratios)) } }
+        section { h2 { (ratios.title) } p.note { (caption) } (table(ratios)) }
     }
 }
 

@@ -6,125 +6,192 @@
 use super::groups::{Group, Section, gathered};
 use super::measures::{self as m, Measure};
 use super::tables::Table;
+use crate::results::{Machine, Record};
 use crate::text::ms;
+use statrs::statistics::{Data, Median, Statistics};
 
 /// Wall time says little about a collector unless the peer spends over this share of it in pauses.
 const COLLECTOR_BOUND_PERCENT: f64 = 100.0 / 3.0;
 
-/// A measure's name, and its value for a group.
-type Compared = (&'static str, fn(&Group<'_>) -> Option<f64>);
+/// A measure that is compared.
+struct Compared {
+    name: &'static str,
+    /// Its heading as a column.
+    short: &'static str,
+    value: fn(&Group<'_>) -> Option<f64>,
+}
 
 const WALL_TIME: &str = "Wall time, where the peer pauses over a third of it";
+const MINIMUM_HEAP: &str = "Minimum heap";
 
-const COMPARED: [Compared; 7] = [
-    ("Time in pauses and stalls", |group| {
-        Some(mean(group, &m::PAUSE_TOTAL)? + mean(group, &m::STALL_TOTAL)?)
-    }),
-    ("99th percentile pause", |group| group.pauses.percentile(99.0).map(|found| ms(found.ns))),
-    ("Mean full pause", |group| {
-        group.pauses_by_kind().get("Full").map(|full| ms(full.total_ns()) / full.count() as f64)
-    }),
-    ("Collector's CPU time", |group| mean(group, &m::COLLECTOR_CPU)),
-    (WALL_TIME, |group| timed(group, &m::WALL)),
-    ("Time outside pauses", |group| Some(timed(group, &m::WALL)? - mean(group, &m::PAUSE_TOTAL)?)),
-    ("Peak memory", |group| mean(group, &m::PEAK_MEMORY)),
+const COMPARED: [Compared; 8] = [
+    Compared {
+        name: "Time in pauses and stalls",
+        short: "Pauses and stalls",
+        value: |group| {
+            median(group, |run| Some(ms(run.profile.pause_total_ns() + run.profile.stalls.total_ns())))
+        },
+    },
+    Compared { name: "99th percentile pause", short: "p99", value: |group| typical(group, &m::PAUSE_P99) },
+    Compared {
+        name: "Mean full pause",
+        short: "Full",
+        value: |group| {
+            median(group, |run| {
+                run.profile.pauses.get("Full").map(|full| ms(full.total_ns()) / full.count() as f64)
+            })
+        },
+    },
+    Compared { name: "Collector's CPU time", short: "CPU", value: |group| typical(group, &m::COLLECTOR_CPU) },
+    Compared { name: WALL_TIME, short: "Wall", value: |group| median(group, wall_ms) },
+    Compared {
+        name: "Time outside pauses",
+        short: "Outside pauses",
+        value: |group| median(group, |run| Some(wall_ms(run)? - ms(run.profile.pause_total_ns()))),
+    },
+    Compared { name: "Peak memory", short: "Memory", value: |group| typical(group, &m::PEAK_MEMORY) },
+    Compared { name: MINIMUM_HEAP, short: MINIMUM_HEAP, value: |group| Some(group.setup.heap_bytes? as f64) },
 ];
 
-fn mean(group: &Group<'_>, measure: &Measure) -> Option<f64> {
-    group.estimate(measure).map(|estimate| estimate.mean)
+/// The median over the completed runs, which one disturbed run does not move.
+fn median(group: &Group<'_>, value: impl Fn(&Record) -> Option<f64>) -> Option<f64> {
+    let values: Vec<f64> = group.completed.iter().filter_map(|run| value(run)).collect();
+    (!values.is_empty()).then(|| Data::new(values).median())
+}
+
+fn typical(group: &Group<'_>, measure: &Measure) -> Option<f64> {
+    median(group, |run| measure.of(run, group.ideal))
 }
 
 /// A server's schedule sets its wall time.
-fn timed(group: &Group<'_>, measure: &Measure) -> Option<f64> {
-    mean(group, measure).filter(|_| group.latencies.is_empty())
+fn wall_ms(run: &Record) -> Option<f64> {
+    run.wall_ns.filter(|_| run.latencies.is_empty()).map(ms)
 }
 
-/// The other VMs' groups in the same cell as `own`, if they completed.
-fn peers<'s, 'a>(section: &'s Section<'a>, own: &'s Group<'a>) -> impl Iterator<Item = &'s Group<'a>> {
-    let cell = |group: &'s Group<'a>| (&group.setup.collector, group.setup.heap_bytes, &group.varied);
-    section.measured().filter(move |other| !other.is_gclab() && cell(other) == cell(own))
+/// One of gclab's groups that has a peer.
+#[derive(Clone, Copy)]
+struct Cell<'s, 'a> {
+    section: &'s Section<'a>,
+    own: &'s Group<'a>,
 }
 
-fn ratio(section: &Section<'_>, own: &Group<'_>, (name, value): Compared) -> Option<f64> {
-    let (best, peer) = peers(section, own)
-        .filter_map(|peer| Some((value(peer)?, peer)))
-        .min_by(|a, b| a.0.total_cmp(&b.0))?;
-    let counts = name != WALL_TIME || mean(peer, &m::PAUSE_SHARE)? > COLLECTOR_BOUND_PERCENT;
-    Some(value(own)? / best).filter(|ratio| counts && ratio.is_normal())
+impl<'s, 'a> Cell<'s, 'a> {
+    fn name(self) -> String {
+        format!("{}, {}", self.section.title, self.own.setup.heap)
+    }
+
+    /// The other VMs' groups that completed. A minimum heap is one that the search has seen a run complete in.
+    fn peers(self) -> impl Iterator<Item = &'s Group<'a>> {
+        let key = |group: &'s Group<'a>| {
+            let heap = (!group.is_minimum()).then_some(group.setup.heap_bytes);
+            (&group.setup.collector, heap, &group.varied)
+        };
+        self.section.groups.iter().filter(move |other| {
+            !other.is_gclab()
+                && key(other) == key(self.own)
+                && (other.is_minimum() || !other.completed.is_empty())
+        })
+    }
+
+    /// Minimum heaps differ in size, so nothing else about them is compared.
+    fn ratio(self, &Compared { name, value, .. }: &Compared) -> Option<f64> {
+        let (best, peer) =
+            self.peers().filter_map(|peer| Some((value(peer)?, peer))).min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let counts = (name == MINIMUM_HEAP) == self.own.is_minimum()
+            && (name != WALL_TIME || typical(peer, &m::PAUSE_SHARE)? > COLLECTOR_BOUND_PERCENT);
+        Some(value(self.own)? / best).filter(|ratio| counts && ratio.is_normal())
+    }
+}
+
+/// The cells of each machine, set of workloads and collector, under the three words that name them.
+fn sets<'s, 'a>(sections: &'s [Section<'a>]) -> Vec<([&'s str; 3], Vec<Cell<'s, 'a>>)> {
+    let cells =
+        sections.iter().flat_map(|section| section.groups.iter().map(move |own| Cell { section, own }));
+    let cells = cells.filter(|cell| cell.own.is_gclab() && cell.peers().next().is_some());
+    let mut sets = gathered(
+        cells.map(|cell| ((&cell.section.machine, cell.own.runs[0].held_out, &cell.own.series), cell)),
+    );
+    sets.sort_by_key(|((machine, held_out, _), _)| (*machine, *held_out));
+    let many_machines = sets.iter().any(|set| set.0.0 != sets[0].0.0);
+    let any_held_out = sets.iter().any(|set| set.0.1);
+    let words = |(machine, held_out, series): (&'s Option<Machine>, bool, &'s String)| {
+        let host = machine.as_ref().filter(|_| many_machines).map_or("", |machine| &machine.host);
+        let set = match (held_out, any_held_out) {
+            (true, _) => "held out",
+            (false, true) => "main",
+            (false, false) => "",
+        };
+        [host, set, series.strip_prefix("gclab ").unwrap_or(series)]
+    };
+    sets.into_iter().map(|(key, cells)| (words(key), cells)).collect()
+}
+
+fn geometric_mean(cells: &[Cell<'_, '_>], compared: &Compared) -> String {
+    let mean = cells.iter().filter_map(|cell| cell.ratio(compared)).geometric_mean();
+    if mean.is_nan() { String::new() } else { format!("{mean:.2}") }
 }
 
 /// One row for each set of workloads, collector and measure. It is empty without another VM.
-pub(super) fn table(sections: &[Section<'_>]) -> Table {
+pub(super) fn overall(sections: &[Section<'_>]) -> Table {
     let mut table = Table::new(
         "Beside HotSpot",
         &["Machine", "Workloads", "Collector", "Measure", "Worst cell"],
         &["Cells", "Geometric mean", "Worst"],
     );
-    let own = sections.iter().flat_map(|section| section.groups.iter().map(move |group| (section, group)));
-    let own = own.filter(|(section, group)| group.is_gclab() && peers(section, group).next().is_some());
-    let mut sets = gathered(own.map(|(section, group)| {
-        ((&section.machine, group.runs[0].held_out, &group.series), (section, group))
-    }));
-    sets.sort_by_key(|((machine, held_out, _), _)| (*machine, *held_out));
-    let many_machines = sets.iter().any(|set| set.0.0 != sets[0].0.0);
-    let any_held_out = sets.iter().any(|set| set.0.1);
-    for ((machine, held_out, series), cells) in sets {
-        let host = machine.as_ref().filter(|_| many_machines).map_or("", |machine| &machine.host);
-        let set = if held_out {
-            "held out"
-        } else if any_held_out {
-            "main"
-        } else {
-            ""
+    for (words, cells) in sets(sections) {
+        let mut row = |measure: &str, cell: Cell<'_, '_>, count: usize, figures: [String; 2]| {
+            let text = words.into_iter().chain([measure]).map(String::from);
+            table.rows.push(text.chain([cell.name(), count.to_string()]).chain(figures).collect());
         };
-        let series = series.strip_prefix("gclab ").unwrap_or(series);
-        let name =
-            |(section, group): (&Section<'_>, &Group<'_>)| format!("{}, {}", section.title, group.setup.heap);
-        let mut row = |measure: &str, cell: String, numbers: [String; 3]| {
-            table.rows.push(
-                [host, set, series, measure]
-                    .map(String::from)
-                    .into_iter()
-                    .chain([cell])
-                    .chain(numbers)
-                    .collect(),
-            );
-        };
-        for compared in COMPARED {
+        for compared in &COMPARED {
             let ratios: Vec<_> =
-                cells.iter().filter_map(|&cell| Some((ratio(cell.0, cell.1, compared)?, cell))).collect();
+                cells.iter().filter_map(|&cell| Some((cell.ratio(compared)?, cell))).collect();
             if let Some(&(worst, cell)) = ratios.iter().max_by(|a, b| a.0.total_cmp(&b.0)) {
-                let geometric =
-                    (ratios.iter().map(|(ratio, _)| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
                 row(
-                    compared.0,
-                    name(cell),
-                    [ratios.len().to_string(), format!("{geometric:.2}"), format!("{worst:.2}")],
+                    compared.name,
+                    cell,
+                    ratios.len(),
+                    [geometric_mean(&cells, compared), format!("{worst:.2}")],
                 );
             }
         }
         // These have no ratio, and leaving them unsaid would flatter gclab.
-        let lost: Vec<_> = cells.iter().copied().filter(|(_, group)| group.completed.is_empty()).collect();
-        if let Some(&first) = lost.first() {
-            row(
-                "Completed only by a peer",
-                name(first),
-                [lost.len().to_string(), String::new(), String::new()],
-            );
+        let lost: Vec<_> =
+            cells.iter().filter(|cell| cell.own.completed.is_empty() && !cell.own.is_minimum()).collect();
+        if let Some(&&first) = lost.first() {
+            row("Completed only by a peer", first, lost.len(), Default::default());
         }
     }
     table.trimmed()
 }
 
-/// What the table's numbers are.
-pub(super) const CAPTION: &str = "gclab's figure over the best other VM's with the same workload, collector and heap; \
+/// One row for each workload and collector, with the geometric mean of its cells for each measure.
+pub(super) fn by_workload(sections: &[Section<'_>]) -> Table {
+    let mut table = Table::new(
+        "Beside HotSpot, by workload",
+        &["Machine", "Workloads", "Collector", "Workload"],
+        &COMPARED.each_ref().map(|compared| compared.short),
+    );
+    for (words, cells) in sets(sections) {
+        for (workload, cells) in gathered(cells.into_iter().map(|cell| (&*cell.section.title, cell))) {
+            let text = words.into_iter().chain([workload]).map(String::from);
+            table
+                .rows
+                .push(text.chain(COMPARED.iter().map(|compared| geometric_mean(&cells, compared))).collect());
+        }
+    }
+    table.trimmed()
+}
+
+/// What the tables' numbers are.
+pub(super) const CAPTION: &str = "gclab's median over the best other VM's with the same workload, collector and heap; \
     below 1 is better. HotSpot's pauses leave out the time to safepoint, and its CPU time the concurrent phases.";
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::report::groups::sections;
-    use crate::results::{Machine, Record, Setup, Status};
+    use crate::results::{Setup, Status};
 
     fn record(vm: &str, workload: &str, pause_ms: u64) -> Record {
         let setup = Setup {
@@ -145,6 +212,10 @@ mod tests {
         record
     }
 
+    fn rows(table: fn(&[Section<'_>]) -> Table, records: &[Record]) -> Vec<String> {
+        table(&sections(records, false)).rows.iter().map(|row| row.join("|")).collect()
+    }
+
     #[test]
     fn ratios_are_to_the_best_peer_of_each_cell() {
         let records = [
@@ -159,7 +230,7 @@ mod tests {
             record("gclab", "unseen", 30),
             record("17", "unseen", 10),
         ];
-        let rows: Vec<_> = table(&sections(&records, false)).rows.iter().map(|row| row.join("|")).collect();
+        let rows = rows(overall, &records);
         for expected in [
             "main|serial|Time in pauses and stalls|b, 2x|2|0.50|2.00",
             &format!("main|serial|{WALL_TIME}|a, 2x|1|1.00|1.00"),
@@ -168,5 +239,22 @@ mod tests {
         ] {
             assert!(rows.iter().any(|row| row == expected), "{expected} is not in {rows:#?}");
         }
+    }
+
+    #[test]
+    fn one_disturbed_run_does_not_move_a_ratio() {
+        let runs = |vm, pauses: [u64; 3]| pauses.map(|pause| record(vm, "a", pause));
+        let records = [runs("gclab", [5, 90, 4]), runs("17", [10, 9, 11])].concat();
+        assert_eq!(rows(by_workload, &records), ["serial|a|0.50|0.50|0.50|1.06"]);
+    }
+
+    #[test]
+    fn minimum_heaps_are_compared_in_size_alone() {
+        let records = [("gclab", 15), ("17", 24), ("25", 20)].map(|(vm, megabytes)| {
+            let mut record = record(vm, "a", 1);
+            (record.setup.heap, record.setup.heap_bytes) = (Setup::MINIMUM.into(), Some(megabytes << 20));
+            record
+        });
+        assert_eq!(rows(overall, &records), ["serial|Minimum heap|a, min|1|0.75|0.75"]);
     }
 }

@@ -10,19 +10,6 @@ use comfy_table::CellAlignment;
 
 const BAR_WIDTH: u64 = 50;
 
-/// A table as a Markdown document, in which names stay text.
-pub(super) fn markdown(table: &Table, caption: &str) -> String {
-    let escaped = |cell: &String| -> String {
-        cell.chars()
-            .flat_map(|c| "\\|`*_[]<>&~$!".contains(c).then_some('\\').into_iter().chain([c]))
-            .collect()
-    };
-    let mut text = comfy_table::Table::new();
-    text.load_preset(comfy_table::presets::ASCII_MARKDOWN).set_header(&table.headings);
-    text.add_rows(table.rows.iter().map(|row| row.iter().map(escaped)));
-    format!("# {}\n\n{caption}\n\n{text}\n", table.title)
-}
-
 pub(super) fn laid_out(table: &Table) -> String {
     let mut text = comfy_table::Table::new();
     text.load_preset(comfy_table::presets::NOTHING).set_header(&table.headings).add_rows(&table.rows);

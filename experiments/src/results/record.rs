@@ -53,7 +53,7 @@ pub struct Setup {
     pub workload: String,
     /// The workload's parameters or Java arguments, so that namesakes stay apart.
     pub definition: Vec<String>,
-    /// The heap as the plan wrote it: `2x`, `256m`, `as needed` or `default`.
+    /// The heap as the plan wrote it: `2x`, `256m`, `min`, `as needed` or `default`.
     pub heap: String,
     /// The fixed size of the heap, unless the VM or the workload chose it.
     pub heap_bytes: Option<u64>,
@@ -134,6 +134,8 @@ impl Setup {
     pub const GCLAB: &str = "gclab";
     /// The `heap` of a run that never collects, and takes what it needs.
     pub const AS_NEEDED: &str = "as needed";
+    /// The `heap` of a run in the smallest heap that its own VM and collector need.
+    pub const MINIMUM: &str = "min";
 
     /// A name for one repetition, which is the same whenever and wherever the plan is run.
     ///

@@ -159,7 +159,7 @@ impl<'a> Crossing<'a> {
             cell.options.retain(|option| max_heap_of(option).is_none());
         }
         cell.heap = match cell.heap {
-            Heap::Usual | Heap::Times(_) if !collects => Heap::AsNeeded,
+            Heap::Usual | Heap::Times(_) | Heap::Minimum if !collects => Heap::AsNeeded,
             Heap::Usual => cell.workload.usual_heap().map_or(Heap::Usual, Heap::Bytes),
             heap => heap,
         };

@@ -20,8 +20,11 @@ use crate::text::{MB, counted, mb, plain, printable, size_option};
 use anyhow::{Context, Result};
 use std::collections::BTreeSet;
 
-/// Turns multiples of the minimum heap into sizes. The search is done once for a store.
+/// Turns minimum heaps, and multiples of them, into sizes. Each search is done once for a store.
 pub fn settle_heaps(plan: &Plan, cells: &mut [Cell], store: Option<&Store>) -> Result<()> {
+    for cell in cells.iter_mut().filter(|cell| cell.heap == Heap::Minimum) {
+        cell.heap_bytes = Some(minimum(plan, &[cell], store)?);
+    }
     for workload in &plan.workloads {
         let relative =
             |cell: &Cell| cell.workload.name == workload.name && matches!(cell.heap, Heap::Times(_));
@@ -30,24 +33,10 @@ pub fn settle_heaps(plan: &Plan, cells: &mut [Cell], store: Option<&Store>) -> R
             .iter()
             .filter(|cell| relative(cell) && seen.insert((&cell.vm.name, &cell.collector)))
             .collect();
-        let Some(first) = probes.first() else { continue };
-        let search = || {
-            let progress = Progress::new(None);
-            let found = Search::new(plan.seed, plan.timeout, &|what| progress.begin(what))
-                .shared_minimum(probes.iter().copied())?;
-            found.context("there is no collector to find a minimum heap for")
-        };
-        let minimum = match (workload.min_heap, store) {
-            (Some(bytes), _) => bytes,
-            (None, None) => search()?,
-            (None, Some(store)) => {
-                let options = probes.iter().flat_map(|cell| {
-                    [&[cell.vm.name.clone(), cell.collector.clone()], &cell.options[..]].concat()
-                });
-                let key = Setup { heap: "minimum".to_owned(), options: options.collect(), ..first.setup() };
-                store.min_heap(&key.run_name(0, plan.seed), search)?
-            }
-        };
+        if probes.is_empty() {
+            continue;
+        }
+        let minimum = workload.min_heap.map_or_else(|| minimum(plan, &probes, store), Ok)?;
         eprintln!("The minimum heap of {} is {} MB.", workload.name, plain(mb(minimum)));
         for cell in cells.iter_mut().filter(|cell| relative(cell)) {
             if let Heap::Times(factor) = cell.heap {
@@ -56,6 +45,22 @@ pub fn settle_heaps(plan: &Plan, cells: &mut [Cell], store: Option<&Store>) -> R
         }
     }
     Ok(())
+}
+
+/// The smallest heap in which all of some cells of one workload complete.
+fn minimum(plan: &Plan, probes: &[&Cell], store: Option<&Store>) -> Result<u64> {
+    let search = || {
+        let progress = Progress::new(None);
+        let found = Search::new(plan.seed, plan.timeout, &|what| progress.begin(what))
+            .shared_minimum(probes.iter().copied())?;
+        found.context("there is no collector to find a minimum heap for")
+    };
+    let Some(store) = store else { return search() };
+    let options = probes
+        .iter()
+        .flat_map(|cell| [&[cell.vm.name.clone(), cell.collector.clone()], &cell.options[..]].concat());
+    let key = Setup { heap: "minimum".to_owned(), options: options.collect(), ..probes[0].setup() };
+    store.min_heap(&key.run_name(0, plan.seed), search)
 }
 
 /// Does the runs of a shard that the store does not have yet.

@@ -121,6 +121,19 @@ fn multiples_share_one_minimum_and_idle_options_are_dropped() {
 }
 
 #[test]
+fn each_collector_can_run_in_its_own_minimum() {
+    let folder = Folder::new();
+    let head = "title = '<b>|*'\ncollectors = ['serial', 'g1']\nheaps = ['Min']\nruns = 1\n";
+    folder.write("plan.toml", format!("{head}{}", TINY_WORKLOAD.replace("256k", "3m")));
+    folder.ok("sweep plan.toml --out out");
+    let rows = folder.rows("out");
+    assert_eq!(columns(&rows, &["collector", "heap"]), ["g1 min", "serial min"]);
+    assert!(rows.iter().all(|row| (3.0..=8.0).contains(&number(row, "heap_mb"))), "{rows:?}");
+    assert_mentions(&folder.read("out/summary.md"), &[r"# \<b\>\|\*", "| min = "]);
+    assert!(!folder.ok("sweep plan.toml --out out").contains("trying"), "the search was repeated");
+}
+
+#[test]
 fn a_plan_reads_the_same_however_it_was_saved() {
     let folder = Folder::new();
     let plan = format!("collectors = ['serial']\nheaps = ['1.5x', '64m']\n{TINY_WORKLOAD}");
