@@ -50,6 +50,8 @@ pub struct Helpers {
     pub allocate: Helper,
     /// `(thread, frame, object)`: takes a monitor.
     pub lock: Helper,
+    /// `(thread, object, displaced)`: [`Mutator::record_lock`](gclab_core::Mutator::record_lock).
+    pub record_lock: Helper,
     /// `(thread, object) -> bool`: releases a monitor.
     pub unlock: Helper,
     /// `(thread, object, offset) -> object`: a load with its barrier.

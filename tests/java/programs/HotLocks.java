@@ -1,5 +1,6 @@
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Compiled code takes locks as they go from biased to lightweight to contended, and are hashed. */
 public class HotLocks {
@@ -70,6 +71,46 @@ public class HotLocks {
             + tally(new Tally(), rounds) + "; " + tally(SHARED, rounds);
     }
 
+    static final class Turn {
+        volatile boolean taken;
+    }
+
+    static void holding(Turn turn, Runnable work) {
+        synchronized (turn) {
+            work.run();
+        }
+    }
+
+    /** A bias that compiled code has relied on lapses, and must not be relied on again. */
+    static boolean excludesAfterBulkRebias() throws InterruptedException {
+        Turn[] turns = new Turn[25];
+        for (int i = 0; i < turns.length; i++) holding(turns[i] = new Turn(), () -> {});
+        Turn kept = new Turn();
+        int[] step = new int[1];
+        AtomicInteger stage = new AtomicInteger();
+        Thread rival = new Thread(() -> {
+            while (stage.get() < 1) Thread.yield();
+            for (Turn turn : turns) synchronized (turn) { turn.taken = true; }
+            stage.set(2);
+            while (stage.get() < 3) Thread.yield();
+            synchronized (kept) { kept.taken = true; }
+        });
+        rival.start();
+        boolean[] excluded = new boolean[1];
+        Runnable work = () -> {
+            if (step[0] == 0) return;
+            stage.set(3);
+            while (rival.getState() == Thread.State.RUNNABLE) Thread.yield();
+            excluded[0] = !kept.taken;
+        };
+        for (int i = 0; i < 200_000; i++) holding(kept, work);
+        stage.set(step[0] = 1);
+        while (stage.get() < 2) Thread.yield();
+        holding(kept, work);
+        rival.join();
+        return excluded[0];
+    }
+
     public static void main(String[] args) throws InterruptedException {
         for (int i = 0; i < COUNTERS.length; i++) COUNTERS[i] = new Counter();
         System.out.println(work(40_000));
@@ -81,5 +122,6 @@ public class HotLocks {
         long total = 0;
         for (Counter counter : COUNTERS) total += counter.count;
         System.out.println(total + " " + SHARED.counts[0] + " " + SHARED.counts[1] + " " + SHARED.rare);
+        System.out.println(excludesAfterBulkRebias());
     }
 }

@@ -99,7 +99,7 @@ impl FreeListSpace {
         let left_over = if free.largest_bytes < LARGE {
             0
         } else {
-            free.largest_bytes / 2 + free.lists.block_waste(free.largest_bytes)
+            3 * free.largest_bytes + free.lists.block_waste(free.largest_bytes)
         };
         // A few large objects among many small ones leave nothing over, so then this counts for at most half.
         let usable = self.available().saturating_sub(too_small);

@@ -6,8 +6,8 @@ use super::protocol::Host;
 use super::protocol::mark::{BIASED, BITS, LIGHTWEIGHT, STATE};
 use super::protocol::records::{Record, Records};
 use super::{Locker, Transition};
-use crate::Mutator;
 use crate::heap::Entry;
+use crate::{Mutator, Obj};
 
 /// The offsets and bits of the fast paths. Every value is a 64-bit word. Whatever is not shown falls back on
 /// [`Mutator::try_lock_fast`], [`Mutator::lock`] or [`Mutator::unlock`] before anything has changed.
@@ -15,8 +15,10 @@ use crate::heap::Entry;
 /// ```text
 /// lock:    top = thread[TOP];  if top == thread[LAST]: fall back
 ///          prototype = prototypes[(header >> Header::SHAPE_SHIFT) * PROTOTYPE_STRIDE]
-///          if (header ^ (prototype | thread[BIAS])) & MARK == 0:
+///          if header == thread[FAMILIAR]:
 ///              displaced = 0
+///          else if (header ^ (prototype | thread[BIAS])) & MARK == 0:
+///              displaced = 0;  thread[FAMILIAR] = header
 ///          else if header & STATE == Header::UNLOCKED:
 ///              displaced = header & MARK
 ///              locked = header & !MARK | thread[BIAS] ^ BIAS_TO_LIGHTWEIGHT
@@ -33,7 +35,8 @@ use crate::heap::Entry;
 /// ```
 ///
 /// An object is an encoded [`ObjRef`](crate::ObjRef). No safepoint may fall within either sequence. Only
-/// a thread and its stopper read its records, so one that no safepoint would see need not be written.
+/// a thread and its stopper read its records, so one that no safepoint would see need not be written, nor
+/// have room: see [`Mutator::record_lock`].
 #[derive(Clone, Copy, Debug)]
 pub struct LockLayout {
     /// The mutator's own data, which stays in place while it is attached.
@@ -49,6 +52,8 @@ impl LockLayout {
     pub const LAST: usize = offset_of!(Locker, records) + Records::LAST_OFFSET;
     /// In a thread: its number, in place in a mark, and the bias bit.
     pub const BIAS: usize = offset_of!(Locker, bias);
+    /// In a thread: a header that is biased towards it, which a new epoch replaces with one that nothing has.
+    pub const FAMILIAR: usize = offset_of!(Locker, familiar);
     /// In a thread: its count of [`Transition::Lightweight`].
     pub const LIGHTWEIGHT_COUNT: usize =
         offset_of!(Locker, counts) + Transition::Lightweight as usize * size_of::<u64>();
@@ -69,6 +74,15 @@ impl LockLayout {
 }
 
 impl Mutator {
+    /// Writes the record that compiled code has left out.
+    ///
+    /// # Safety
+    /// This thread has locked `object` as [`LockLayout`] describes, which gave `displaced`, and has reached no
+    /// safepoint and taken no other lock since.
+    pub unsafe fn record_lock(&self, object: Obj<'_>, displaced: u64) {
+        self.records().push(object.raw(), displaced);
+    }
+
     /// The addresses that this thread's compiled code locks with.
     pub fn lock_layout(&self) -> LockLayout {
         let entries = self.shared().storage.shapes.defined().as_ptr().cast::<u8>();

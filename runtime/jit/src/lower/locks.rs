@@ -29,11 +29,21 @@ impl Lowering<'_, '_> {
     pub(super) fn lock(&mut self, lock: Value, object: ir::Value) {
         let (me, slow, taken) =
             (self.thread_constant(self.machine.thread.locks), self.cold_block(), self.b.create_block());
-        let (top, last) = (self.peek(WORD, me, LockLayout::TOP), self.peek(WORD, me, LockLayout::LAST));
-        let is_full = self.b.ins().icmp(IntCC::Equal, top, last);
-        self.leave_if(is_full, true, slow);
+        let is_brief = self.plan.sections.locks.contains(&lock);
+        let top = (!is_brief).then(|| {
+            let (top, last) = (self.peek(WORD, me, LockLayout::TOP), self.peek(WORD, me, LockLayout::LAST));
+            let is_full = self.b.ins().icmp(IntCC::Equal, top, last);
+            self.leave_if(is_full, true, slow);
+            top
+        });
 
-        let (header, bias) = (self.header(object), self.peek(WORD, me, LockLayout::BIAS));
+        let (header, familiar) = (self.header(object), self.peek(WORD, me, LockLayout::FAMILIAR));
+        let (is_familiar, nothing, unfamiliar) =
+            (self.b.ins().icmp(IntCC::Equal, header, familiar), self.word(0), self.cold_block());
+        self.b.ins().brif(is_familiar, taken, &[nothing.into()], unfamiliar, &[]);
+
+        self.b.switch_to_block(unfamiliar);
+        let bias = self.peek(WORD, me, LockLayout::BIAS);
         let shape = self.shift_right(header, Header::SHAPE_SHIFT);
         let stride = self.word(LockLayout::PROTOTYPE_STRIDE);
         let entry = self.b.ins().imul(shape, stride);
@@ -41,9 +51,13 @@ impl Lowering<'_, '_> {
         let prototype = self.peek(WORD, prototype, 0);
         let mine = self.b.ins().bor(prototype, bias);
         let difference = self.b.ins().bxor(header, mine);
-        let (difference, nothing, unbiased) =
-            (self.mask(difference, LockLayout::MARK), self.word(0), self.b.create_block());
-        self.b.ins().brif(difference, unbiased, &[], taken, &[nothing.into()]);
+        let (difference, biased, unbiased) =
+            (self.mask(difference, LockLayout::MARK), self.cold_block(), self.cold_block());
+        self.b.ins().brif(difference, unbiased, &[], biased, &[]);
+
+        self.b.switch_to_block(biased);
+        self.poke(me, LockLayout::FAMILIAR, header);
+        self.jump(taken, &[nothing]);
 
         self.b.switch_to_block(unbiased);
         self.leave_unless_unlocked(header, slow);
@@ -59,9 +73,11 @@ impl Lowering<'_, '_> {
 
         let displaced = self.b.append_block_param(taken, WORD);
         self.b.switch_to_block(taken);
-        let is_brief = self.plan.sections.locks.contains(&lock);
-        if !is_brief {
-            self.push_record(top, object, displaced);
+        if let Some(top) = top {
+            let top = self.add(top, LockLayout::RECORD_BYTES as i64);
+            self.poke(top, LockLayout::OBJECT, object);
+            self.poke(top, LockLayout::DISPLACED, displaced);
+            self.poke(me, LockLayout::TOP, top);
         }
         let displaced = self.rejoin(is_brief.then_some(displaced), slow, |lowering| {
             lowering.ask_at(lock, lowering.machine.helpers.lock, &[object]);
@@ -71,25 +87,15 @@ impl Lowering<'_, '_> {
         self.section = is_brief.then_some(lock);
     }
 
-    fn push_record(&mut self, top: ir::Value, object: ir::Value, displaced: ir::Value) {
-        let (me, top) =
-            (self.thread_constant(self.machine.thread.locks), self.add(top, LockLayout::RECORD_BYTES as i64));
-        self.poke(top, LockLayout::OBJECT, object);
-        self.poke(top, LockLayout::DISPLACED, displaced);
-        self.poke(me, LockLayout::TOP, top);
-    }
-
-    /// Before an exit: writes the record that a brief section has left out. Its lock made sure of the room.
+    /// Before an exit: writes the record that a brief section has left out.
     pub(super) fn record_section(&mut self) {
         let Some(lock) = self.section else { return };
         let (displaced, recorded, done) = (self.get(lock), self.word(RECORDED), self.cold_block());
         let is_recorded = self.b.ins().icmp(IntCC::Equal, displaced, recorded);
         self.leave_if(is_recorded, true, done);
         self.b.set_cold_block(self.b.current_block().expect("a block is being written"));
-        let (me, object) =
-            (self.thread_constant(self.machine.thread.locks), self.get(self.graph[lock].inputs[0]));
-        let top = self.peek(WORD, me, LockLayout::TOP);
-        self.push_record(top, object, displaced);
+        let object = self.get(self.graph[lock].inputs[0]);
+        self.ask(self.machine.helpers.record_lock, &[object, displaced]);
         self.jump(done, &[]);
         self.b.switch_to_block(done);
     }

@@ -55,6 +55,7 @@ pub(super) fn machine(t: &Thread) -> Machine {
             poll: poll as *const () as usize,
             allocate: allocate as *const () as usize,
             lock: lock as *const () as usize,
+            record_lock: record_lock as *const () as usize,
             unlock: unlock as *const () as usize,
             load: load as *const () as usize,
             store: store as *const () as usize,
@@ -140,6 +141,11 @@ unsafe extern "C" fn lock(t: &mut Thread, frame: *mut CompiledFrame, object: u64
     if !t.try_lock_fast(present(t, object)) {
         t.scope(|t| t.enter_monitor(t.handle(present(t, object))));
     }
+}
+
+unsafe extern "C" fn record_lock(t: &mut Thread, object: u64, displaced: u64) {
+    // SAFETY: compiled code calls this only as it exits from a brief section, with what that section's lock gave.
+    unsafe { t.record_lock(present(t, object), displaced) };
 }
 
 extern "C" fn unlock(t: &mut Thread, object: u64) -> u64 {

@@ -123,6 +123,7 @@ fn end_epoch(host: &impl Host, shape: ShapeId, remedy: Remedy, threads: &[&Locke
     let prototype = if rebias { Mark::Biased { thread: 0, epoch } } else { Mark::PLAIN };
     host.prototype(shape).store(prototype.onto(Header::new(shape).0), Relaxed);
     for owner in threads {
+        owner.familiar.store(Locker::UNFAMILIAR, Relaxed);
         owner.records.with(|records| {
             for (record, object) in records.iter().filter_map(|record| Some((record, record.object.get()?))) {
                 let header = host.header(object).load(Relaxed);

@@ -15,6 +15,8 @@ pub(crate) struct Locker {
     pub(crate) records: Records,
     /// What a prototype lacks to be a bias towards this thread.
     pub(crate) bias: u64,
+    /// A header that compiled code has found biased towards this thread, or [`Locker::UNFAMILIAR`].
+    pub(crate) familiar: AtomicU64,
     /// What marks and monitors call this thread. It is given to another once this one has detached.
     pub(crate) number: u32,
     /// Only the owner writes these two.
@@ -48,11 +50,15 @@ fn add(counter: &AtomicU64, amount: u64) {
 }
 
 impl Locker {
+    /// No object that can be locked has this header.
+    pub(crate) const UNFAMILIAR: u64 = u64::MAX;
+
     /// The thread's hashes follow from `seed`.
     pub(crate) fn new(number: u32, seed: u64) -> Self {
         Self {
             records: Records::new(),
             bias: u64::from(number) << THREAD_SHIFT | BIASED,
+            familiar: AtomicU64::new(Self::UNFAMILIAR),
             number,
             counts: Default::default(),
             nanoseconds: Default::default(),
