@@ -141,5 +141,6 @@ fn eden_sizing(setup: &Setup<'_>) -> Result<LargestThatFits, SetupError> {
         reserve_percent: options.get(&RESERVE_PERCENT),
         survivor_ratio: options.get(&SURVIVOR_RATIO),
         futile_ageing: options.given(&SURVIVOR_RATIO).is_none().then(SampleSurvivors::default),
+        surviving_share: 1.0 / 7.0,
     })
 }

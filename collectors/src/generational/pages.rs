@@ -35,7 +35,8 @@ impl<O: OldGeneration> Generational<O> {
         let (from, to, old) = (self.young.from().occupied(), self.young.to().span(), self.old.occupied());
         let steering = self.steering.lock();
         let (survivors, promotions) = if steering.has_history() {
-            (from.len() + from.len() / 4, steering.promotion.expected(usize::MAX).max(from.len()))
+            let promotions = steering.promotion.expected(usize::MAX).max(from.len());
+            (from.len() + from.len() / 4, promotions + promotions / 2)
         } else {
             (FIRST_GUESS, FIRST_GUESS.min(to.len()))
         };

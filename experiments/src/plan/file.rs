@@ -28,6 +28,8 @@ struct PlanFile {
     timeout: Option<Spanned<Value>>,
     seed: Option<Spanned<Value>>,
     #[serde(default)]
+    touch_memory: bool,
+    #[serde(default)]
     options: Vec<Text>,
     #[serde(default)]
     vary: BTreeMap<Text, List<Value>>,
@@ -177,7 +179,7 @@ impl Reader<'_> {
     }
 
     fn read(&mut self, file: PlanFile) -> Result<()> {
-        self.plan.title = file.title;
+        (self.plan.title, self.plan.touch_memory) = (file.title, file.touch_memory);
         if let Some(collectors) = &file.collectors {
             if file.vm.is_empty() {
                 self.not_empty("collectors", collectors)?;

@@ -49,6 +49,8 @@ pub struct Plan {
     pub runs: u32,
     /// Discarded runs of each combination before those.
     pub warmup: u32,
+    /// Whether to touch and free a heap's worth of memory before each run.
+    pub touch_memory: bool,
     /// How long one run may take.
     pub timeout: Duration,
     /// The seed of the first run; each later one adds one.
@@ -70,6 +72,7 @@ impl Default for Plan {
             variants: vec![Vec::new()],
             runs: 5,
             warmup: 0,
+            touch_memory: false,
             timeout: Duration::from_secs(600),
             seed: 1,
             places: BTreeMap::new(),

@@ -83,6 +83,9 @@ pub fn carry_out(plan: &Plan, cells: &[Cell], store: &Store, shard: Shard) -> Re
             progress.end();
         }
         progress.begin(&format!("{label}, run {run}"));
+        if plan.touch_memory {
+            touch_memory(cell.heap_bytes.unwrap_or(0)).context("cannot touch the memory for a run")?;
+        }
         let finished = cell.run(run, seed(run), plan.timeout)?;
         let record = Record { title: plan.title.clone(), ..finished.record.clone() };
         store.add(&name(index, run), &record, &finished.raw)?;
@@ -96,6 +99,16 @@ pub fn carry_out(plan: &Plan, cells: &[Cell], store: &Store, shard: Shard) -> Re
         progress.end();
     }
     Ok(())
+}
+
+/// A virtual machine's host takes back memory that has lain free, and its next use can cost a hundred times a page
+/// fault. That would fall on whichever run follows a smaller one.
+fn touch_memory(heap_bytes: u64) -> std::io::Result<()> {
+    let most = gclab_core::platform::physical_memory() / 2;
+    let pages = memmap2::MmapMut::map_anon(((heap_bytes + heap_bytes / 8 + 64 * MB) as usize).min(most))?;
+    // A kernel without huge pages refuses the advice, and gives the runs none either.
+    let _ = pages.advise(memmap2::Advice::HugePage);
+    pages.advise(memmap2::Advice::PopulateWrite)
 }
 
 /// A setup in one line.

@@ -123,7 +123,8 @@ fn multiples_share_one_minimum_and_idle_options_are_dropped() {
 #[test]
 fn each_collector_can_run_in_its_own_minimum() {
     let folder = Folder::new();
-    let head = "title = '<b>|*'\ncollectors = ['serial', 'g1']\nheaps = ['Min']\nruns = 1\n";
+    let head =
+        "title = '<b>|*'\ncollectors = ['serial', 'g1']\nheaps = ['Min']\ntouch_memory = true\nruns = 1\n";
     folder.write("plan.toml", format!("{head}{}", TINY_WORKLOAD.replace("256k", "3m")));
     folder.ok("sweep plan.toml --out out");
     let rows = folder.rows("out");

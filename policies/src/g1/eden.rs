@@ -55,6 +55,9 @@ pub struct LargestThatFits {
     pub survivor_ratio: usize,
     /// What to do while nearly all survivors survive again, if anything.
     pub futile_ageing: Option<SampleSurvivors>,
+    /// The *slow start*: the share of the heap that may survive from eden, which grows each time that it binds.
+    /// A program builds its data first, and a large eden of live objects only makes one long pause of several.
+    pub surviving_share: f64,
 }
 
 /// Ageing objects that do not die only copies them twice. So this keeps just enough of them young to notice when
@@ -89,6 +92,8 @@ impl SampleSurvivors {
 }
 
 const PAUSE_GOAL: &str = "the pause goal";
+const SLOW_START: &str = "the slow start";
+const SLOW_START_GROWTH: f64 = 1.5;
 
 impl EdenSizing for LargestThatFits {
     fn choose(&mut self, room: &Room, predictor: &dyn PausePredictor) -> EdenSize {
@@ -104,18 +109,26 @@ impl EdenSizing for LargestThatFits {
             |eden| (predictor.survivors(eden, survivor_bytes) + room.old_bytes) * 9 / 8 + region_bytes;
         let with_copies_in = |space: usize| largest(&|eden| eden + copies(eden) <= space);
         let beside_reserve = with_copies_in((free + uncommitted).saturating_sub(share(self.reserve_percent)));
+        let surviving = (capacity as f64 * self.surviving_share) as usize;
         let limits = [
             (beside_survivors(share(*self.percent.end())), "the largest young size"),
             (beside_survivors(*self.chosen_bytes.end()), "the chosen young size"),
             (free, "the heap's size"),
             (beside_reserve.max(share(*self.percent.start())), "the reserve"),
             (with_copies_in(free + uncommitted), "room for survivors"),
+            (
+                largest(&|eden| predictor.survivors(eden, 0) <= surviving).max(share(*self.percent.start())),
+                SLOW_START,
+            ),
             (largest(&|eden| predictor.young_pause(eden, survivor_bytes) <= time), PAUSE_GOAL),
         ];
         let tightest = limits.into_iter().min_by_key(|&(bytes, _)| bytes / region_bytes).unwrap_or_default();
         let chosen = beside_survivors(*self.chosen_bytes.start()).min(free);
         let (bytes, limited_by) =
             if chosen > tightest.0 { (chosen, "the chosen young size") } else { tightest };
+        if limited_by == SLOW_START {
+            self.surviving_share *= SLOW_START_GROWTH;
+        }
         let regions = (bytes / region_bytes).max(1);
         let young_regions = regions + survivor_bytes.div_ceil(region_bytes);
         let usual = young_regions.div_ceil(self.survivor_ratio.max(2));
@@ -150,18 +163,23 @@ mod tests {
         old_bytes: 0,
     };
 
-    fn choose(
-        chosen_bytes: RangeInclusive<usize>,
-        room: Room,
-        predictor: LinearCosts,
-    ) -> (usize, &'static str) {
-        let mut sizing = LargestThatFits {
+    fn sizing(chosen_bytes: RangeInclusive<usize>) -> LargestThatFits {
+        LargestThatFits {
             percent: 5..=60,
             chosen_bytes,
             reserve_percent: 10,
             survivor_ratio: 8,
             futile_ageing: None,
-        };
+            surviving_share: 1.0,
+        }
+    }
+
+    fn choose(
+        chosen_bytes: RangeInclusive<usize>,
+        room: Room,
+        predictor: LinearCosts,
+    ) -> (usize, &'static str) {
+        let mut sizing = sizing(chosen_bytes);
         let size = sizing.choose(&room, &predictor);
         (size.regions, size.limited_by)
     }
@@ -174,6 +192,15 @@ mod tests {
         assert_eq!(choose(90, LinearCosts::trained(1000, 20)), (50, "the reserve"));
         assert_eq!(choose(86, LinearCosts::trained(1000, 100)), (40, "room for survivors"));
         assert_eq!(choose(0, LinearCosts::trained(1000, 100)).0, 1);
+    }
+
+    #[test]
+    fn eden_starts_slowly_only_while_its_objects_survive() {
+        let sizes = |survival| {
+            let mut sizing = LargestThatFits { surviving_share: 0.1, ..sizing(0..=usize::MAX) };
+            [(); 3].map(|()| sizing.choose(&ROOM, &LinearCosts::trained(1000, survival)).regions)
+        };
+        assert_eq!((sizes(100), sizes(10)), ([100, 150, 225], [600; 3]));
     }
 
     #[test]
@@ -194,14 +221,8 @@ mod tests {
                 ..Sample::default()
             };
             (0..5).for_each(|_| predictor.record(&sample));
-            let chosen_bytes = 0..=320 * MB;
-            let mut sizing = LargestThatFits {
-                percent: 5..=60,
-                chosen_bytes,
-                reserve_percent: 10,
-                survivor_ratio: 8,
-                futile_ageing: Some(SampleSurvivors::default()),
-            };
+            let mut sizing =
+                LargestThatFits { futile_ageing: Some(SampleSurvivors::default()), ..sizing(0..=320 * MB) };
             sizing.choose(&ROOM, &predictor).survivor_regions
         };
         assert_eq!([50, 99].map(survivor_regions), [40, 5]);
