@@ -1,7 +1,7 @@
 //! Java workloads, on gclab and on the JDK's own HotSpot.
 
 use crate::support::{Folder, assert_mentions, columns, number};
-use gclab::results::{Status, Store};
+use gclab::results::{Record, Status, Store};
 use gclab::workloads::{CATALOG, Source};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -19,10 +19,9 @@ fn succeed(command: &mut Command) {
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
 }
 
-/// Runs the chosen Java workloads in small sizes on both VMs, which must agree.
-fn agree(chosen: impl Fn(&str) -> bool) {
-    let folder = Folder::new();
-    let mut plan = format!("collectors = ['serial']\nruns = 1\n{}", hotspot());
+/// Runs the chosen Java workloads in small sizes, on what `head` names.
+fn run_small(head: &str, chosen: impl Fn(&str) -> bool) -> Vec<Record> {
+    let (folder, mut plan) = (Folder::new(), format!("runs = 1\n{head}"));
     let small = [
         ("live", "1m"),
         ("allocate", "8m"),
@@ -51,30 +50,48 @@ fn agree(chosen: impl Fn(&str) -> bool) {
     }
     folder.write("plan.toml", plan);
     folder.ok("sweep plan.toml --out out");
-    let records = Store::open(&folder.path("out")).unwrap().records().unwrap();
-    for record in &records {
+    Store::open(&folder.path("out")).unwrap().records().unwrap()
+}
+
+/// Under each of the plans that `heads` begin, gclab must print what HotSpot does.
+fn agree(heads: &[impl AsRef<str>], chosen: fn(&str) -> bool) {
+    let expected = run_small(&format!("collectors = []\n{}collectors = ['serial']\n", hotspot()), chosen);
+    let found: Vec<_> = heads.iter().flat_map(|head| run_small(head.as_ref(), chosen)).collect();
+    assert!(found.len() >= expected.len() * heads.len());
+    for record in expected.iter().chain(&found) {
         assert!(
             record.status == Status::Ok && record.result.is_some(),
             "{:?}: {}",
             record.setup,
             record.output
         );
-        let peer = records
-            .iter()
-            .find(|other| other.setup.workload == record.setup.workload && other.setup.vm != record.setup.vm);
+        let peer = expected.iter().find(|other| other.setup.workload == record.setup.workload);
         assert_eq!(record.output, peer.unwrap().output, "{:?}", record.setup);
         assert_eq!(record.latencies.count(), if record.setup.workload == "java-server" { 100 } else { 0 });
     }
 }
 
+const SERIAL: &str = "collectors = ['serial']\n";
+
 #[test]
 fn our_java_workloads_compute_the_same_on_both_vms() {
-    agree(|name| name.starts_with("java-"));
+    agree(&[SERIAL], |name| name.starts_with("java-"));
 }
 
 #[test]
 fn the_applications_compute_the_same_on_both_vms() {
-    agree(|name| !name.starts_with("java-"));
+    agree(&[SERIAL], |name| !name.starts_with("java-"));
+}
+
+#[test]
+#[ignore = "takes minutes: part of the soak"]
+fn every_java_workload_computes_the_same_in_every_mode_under_every_collector() {
+    let forced =
+        "'-XX:CollectEvery=2m', '-XX:ForcedFullInterval=8', '-XX:+VerifyBeforeGC', '-XX:+VerifyAfterGC'";
+    let heads = ["-Xint", "-Xmixed", "-Xcomp"].map(|mode| {
+        [format!("collectors = ['g1']\noptions = ['{mode}']\n"), format!("options = ['{mode}', {forced}]\n")]
+    });
+    agree(heads.as_flattened(), |_| true);
 }
 
 #[test]

@@ -55,13 +55,13 @@ impl<'a> Stopper<'a> {
         let Self { shared, me, ref threads } = *self;
         let others =
             || threads.iter().filter(|thread| !std::ptr::eq(&***thread, me)).map(|thread| &thread.gate);
-        let cpu_timer = CpuTimer::start(&shared.events);
-        let cpu_before = process_cpu_time();
         let start = shared.events.now();
         shared.stopping.store(true, Ordering::Relaxed);
         shared.rendezvous.stop(others());
         shared.stopping.store(false, Ordering::Relaxed);
         let time_to_safepoint = shared.events.now() - start;
+        // Until now the other threads were running the program.
+        let (cpu_timer, cpu_before) = (CpuTimer::start(&shared.events), process_cpu_time());
 
         let swept = shared.locks.sweep(shared.storage.heap());
         let world = World { shared, threads, record: Mutex::default(), start };
