@@ -4,6 +4,7 @@ use gclab_core::{Address, Heap, Layout, ObjRef, Span, Width};
 use parking_lot::Mutex;
 
 use super::snapshot::Snapshot;
+use crate::parts::ReadAhead;
 
 /// What is left of a span.
 #[derive(Clone, Copy, Debug)]
@@ -64,12 +65,13 @@ impl Walk {
         mut visit: impl FnMut(ObjRef, Layout),
     ) -> Address {
         let (marks, end, mut at) = (snapshot.marks(), self.span.end, self.first);
-        let top = snapshot.top(at);
+        let (top, mut ahead) = (snapshot.top(at), ReadAhead::default());
         while at < end {
             if at < top && !marks.contains(at) {
                 at = marks.find(Span::new(at, top.min(end)), true);
                 continue;
             }
+            ahead.reach(heap.memory(), at);
             let (object, layout) = (ObjRef::at(at), heap.layout_of(ObjRef::at(at)));
             let bytes = heap.size(object, layout);
             assert!(bytes != 0, "no object at {at:?}");

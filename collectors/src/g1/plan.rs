@@ -18,6 +18,8 @@ pub(super) struct Plan<'a> {
     states: (&'a [AtomicU8], u32),
     filling_survivor: Mutex<Option<usize>>,
     most_survivor_regions: usize,
+    /// Set once no more survivor regions may be taken, which saves each later object two locks.
+    survivors_are_full: AtomicBool,
     /// The remembered tenured regions that something has been seen to refer into.
     reached: Box<[AtomicBool]>,
 }
@@ -34,6 +36,7 @@ impl<'a> Plan<'a> {
             states: (g1.regions().flags(), g1.regions().flags().shift()),
             filling_survivor: Mutex::new(None),
             most_survivor_regions,
+            survivors_are_full: AtomicBool::new(false),
             reached,
         }
     }
@@ -72,7 +75,7 @@ impl Evacuation for Plan<'_> {
     }
 
     fn buffer_bytes(&self, _: Destination) -> usize {
-        (self.g1.regions().bytes() / 8).min(64 << 10)
+        (self.g1.regions().bytes() / 4).min(64 << 10)
     }
 
     fn allocate(
@@ -84,12 +87,14 @@ impl Evacuation for Plan<'_> {
     ) -> Option<Span> {
         let regions = self.g1.regions();
         let (mut filling, state) = match destination {
+            Destination::Survivor if self.survivors_are_full.load(Relaxed) => return None,
             Destination::Survivor => (self.filling_survivor.lock(), State::SURVIVOR),
             Destination::Old => (self.g1.filling_old.lock(), State::OLD),
         };
         filling.and_then(|region| regions.space(region).allocate(least, wanted)).or_else(|| {
             let mut pool = self.g1.pool.lock();
             if state == State::SURVIVOR && pool.survivors.len() >= self.most_survivor_regions {
+                self.survivors_are_full.store(true, Relaxed);
                 return None;
             }
             regions.space(*filling.insert(pool.take(regions, state)?)).allocate(least, wanted)

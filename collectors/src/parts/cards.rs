@@ -9,6 +9,8 @@ use gclab_core::{CARD, Cards, Heap, Span};
 const LINE: usize = 64;
 /// Scattered dirty cards are cache misses, so each is fetched this many runs before it is scanned.
 const RUNS_AHEAD: usize = 4;
+/// Longer runs are cut, so that all of each can be fetched ahead.
+const RUN_CARDS: usize = 4;
 
 /// Cuts `span`, which starts on a card, into pieces that `workers` workers can scan independently.
 pub fn stripes(span: Span, workers: usize) -> Vec<Span> {
@@ -37,11 +39,15 @@ pub fn for_each_dirty_run(
     span: Span,
     mut visit: impl FnMut(Range<usize>, Span),
 ) {
-    let runs: Vec<_> = dirty_runs(cards, span).collect();
+    let cut = |run: Range<usize>| {
+        run.clone().step_by(RUN_CARDS).map(move |first| first..run.end.min(first + RUN_CARDS))
+    };
+    let runs: Vec<_> = dirty_runs(cards, span).flat_map(cut).collect();
     for (index, run) in runs.iter().cloned().enumerate() {
         if let Some(later) = runs.get(index + RUNS_AHEAD) {
-            let card = Cards::span(later.start);
-            (0..=CARD).step_by(64).for_each(|offset| heap.memory().prefetch(card.end - 1 - offset));
+            // The object that covers the first card starts before it.
+            let first = Cards::span(later.start).start - 1;
+            (0..=later.len() * CARD).step_by(64).for_each(|offset| heap.memory().prefetch(first + offset));
         }
         let covered = Span::sized(Cards::span(run.start).start, run.len() * CARD).intersect(span);
         visit(run, covered);

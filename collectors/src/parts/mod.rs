@@ -13,6 +13,7 @@ mod cards;
 mod compact;
 mod evacuate;
 mod mark;
+mod read_ahead;
 mod starts;
 mod workers;
 
@@ -21,5 +22,6 @@ pub use cards::{dirty_runs, for_each_dirty_run, stripes};
 pub use compact::{Compaction, Compactor, Marked};
 pub use evacuate::{Destination, Edges, Evacuated, Evacuation, Evacuator};
 pub use mark::{Greys, MarkBitmap, Marker, Marks, Scope};
+pub use read_ahead::ReadAhead;
 pub use starts::ObjectStarts;
 pub use workers::{Gang, Worker};

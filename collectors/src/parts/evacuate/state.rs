@@ -11,11 +11,13 @@ pub(super) struct Buffer {
     start: Address,
     pub(super) top: Address,
     end: Address,
+    /// The bytes of the objects that were too large for what is left.
+    passed_over: usize,
 }
 
 impl Buffer {
     fn new(span: Span) -> Self {
-        Self { start: span.start, top: span.start, end: span.end }
+        Self { start: span.start, top: span.start, end: span.end, passed_over: 0 }
     }
 
     #[inline(always)]
@@ -87,12 +89,16 @@ impl<L: Default> State<L> {
         bytes: usize,
     ) -> Option<Option<Buffer>> {
         let (buffer, wanted) = (self.buffers[destination as usize], plan.buffer_bytes(destination));
-        // If too much is left to waste, the object gets a buffer of its own.
-        let set_aside = (self.has_rivals && buffer.room() > wanted / 16).then_some(buffer);
+        // If too much is left to waste, the object gets a buffer of its own. Each that does makes the waste matter less.
+        let tolerated = (wanted + buffer.passed_over) / 16;
+        let passed_over = buffer.passed_over + bytes;
+        let set_aside =
+            (self.has_rivals && buffer.room() > tolerated).then_some(Buffer { passed_over, ..buffer });
         if set_aside.is_none() {
             self.replace_buffer(plan, destination, Buffer::default());
         }
-        let wanted = if set_aside.is_some() { bytes } else { wanted.max(bytes) };
+        // More objects of this size may follow.
+        let wanted = if set_aside.is_some() { bytes } else { (wanted / bytes).max(1) * bytes };
         self.buffers[destination as usize] =
             Buffer::new(plan.allocate(&mut self.local, destination, bytes, wanted)?);
         Some(set_aside)
@@ -105,7 +111,7 @@ impl<L: Default> State<L> {
         destination: Destination,
         next: Buffer,
     ) {
-        let Buffer { start, top, end } = std::mem::replace(&mut self.buffers[destination as usize], next);
+        let Buffer { start, top, end, .. } = std::mem::replace(&mut self.buffers[destination as usize], next);
         if start != end {
             plan.retire(&mut self.local, destination, Span::new(start, top), Span::new(top, end));
         }

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use gclab_classfile::{Constant, Flags, MemberRef, Name, Pool};
+use once_cell::race::OnceBox;
 
 use super::{Class, Field, Method};
 use crate::invoke;
@@ -20,9 +21,9 @@ pub enum Resolved {
     Failed(u32),
 }
 
-/// The outcome for each entry, allocated when the first is resolved.
+/// The outcome for each entry, allocated when the first is resolved. Most entries never are.
 #[derive(Default)]
-pub(super) struct Constants(OnceLock<Box<[OnceLock<Resolved>]>>);
+pub(super) struct Constants(OnceLock<Box<[OnceBox<Resolved>]>>);
 
 impl Class {
     /// The constant pool of a class that has a class file.
@@ -51,8 +52,8 @@ impl Class {
                 let entries = self
                     .constants
                     .0
-                    .get_or_init(|| (0..self.pool().count()).map(|_| OnceLock::new()).collect());
-                *entries[usize::from(index)].get_or_init(|| outcome)
+                    .get_or_init(|| (0..self.pool().count()).map(|_| OnceBox::new()).collect());
+                *entries[usize::from(index)].get_or_init(|| Box::new(outcome))
             }
         };
         match outcome {
