@@ -1,6 +1,6 @@
 //! What only an incremental-update marking has to get right.
 
-use gclab_core::{Goal, Mutator, SpaceRole};
+use gclab_core::{Goal, Mutator, SpaceRole, Weak};
 
 use super::{BY_HAND, NODE_BYTES, Stepped, VERIFY, assert_table};
 
@@ -35,14 +35,20 @@ fn a_remark_that_overflows_its_queues_misses_nothing_and_leaves_headers_alone() 
     }
 }
 
-#[test]
-fn a_dead_young_object_keeps_no_old_one_alive() {
+/// A marking that has begun while only a weak handle led to an old node.
+fn marking_without_an_old_node() -> (Stepped, Mutator, Weak) {
     let (lab, mut mutator) = Stepped::new("cms", &[&["-Xmx256k"], BY_HAND, VERIFY]);
     let old = lab.node(&mut mutator, 1);
     mutator.collect(Goal::Young);
     let handle = mutator.weak(mutator.get(&old));
     drop(old);
     mutator.collect(Goal::Cycle);
+    (lab, mutator, handle)
+}
+
+#[test]
+fn a_dead_young_object_keeps_no_old_one_alive() {
+    let (lab, mut mutator, handle) = marking_without_an_old_node();
     let young = lab.node(&mut mutator, 2);
     mutator.store(mutator.get(&young), 0, mutator.upgrade(&handle));
     drop(young);
@@ -52,12 +58,7 @@ fn a_dead_young_object_keeps_no_old_one_alive() {
 
 #[test]
 fn a_dead_old_object_is_no_root_while_it_awaits_the_sweep() {
-    let (lab, mut mutator) = Stepped::new("cms", &[&["-Xmx256k"], BY_HAND, VERIFY]);
-    let old = lab.node(&mut mutator, 1);
-    mutator.collect(Goal::Young);
-    let handle = mutator.weak(mutator.get(&old));
-    drop(old);
-    mutator.collect(Goal::Cycle);
+    let (lab, mut mutator, handle) = marking_without_an_old_node();
     let young = lab.node(&mut mutator, 2);
     mutator.store(mutator.upgrade(&handle).unwrap(), 0, Some(mutator.get(&young)));
     drop(young);
