@@ -134,7 +134,7 @@ impl Figure {
             .fold(16.0, f64::max);
         let mut chart = ChartBuilder::on(area)
             .margin_top(px(if panel.title.is_empty() { 8.0 } else { LINE + 4.0 }))
-            .margin_right(px(14.0))
+            .margin_right(px(right_margin(x)))
             .x_label_area_size(px(TICK_LABELS))
             .y_label_area_size(px((label_width + 12.0).min(COLUMN_WIDTH / 2.0)))
             .build_cartesian_2d(x.clone(), y.clone())?;
@@ -153,9 +153,26 @@ impl Figure {
     }
 }
 
+/// The last label is centred on its tick, which may be at the very end of the axis.
+fn right_margin(x: &Fitted) -> f64 {
+    x.ticks.last().map_or(0.0, |tick| 0.6 * draw::text_width(&tick.1)).max(14.0)
+}
+
 /// The values that an axis must reach for a point. An interval as wide as its mean would squeeze all
 /// else, so it is cut off at the edge instead.
 fn reach(value: f64, margin: Option<f64>) -> [f64; 2] {
     let margin = margin.unwrap_or(0.0).min(value.abs() / 2.0);
     [value - margin, value + margin]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_label_at_the_end_of_an_axis_has_room() {
+        let x = Scale::FromZero.fit([0.01524].into_iter(), 9);
+        assert_eq!(x.ticks.last().unwrap().1, "0.016");
+        assert!(right_margin(&x) > draw::text_width("0.016") / 2.0 + 2.0);
+    }
 }
