@@ -14,6 +14,9 @@ const PRECISION: u64 = 32;
 /// as the fastest, and a few seconds more, does not count as completing.
 const PATIENCE: u32 = 20;
 
+/// How a run fails whose `main` throws.
+const UNCAUGHT: &str = "exit status: 1";
+
 /// The smallest number of megabytes from `least` to `most` that `fits`, to within the precision.
 /// The search begins at `guess`.
 fn bisect(
@@ -65,6 +68,8 @@ impl<'a> Search<'a> {
                 Status::Ok => fastest = Some(start.elapsed().min(fastest.unwrap_or(Duration::MAX))),
                 Status::OutOfMemory => {}
                 Status::Timeout => timeouts += 1,
+                // A program may wrap an OutOfMemoryError in an exception of its own. A crash has another status.
+                Status::Failed if fastest.is_some() && record.failure == Some(UNCAUGHT.to_owned()) => {}
                 Status::Failed
                     if record.output.contains("initialization of VM")
                         && (fastest.is_some() || megabytes < 1024) => {}

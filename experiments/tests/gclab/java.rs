@@ -135,6 +135,9 @@ public class Main {
     public static void main(String[] arguments) throws Exception {
         if (arguments[0].equals("fail")) throw new Error("on purpose");
         if (arguments[0].equals("hoard")) while (true) kept = new Object[] {kept, new byte[9999]};
+        if (arguments[0].equals("disguise")) {
+            try { kept = new byte[5 << 20]; } catch (OutOfMemoryError e) { throw new Error("no luck"); }
+        }
         for (int i = 0; i < 3; i++) System.gc();
         try (java.io.Writer out = new java.io.FileWriter(System.getProperty("gclab.latencies"))) {
             out.write("1000000\n3000000\n");
@@ -169,6 +172,8 @@ fn a_users_program_is_measured_on_both_vms() {
         &folder.error("compare --gc serial --runs 1 --out none -- -cp project Absent"),
         &["main class Absent"],
     );
+
+    assert_mentions(&folder.ok("minheap --gc serial -- -cp project Main disguise"), &[" 6 MB"]);
 
     folder.ok("java -XX:+UseSerialGC -Xlog:gc*:file=gc.log -Dgclab.latencies=unused -cp project Main work");
     folder.ok("report gc.log --out log");
