@@ -18,7 +18,10 @@ fn collect_while_mixed(lab: &Stepped, mutator: &mut Mutator) {
 
 #[test]
 fn a_cycle_is_logged_in_hotspots_words_and_its_mixed_collections_reclaim_the_garbage() {
-    let (lab, mut mutator) = Stepped::new("g1", &[HEAP, &["-XX:G1HeapWastePercent=0", "-XX:G1NewSizePercent=30"], BY_HAND, VERIFY]);
+    let (lab, mut mutator) = Stepped::new(
+        "g1",
+        &[HEAP, &["-XX:G1HeapWastePercent=0", "-XX:G1NewSizePercent=30"], BY_HAND, VERIFY],
+    );
     let table = thinned_table(&lab, &mut mutator, NODES);
     run_cycle(&mut mutator);
     collect_while_mixed(&lab, &mut mutator);
