@@ -68,9 +68,23 @@ pub struct Profile {
     pub counters: BTreeMap<String, u64>,
     /// Lock state transitions by name.
     pub locks: BTreeMap<String, Tally>,
+    /// The source does not show the pauses, so an empty `pauses` does not mean that there were none.
+    pub pauses_unknown: bool,
+    /// The source does not show the stalls, so an empty `stalls` does not mean that there were none.
+    pub stalls_unknown: bool,
 }
 
 impl Profile {
+    /// The profile, if its pauses are known. A figure about pauses that is shown to the user goes through this.
+    pub fn with_pauses(&self) -> Option<&Self> {
+        (!self.pauses_unknown).then_some(self)
+    }
+
+    /// The stalls, if they are known.
+    pub fn known_stalls(&self) -> Option<&Distribution> {
+        (!self.stalls_unknown).then_some(&self.stalls)
+    }
+
     /// The pauses of every kind together.
     pub fn all_pauses(&self) -> Distribution {
         Distribution::merged(self.pauses.values())

@@ -73,27 +73,10 @@ fn failures(section: &Section<'_>) -> Vec<String> {
 
 /// The totals of each log, or of a setup that has nothing to be compared with.
 fn totals(section: &Section<'_>) -> Vec<String> {
-    let sentence = |group: &Group<'_>| {
-        let share =
-            group.estimate(&m::PAUSE_SHARE).map(|share| format!(" ({}% of the time)", rounded(share.mean)));
-        let (count, total, longest) =
-            (group.pauses.count(), ms(group.pauses.total_ns()), ms(group.pauses.max_ns()));
-        let runs = if group.completed.len() > 1 {
-            format!(" in {} runs", group.completed.len())
-        } else {
-            String::new()
-        };
-        let pauses = counted(count, "pause");
-        format!(
-            "{}: {pauses}{runs}, {total:.3} ms in all{}; the longest took {longest:.3} ms.",
-            group.label,
-            share.unwrap_or_default()
-        )
-    };
     section
         .measured()
         .filter(|_| section.machine.is_none() || section.measured().count() == 1)
-        .map(sentence)
+        .map(super::totals::sentence)
         .collect()
 }
 

@@ -50,7 +50,8 @@ fn interval_log(group: &Group<'_>) -> Result<Vec<u8>> {
         let tagged = tagged
             .filter(|(_, samples)| !samples.is_empty())
             .map(|(name, samples)| (Some(slug(name)), samples.histogram()));
-        for (tag, histogram) in [(None, profile.all_pauses().histogram())].into_iter().chain(tagged) {
+        let untagged = profile.with_pauses().map(|profile| (None, profile.all_pauses().histogram()));
+        for (tag, histogram) in untagged.into_iter().chain(tagged) {
             log.write_histogram(&histogram, start, length, tag.as_deref().and_then(Tag::new))
                 .map_err(|error| anyhow!("{error:?}"))?;
         }

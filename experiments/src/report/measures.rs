@@ -18,7 +18,8 @@ fn is_comparable(record: &Record) -> bool {
 
 /// A server's pauses overlap its idle time, so they cannot be taken out of its wall time.
 fn wall_cost(record: &Record) -> Option<Cost> {
-    let cost = Cost { total: record.wall_ns? as f64, collector: record.profile.pause_total_ns() as f64 };
+    let paused_ns = record.profile.with_pauses()?.pause_total_ns();
+    let cost = Cost { total: record.wall_ns? as f64, collector: paused_ns as f64 };
     (is_comparable(record) && record.latencies.is_empty()).then_some(cost)
 }
 
@@ -62,7 +63,7 @@ macro_rules! measures {
 
 /// A run without pauses has paused for no time, at any percentile.
 fn pause_percentile(record: &Record, percent: f64) -> Option<f64> {
-    Some(record.profile.all_pauses().percentile(percent).map_or(0.0, |found| ms(found.ns)))
+    Some(record.profile.with_pauses()?.all_pauses().percentile(percent).map_or(0.0, |found| ms(found.ns)))
 }
 
 fn percentile(distribution: &Distribution, percent: f64) -> Option<f64> {
@@ -80,19 +81,19 @@ fn rate(bytes: Option<u64>, record: &Record) -> Option<f64> {
 measures! {
     WALL "wall_ms" "Wall time (ms)" |r, _| r.wall_ns.map(ms);
     CPU "cpu_ms" "CPU time (ms)" |r, _| r.cpu_ns.map(ms);
-    PAUSES "pauses" "Pauses" |r, _| Some(r.profile.pause_count() as f64);
-    PAUSE_TOTAL "pause_total_ms" "Time in pauses (ms)" |r, _| Some(ms(r.profile.pause_total_ns()));
+    PAUSES "pauses" "Pauses" |r, _| Some(r.profile.with_pauses()?.pause_count() as f64);
+    PAUSE_TOTAL "pause_total_ms" "Time in pauses (ms)" |r, _| Some(ms(r.profile.with_pauses()?.pause_total_ns()));
     PAUSE_P50 "pause_p50_ms" "Median pause (ms)" |r, _| pause_percentile(r, 50.0);
     PAUSE_P99 "pause_p99_ms" "99th percentile pause (ms)" |r, _| pause_percentile(r, 99.0);
-    PAUSE_MAX "pause_max_ms" "Longest pause (ms)" |r, _| Some(ms(r.profile.pause_max_ns()));
-    FULL_PAUSES "full_pauses" "Full collections" |r, _| Some(r.profile.pauses.get("Full").map_or(0, Distribution::count) as f64);
-    PAUSE_SHARE "pause_percent" "In pauses (% of wall time)" |r, _| share(r.profile.pause_total_ns(), r.wall_ns);
+    PAUSE_MAX "pause_max_ms" "Longest pause (ms)" |r, _| Some(ms(r.profile.with_pauses()?.pause_max_ns()));
+    FULL_PAUSES "full_pauses" "Full collections" |r, _| Some(r.profile.with_pauses()?.pauses.get("Full").map_or(0, Distribution::count) as f64);
+    PAUSE_SHARE "pause_percent" "In pauses (% of wall time)" |r, _| share(r.profile.with_pauses()?.pause_total_ns(), r.wall_ns);
     COLLECTOR_CPU "gc_cpu_ms" "Collector's CPU time (ms)" |r, _| r.profile.collector_cpu_ns.map(ms);
     COLLECTOR_SHARE "gc_cpu_percent" "Collector (% of CPU time)" |r, _| share(r.profile.collector_cpu_ns?, r.cpu_ns);
     WALL_OVERHEAD "lbo_wall" "Lower-bound overhead, wall (×)" |r, ideal| Some(wall_cost(r)?.total / ideal.wall?);
     CPU_OVERHEAD "lbo_cpu" "Lower-bound overhead, CPU (×)" |r, ideal| Some(cpu_cost(r)?.total / ideal.cpu?);
-    STALLS "stalls" "Stalls" |r, _| Some(r.profile.stalls.count() as f64);
-    STALL_TOTAL "stall_total_ms" "Time in stalls (ms)" |r, _| Some(ms(r.profile.stalls.total_ns()));
+    STALLS "stalls" "Stalls" |r, _| Some(r.profile.known_stalls()?.count() as f64);
+    STALL_TOTAL "stall_total_ms" "Time in stalls (ms)" |r, _| Some(ms(r.profile.known_stalls()?.total_ns()));
     TO_SAFEPOINT_MAX "time_to_safepoint_max_ms" "Longest time to safepoint (ms)" |r, _| percentile(&r.profile.to_safepoint, 100.0);
     ALLOCATION "allocation_mb_per_s" "Allocation (MB/s)" |r, _| rate(r.profile.allocated_bytes, r);
     PROMOTION "promotion_mb_per_s" "Promotion (MB/s)" |r, _| rate(r.profile.promoted_bytes, r);

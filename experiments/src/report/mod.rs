@@ -22,6 +22,7 @@ mod ratios;
 mod sheet;
 mod tables;
 mod terminal;
+mod totals;
 
 pub use inputs::gather;
 pub use terminal::{describe_run, why_it_failed};

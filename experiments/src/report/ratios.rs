@@ -29,7 +29,9 @@ const COMPARED: [Compared; 8] = [
         name: "Time in pauses and stalls",
         short: "Pauses and stalls",
         value: |group| {
-            median(group, |run| Some(ms(run.profile.pause_total_ns() + run.profile.stalls.total_ns())))
+            median(group, |run| {
+                Some(ms(run.profile.with_pauses()?.pause_total_ns() + run.profile.known_stalls()?.total_ns()))
+            })
         },
     },
     Compared { name: "99th percentile pause", short: "p99", value: |group| typical(group, &m::PAUSE_P99) },
@@ -47,7 +49,9 @@ const COMPARED: [Compared; 8] = [
     Compared {
         name: "Time outside pauses",
         short: "Outside pauses",
-        value: |group| median(group, |run| Some(wall_ms(run)? - ms(run.profile.pause_total_ns()))),
+        value: |group| {
+            median(group, |run| Some(wall_ms(run)? - ms(run.profile.with_pauses()?.pause_total_ns())))
+        },
     },
     Compared { name: "Peak memory", short: "Memory", value: |group| typical(group, &m::PEAK_MEMORY) },
     Compared { name: MINIMUM_HEAP, short: MINIMUM_HEAP, value: |group| Some(group.setup.heap_bytes? as f64) },

@@ -56,6 +56,12 @@ fn mean(group: &Group<'_>, measure: &Measure) -> String {
     group.estimate(measure).map(|estimate| estimate.to_string()).unwrap_or_default()
 }
 
+/// For a measure that every completed run has, unless it was read from a log that leaves it out.
+fn mean_or_unknown(group: &Group<'_>, measure: &Measure) -> String {
+    let is_unknown = !group.completed.is_empty() && group.estimate(measure).is_none();
+    if is_unknown { "unknown".to_owned() } else { mean(group, measure) }
+}
+
 /// `3 ok`, or `1 ok, 2 timeout`.
 fn outcomes(group: &Group<'_>) -> String {
     let mut counts = BTreeMap::<Status, u32>::new();
@@ -78,7 +84,8 @@ pub(super) fn summary(section: &Section<'_>) -> Table {
     let mut table = Table::new("Summary", &["Collector", "Heap", "Options", "Runs"], &numbers);
     for group in &section.groups {
         let mut row = vec![group.series.clone(), group.heap(), option_words(&group.varied), outcomes(group)];
-        row.extend([m::WALL, m::CPU, m::PAUSES, m::PAUSE_TOTAL].iter().map(|measure| mean(group, measure)));
+        row.extend([m::WALL, m::CPU].iter().map(|measure| mean(group, measure)));
+        row.extend([m::PAUSES, m::PAUSE_TOTAL].iter().map(|measure| mean_or_unknown(group, measure)));
         row.extend([50.0, 99.0, 100.0].map(|percent| percentile(&group.pauses, percent)));
         row.extend([99.0, 99.9].map(|percent| percentile(&group.latencies, percent)));
         table.rows.push(row);
