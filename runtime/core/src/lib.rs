@@ -7,6 +7,7 @@
 
 mod collector;
 mod concurrent;
+pub mod counters;
 mod events;
 mod heap;
 mod lock;

@@ -5,7 +5,7 @@ use std::sync::atomic::{Ordering, fence};
 use super::{Mutator, Obj};
 use crate::{
     Address, Cause, Demand, Goal, Handle, Header, LENGTH_OFFSET, Local, MAX_ARRAY_LENGTH, ObjRef, Purpose,
-    Request, ShapeId, Span, WORD, Width,
+    Request, ShapeId, Span, WORD, Width, counters,
 };
 
 /// Why an allocation failed. The messages are Java's.
@@ -156,7 +156,9 @@ impl Mutator {
         }
         let span = match self.ask_collector(request) {
             Some(span) => span,
-            None => self.collect_for(&mut request)?,
+            None => self
+                .collect_for(&mut request)
+                .inspect_err(|_| self.shared().events.count(counters::OUT_OF_MEMORY, 1))?,
         };
         self.heap.memory().fill(span, 0);
         self.state.tlab.count_outside(bytes);

@@ -202,6 +202,7 @@ impl Thread {
         let object = self.object();
         if outcome.is_err() {
             let exception = self.catch();
+            self.runtime().events().count(gclab_core::counters::UNCAUGHT_EXCEPTIONS, 1);
             if self
                 .call_virtual(
                     object,
