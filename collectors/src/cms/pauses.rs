@@ -104,6 +104,7 @@ impl Cms {
         cycle.taken_when_traced = self.old().taken();
         self.reset_pacer();
         self.old().marking.store(true, Relaxed);
+        self.marker().follow_soft_references(world, self.generations.soft_rule(demand));
         self.marker().roots(world, &self.settings.remark_gang, &self.old_only(world.heap()));
         Collected { cause: Some(Cause::NONE), ..Collected::new(PauseKind::InitialMark) }
     }

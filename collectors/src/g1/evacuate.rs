@@ -85,7 +85,7 @@ impl G1 {
         let out_of_room = self.is_out_of_room(demand);
         let starts_cycle = self.is_cycle_due(world, demand, out_of_room);
         if starts_cycle {
-            self.start_cycle(world);
+            self.start_cycle(world, demand);
         }
         self.plan_interval(world);
         before.log_change(world, self);

@@ -18,7 +18,7 @@ pub(super) const WALKED_PER_UNIT: usize = 32;
 
 impl G1 {
     /// Takes the snapshot, and makes its roots grey.
-    pub(super) fn start_cycle(&self, world: &World<'_>) {
+    pub(super) fn start_cycle(&self, world: &World<'_>, demand: Demand) {
         let _phase = world.phase("Start Marking");
         let (regions, snapshot) = (self.regions(), &self.shared.snapshot);
         self.abandon_cycle(world);
@@ -26,6 +26,7 @@ impl G1 {
         let tenured = regions.matching(|state| state.has(State::TENURED));
         let covered: Vec<_> = tenured.map(|region| regions.occupied(region)).collect();
         snapshot.take(&covered);
+        snapshot.marker.follow_soft_references(world, self.soft_rule(demand));
         snapshot.marker.roots(world, &self.gang, &snapshot.scope());
         self.cycle.backlog.set(self.pool.lock().survivors.iter().map(|&it| Walk::over(regions.occupied(it))));
         self.cycle.pace.done.store(0, Relaxed);

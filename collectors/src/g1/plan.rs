@@ -74,6 +74,16 @@ impl Evacuation for Plan<'_> {
         self.state(object.address()).has(State::YOUNG)
     }
 
+    fn is_minor(&self) -> bool {
+        let is_old_and_collected = |state: State| state.has(State::TENURED) && state.has(State::COLLECTED);
+        self.g1.regions().matching(is_old_and_collected).next().is_none()
+    }
+
+    /// A humongous object never is, since any pause may reclaim it.
+    fn is_tenured(&self, object: ObjRef) -> bool {
+        self.state(object.address()).is(State::OLD)
+    }
+
     fn buffer_bytes(&self, _: Destination) -> usize {
         (self.g1.regions().bytes() / 4).min(64 << 10)
     }

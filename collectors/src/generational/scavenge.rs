@@ -39,6 +39,14 @@ impl<O: OldGeneration> Evacuation for Scavenge<'_, O> {
         address.offset().wrapping_sub(self.collected.0.offset()) < self.collected.1
     }
 
+    fn is_minor(&self) -> bool {
+        true
+    }
+
+    fn is_tenured(&self, object: ObjRef) -> bool {
+        object.address() < self.boundary
+    }
+
     fn buffer_bytes(&self, destination: Destination) -> usize {
         let space = match destination {
             Destination::Survivor => self.to.capacity(),

@@ -7,6 +7,7 @@ mod g1;
 mod generations;
 mod marking;
 mod options;
+mod references;
 mod sizing;
 mod stepped;
 mod support;

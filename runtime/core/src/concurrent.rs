@@ -109,7 +109,7 @@ pub(crate) fn step(shared: &Shared, me: &ThreadState, worker: usize, budget: usi
     shared.events.statistics.lock().concurrent_cpu += thread_cpu_time() - before;
     if step == Step::Pause {
         let demand = Demand::new(Goal::Phase, Cause::NONE);
-        Stopper::acquire(shared, me).pause("Concurrent Phase", |stopped| stopped.collect(demand));
+        Stopper::acquire_to_collect(shared, me).pause("Concurrent Phase", |stopped| stopped.collect(demand));
     }
     step
 }

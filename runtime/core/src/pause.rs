@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::gc_locker::Closed;
 use crate::log::{CpuTimer, note_buffers};
 use crate::platform::process_cpu_time;
 use crate::runtime::Shared;
@@ -20,6 +21,8 @@ pub(crate) struct Stopper<'a> {
     shared: &'a Shared,
     me: &'a ThreadState,
     pub(crate) threads: MutexGuard<'a, Vec<Arc<ThreadState>>>,
+    /// Present if no other thread has a pinned object, so that a collection may run.
+    unpinned: Option<Closed<'a>>,
 }
 
 /// A pause that is under way.
@@ -36,7 +39,23 @@ impl<'a> Stopper<'a> {
         let threads = shared.threads.lock();
         shared.rendezvous.leave_safe(&me.gate);
         shared.assert_usable();
-        Self { shared, me, threads }
+        Self { shared, me, threads, unpinned: None }
+    }
+
+    /// Like [`acquire`](Self::acquire), but first waits until no other thread has a pinned object.
+    pub(crate) fn acquire_to_collect(shared: &'a Shared, me: &'a ThreadState) -> Self {
+        let closed = shared.gc_locker.close(me.pins.load(Ordering::Relaxed));
+        if !closed.is_drained() {
+            let wait = || {
+                shared.rendezvous.enter_safe(&me.gate);
+                closed.drain();
+                shared.rendezvous.leave_safe(&me.gate);
+            };
+            if me.is_mutator { shared.events.stall("GCLocker", wait) } else { wait() }
+        }
+        let mut stopper = Self::acquire(shared, me);
+        stopper.unpinned = Some(closed);
+        stopper
     }
 
     /// Runs `work` while `other` alone is stopped.
@@ -52,7 +71,7 @@ impl<'a> Stopper<'a> {
     /// Runs `work` while every other thread is stopped. If it panics they are resumed all the same, so
     /// that nobody hangs, and the next stop panics too.
     pub(crate) fn pause<T>(&self, reason: &'static str, work: impl FnOnce(&mut Stopped<'_>) -> T) -> T {
-        let Self { shared, me, ref threads } = *self;
+        let Self { shared, me, ref threads, .. } = *self;
         let others =
             || threads.iter().filter(|thread| !std::ptr::eq(&***thread, me)).map(|thread| &thread.gate);
         let start = shared.events.now();
@@ -109,6 +128,10 @@ impl Stopped<'_> {
             next = collected.follow_up.map(|(goal, cause)| Demand { goal, cause, ..demand });
             self.overhead_limit_exceeded |= collected.overhead_limit_exceeded;
             let Some(kind) = collected.kind else { continue };
+            if kind == PauseKind::Full {
+                // A compaction may put a tenured object among the young ones.
+                shared.weaks.forget_ages();
+            }
             if next.is_none() {
                 self.world.verify_heap(Moment::After);
             }

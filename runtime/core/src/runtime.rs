@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use crate::gc_locker::GcLocker;
 use crate::heap::Storage;
 use crate::lock::{Locker, Locks};
 use crate::log::{Log, note_setup};
@@ -62,6 +63,7 @@ pub(crate) struct Shared {
     pub(crate) weaks: Arc<RootTable>,
     pub(crate) pending: Pending,
     pub(crate) locks: Locks,
+    pub(crate) gc_locker: GcLocker,
     /// The time of the latest collection, in milliseconds.
     pub(crate) soft_clock: AtomicU64,
     pub(crate) collections: AtomicU64,
@@ -200,6 +202,7 @@ impl RuntimeBuilder<'_> {
             weaks: Arc::default(),
             pending: Pending::default(),
             locks,
+            gc_locker: GcLocker::default(),
             soft_clock: AtomicU64::new(0),
             collections: AtomicU64::new(0),
             forced_collections: AtomicUsize::new(0),

@@ -82,6 +82,8 @@ pub(crate) struct ThreadState {
     pub(crate) barrier: BarrierCell,
     pub(crate) locals: Arc<RootTable>,
     pub(crate) frames: OnceLock<Arc<dyn Frames>>,
+    /// How many of the [GC locker](crate::gc_locker)'s pins are this thread's.
+    pub(crate) pins: AtomicUsize,
     /// False for a collector's background thread.
     pub(crate) is_mutator: bool,
 }
@@ -96,6 +98,7 @@ impl ThreadState {
             barrier: BarrierCell(UnsafeCell::new(barrier)),
             locals: Arc::default(),
             frames: OnceLock::new(),
+            pins: AtomicUsize::new(0),
             is_mutator,
         }
     }

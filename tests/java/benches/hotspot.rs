@@ -1,4 +1,4 @@
-//! gclab beside HotSpot 17 on the same class files: single pauses, the interpreter, the compiler and start-up.
+//! gclab beside HotSpot 17 on the same class files: single pauses, weak roots, the interpreter, the compiler and start-up.
 //!
 //! `cargo bench -p gclab-java-tests -- [GROUP…]` runs the named groups, or all. The two machines take turns,
 //! and each figure is the median of `GCLAB_RUNS` runs (3 unless set).
@@ -9,6 +9,7 @@ use std::time::Instant;
 use gclab_java_tests::{compile, jdk_tool, package_path, run_class, sources_in};
 
 const SHAPES: &str = "trees map graph list";
+const COLLECTORS: &str = "Serial Parallel G1";
 const KERNELS: &str =
     "calls arrays floats allocation map concurrent interfaces strings sorting streams exceptions";
 
@@ -17,12 +18,13 @@ const KERNELS: &str =
 enum Measure {
     Printed,
     MeanYoungPause,
+    TotalPause,
     Wall,
 }
 
 struct Group {
     name: &'static str,
-    /// Options for both machines, and then for HotSpot alone.
+    /// Options for both machines, and then for HotSpot alone. They may hold `CASE`, and select Serial unless they do.
     options: [&'static str; 2],
     /// The main class and its arguments, with `CASE` for each of `cases`.
     program: &'static str,
@@ -30,7 +32,7 @@ struct Group {
     measure: Measure,
 }
 
-const GROUPS: [Group; 5] = [
+const GROUPS: [Group; 9] = [
     Group {
         name: "full",
         options: ["-Xms1g -Xmx1g", ""],
@@ -44,6 +46,34 @@ const GROUPS: [Group; 5] = [
         program: "YoungPause CASE 400000",
         cases: SHAPES,
         measure: Measure::MeanYoungPause,
+    },
+    Group {
+        name: "soft-chain",
+        options: ["-Xms512m -Xmx512m -Xlog:gc -XX:+UseCASEGC", "-XX:+AlwaysPreTouch"],
+        program: "WeakRoots soft-chain",
+        cases: COLLECTORS,
+        measure: Measure::TotalPause,
+    },
+    Group {
+        name: "weak-references",
+        options: ["-Xms512m -Xmx512m -Xlog:gc -XX:+UseCASEGC", "-XX:+AlwaysPreTouch"],
+        program: "WeakRoots weak-references",
+        cases: COLLECTORS,
+        measure: Measure::TotalPause,
+    },
+    Group {
+        name: "interned",
+        options: ["-Xms1g -Xmx1g -Xmn64m -Xlog:gc -XX:+UseCASEGC", "-XX:+AlwaysPreTouch"],
+        program: "WeakRoots interned",
+        cases: COLLECTORS,
+        measure: Measure::MeanYoungPause,
+    },
+    Group {
+        name: "critical",
+        options: ["-Xms256m -Xmx256m -XX:+UseCASEGC", ""],
+        program: "CriticalBystander",
+        cases: COLLECTORS,
+        measure: Measure::Printed,
     },
     Group {
         name: "interpreter",
@@ -69,10 +99,10 @@ const GROUPS: [Group; 5] = [
 ];
 
 fn milliseconds(java: &Path, options: &str, classes: &Path, program: &str, measure: Measure) -> f64 {
-    let options: Vec<_> = ["-XX:+UseSerialGC", "-XX:+UseTransparentHugePages"]
-        .into_iter()
-        .chain(options.split_whitespace())
-        .collect();
+    let mut options: Vec<_> = options.split_whitespace().chain(["-XX:+UseTransparentHugePages"]).collect();
+    if !options.iter().any(|option| option.ends_with("GC")) {
+        options.push("-XX:+UseSerialGC");
+    }
     let start = Instant::now();
     let ran = run_class(java, &options, classes, &program.split(' ').collect::<Vec<_>>());
     let wall = start.elapsed();
@@ -80,14 +110,18 @@ fn milliseconds(java: &Path, options: &str, classes: &Path, program: &str, measu
     let number = |text: &str| {
         text.trim().trim_end_matches("ms").parse::<f64>().unwrap_or_else(|_| panic!("{program}: {ran:?}"))
     };
+    let pauses = |title: &str| -> Vec<f64> {
+        let lines = ran.stdout.lines().filter(|line| line.contains(title));
+        lines.filter_map(|line| line.rsplit(' ').next()).map(number).collect()
+    };
     match measure {
         Measure::Printed => number(&ran.stdout),
         Measure::Wall => wall.as_secs_f64() * 1e3,
         Measure::MeanYoungPause => {
-            let lines = ran.stdout.lines().filter(|line| line.contains("Pause Young"));
-            let pauses: Vec<_> = lines.filter_map(|line| line.rsplit(' ').next()).map(number).collect();
-            pauses.iter().sum::<f64>() / pauses.len() as f64
+            let young = pauses("Pause Young");
+            young.iter().sum::<f64>() / young.len() as f64
         }
+        Measure::TotalPause => pauses("Pause ").iter().sum(),
     }
 }
 
@@ -108,7 +142,8 @@ fn main() {
         println!("\n{:14} {:>10} {:>10} {:>6}", group.name, "gclab ms", "HotSpot ms", "ratio");
         let compare = |case: &str| {
             let time = |java: &Path, options: &str| {
-                milliseconds(java, options, &classes, &group.program.replace("CASE", case), group.measure)
+                let [options, program] = [options, group.program].map(|text| text.replace("CASE", case));
+                milliseconds(java, &options, &classes, &program, group.measure)
             };
             let (ours, theirs) = (0..runs)
                 .map(|_| (time(gclab, group.options[0]), time(&hotspot, &group.options.join(" "))))

@@ -337,8 +337,15 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
         if layout.is_reference_array() {
             return self.note_elements(heap.elements(object));
         }
-        if layout.is_reference() && heap.load(heap.referent_slot(object)).is_some() {
-            self.seat.state.references.push(object);
+        if layout.is_reference()
+            && let Some(referent) = heap.load(heap.referent_slot(object))
+        {
+            let stays_anyway = !self.plan.is_collected(referent.address());
+            if stays_anyway || self.seat.state.rule.is_strong(heap, object, layout) {
+                self.note(heap.referent_slot(object));
+            } else {
+                self.seat.state.references.push(object);
+            }
         }
         heap.for_each_strong_slot(object, layout, |slot| self.note(slot));
     }

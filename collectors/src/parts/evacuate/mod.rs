@@ -15,7 +15,8 @@ mod state;
 use std::time::Duration;
 
 use gclab_core::{
-    Address, Heap, MAX_AGE, ObjRef, RefWidth, RootSet, SoftRule, Span, Tracer, World, with_width,
+    Address, Heap, MAX_AGE, ObjRef, RefWidth, RootSet, SharedTask, SoftRule, Span, Survivors, Tracer, World,
+    with_width,
 };
 use gclab_policies::generational::AgeTable;
 
@@ -50,6 +51,16 @@ pub trait Evacuation: Sync {
     /// Whether an object of the collection set may go to [`Destination::Survivor`].
     fn is_young(&self, _object: ObjRef) -> bool {
         true
+    }
+
+    /// See [`Tracer::is_minor`].
+    fn is_minor(&self) -> bool {
+        false
+    }
+
+    /// See [`Tracer::is_tenured`]. Minor collections do not tell [`skipped`](Self::skipped) of its weak handles.
+    fn is_tenured(&self, _object: ObjRef) -> bool {
+        false
     }
 
     /// The size of a worker's buffer, in whole words.
@@ -162,6 +173,7 @@ impl<'a, P: Evacuation> Evacuator<'a, P> {
     /// Step 2.
     pub fn run(mut self, world: &World<'_>, soft: SoftRule) -> Evacuated<P::Local> {
         let phase = world.phase("Scan Roots");
+        self.work.seats().for_each(|mut seat| seat.state.rule = world.referent_rule(soft));
         let roots = world.roots(RootSet::Strong);
         self.gang.for_each(roots.groups(), |worker, group| {
             self.work.visit(worker.seat(), |seat| {
@@ -218,14 +230,25 @@ impl<'a, P: Evacuation> Evacuator<'a, P> {
     }
 }
 
-impl<P: Evacuation> Tracer for Evacuator<'_, P> {
+impl<P: Evacuation> Survivors for Edges<'_, P> {
     fn survivor(&mut self, object: ObjRef) -> Option<ObjRef> {
-        if self.plan.is_collected(object.address()) {
-            copier::new_place(object, self.heap.header(object))
+        let Copier { heap, plan, .. } = self.0;
+        if plan.is_collected(object.address()) {
+            copier::new_place(object, heap.header(object))
         } else {
-            self.plan.skipped(&mut self.work.seat(0).state.local, None, object);
+            plan.skipped(self.local(), None, object);
             Some(object)
         }
+    }
+
+    fn kept(&mut self, slot: Address, target: ObjRef) {
+        self.0.plan.updated(self.local(), slot, target);
+    }
+}
+
+impl<P: Evacuation> Tracer for Evacuator<'_, P> {
+    fn survivor(&mut self, object: ObjRef) -> Option<ObjRef> {
+        self.edges(&mut self.work.seat(0)).survivor(object)
     }
 
     fn trace(&mut self, object: ObjRef) -> ObjRef {
@@ -238,6 +261,18 @@ impl<P: Evacuation> Tracer for Evacuator<'_, P> {
     }
 
     fn kept(&mut self, slot: Address, target: ObjRef) {
-        self.plan.updated(&mut self.work.seat(0).state.local, slot, target);
+        self.edges(&mut self.work.seat(0)).kept(slot, target);
+    }
+
+    fn is_minor(&self) -> bool {
+        self.plan.is_minor()
+    }
+
+    fn is_tenured(&self, object: ObjRef) -> bool {
+        self.plan.is_tenured(object)
+    }
+
+    fn share(&mut self, tasks: usize, task: &SharedTask<'_>) {
+        self.scan(tasks, |number, edges| task(number, edges));
     }
 }

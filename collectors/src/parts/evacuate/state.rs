@@ -1,6 +1,6 @@
 //! What one worker of an evacuation owns: its buffers, and what it has found so far.
 
-use gclab_core::{Address, MAX_AGE, ObjRef, Span};
+use gclab_core::{Address, MAX_AGE, ObjRef, ReferentRule, Span};
 
 use super::claims::Held;
 use super::{Destination, Evacuated, Evacuation, OLD};
@@ -38,6 +38,8 @@ pub(super) struct State<L> {
     /// The bytes copied to each destination, by the age that they had or under [`OLD`].
     pub(super) copied: [[usize; OLD + 1]; 2],
     pub(super) pinned: Vec<ObjRef>,
+    pub(super) rule: ReferentRule,
+    /// The reference objects whose referent it has not followed.
     pub(super) references: Vec<ObjRef>,
     pub(super) local: L,
 }
@@ -52,6 +54,7 @@ impl<L: Default> State<L> {
             held: Held::NONE,
             copied: Default::default(),
             pinned: Vec::new(),
+            rule: ReferentRule::default(),
             references: Vec::new(),
             local: L::default(),
         }

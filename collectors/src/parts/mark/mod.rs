@@ -14,7 +14,8 @@ use std::io;
 
 pub use bitmap::{MarkBitmap, Marks};
 use gclab_core::{
-    Address, Heap, Layout, ObjRef, Prefault, RefWidth, RootSet, SoftRule, Span, Tracer, World, with_width,
+    Address, Heap, Layout, ObjRef, Prefault, RefWidth, ReferentRule, RootSet, SharedTask, SoftRule, Span,
+    Survivors, Tracer, World, with_width,
 };
 
 use self::scanner::Scanner;
@@ -52,8 +53,15 @@ impl Scope for Span {
 /// A bitmap and a work list. The collector clears the marks before it marks again.
 pub struct Marker {
     bitmap: MarkBitmap,
-    /// Each worker's state is the reference objects that it has met.
-    work: WorkList<Vec<ObjRef>>,
+    work: WorkList<Discovery>,
+}
+
+/// What one worker knows of reference objects.
+#[derive(Default)]
+struct Discovery {
+    rule: ReferentRule,
+    /// Those whose referent it has not followed.
+    references: Vec<ObjRef>,
 }
 
 /// Makes objects grey. See [`Marker::greys`].
@@ -83,7 +91,10 @@ impl<S: Scope> Greys<'_, S> {
 impl Marker {
     /// A marker for `heap`, for at most `seats` workers or background threads at once.
     pub fn new(heap: Span, seats: usize, queue_size: usize) -> io::Result<Self> {
-        Ok(Self { bitmap: MarkBitmap::covering(heap)?, work: WorkList::new(seats, queue_size, Vec::new) })
+        Ok(Self {
+            bitmap: MarkBitmap::covering(heap)?,
+            work: WorkList::new(seats, queue_size, Discovery::default),
+        })
     }
 
     /// The marks.
@@ -155,7 +166,7 @@ impl Marker {
         &self,
         heap: Heap<'_>,
         scope: &S,
-        seat: &mut Seat<Vec<ObjRef>>,
+        seat: &mut Seat<Discovery>,
         budget: usize,
     ) -> usize {
         let marks = self.marks();
@@ -175,11 +186,23 @@ impl Marker {
         });
     }
 
+    /// Has the rest of this marking follow the soft references that `soft` keeps. A concurrent marking calls this as
+    /// it starts, since otherwise all that they lead to is left for [`finish`](Self::finish).
+    pub fn follow_soft_references(&self, world: &World<'_>, soft: SoftRule) {
+        self.set_rule(world.referent_rule(soft));
+    }
+
+    fn set_rule(&self, rule: ReferentRule) {
+        self.work.seats().for_each(|mut seat| seat.state.rule = rule);
+    }
+
     /// Completes the marking, and settles references, weak handles and anchors.
     pub fn finish(&self, world: &World<'_>, gang: &Gang, scope: &impl Scope, soft: SoftRule) {
+        self.follow_soft_references(world, soft);
         self.drain(world.heap(), gang, scope);
         let _phase = world.phase("Reference Processing");
         world.process_references(&mut Trace { marker: self, heap: world.heap(), gang, scope }, soft);
+        self.set_rule(ReferentRule::default());
         world.count("queue overflows", self.work.take_overflows());
     }
 
@@ -187,12 +210,15 @@ impl Marker {
     /// their memory is freed in mid-mark. Nobody may be marking.
     pub fn retain(&self, keep: impl Fn(Address) -> bool) {
         self.work.retain(|entry| keep(entry.start()));
-        self.work.seats().for_each(|mut seat| seat.state.retain(|reference| keep(reference.address())));
+        self.work
+            .seats()
+            .for_each(|mut seat| seat.state.references.retain(|reference| keep(reference.address())));
     }
 
     /// Forgets a marking that is under way, but for its marks. Nobody may be marking.
     pub fn abandon(&self) {
         self.retain(|_| false);
+        self.set_rule(ReferentRule::default());
     }
 }
 
@@ -204,9 +230,19 @@ struct Trace<'a, S> {
     scope: &'a S,
 }
 
-impl<S: Scope> Tracer for Trace<'_, S> {
+impl<S: Scope> Survivors for &Trace<'_, S> {
     fn survivor(&mut self, object: ObjRef) -> Option<ObjRef> {
         (!self.scope.contains(object.address()) || self.marker.marks().is_marked(object)).then_some(object)
+    }
+
+    fn kept(&mut self, slot: Address, target: ObjRef) {
+        self.scope.edge(slot, target.address());
+    }
+}
+
+impl<S: Scope> Tracer for Trace<'_, S> {
+    fn survivor(&mut self, object: ObjRef) -> Option<ObjRef> {
+        Survivors::survivor(&mut &*self, object)
     }
 
     fn trace(&mut self, object: ObjRef) -> ObjRef {
@@ -218,10 +254,14 @@ impl<S: Scope> Tracer for Trace<'_, S> {
 
     fn drain(&mut self) -> Vec<ObjRef> {
         self.marker.drain(self.heap, self.gang, self.scope);
-        self.marker.work.seats().flat_map(|mut seat| std::mem::take(&mut seat.state)).collect()
+        self.marker.work.seats().flat_map(|mut seat| std::mem::take(&mut seat.state.references)).collect()
     }
 
     fn kept(&mut self, slot: Address, target: ObjRef) {
-        self.scope.edge(slot, target.address());
+        Survivors::kept(&mut &*self, slot, target);
+    }
+
+    fn share(&mut self, tasks: usize, task: &SharedTask<'_>) {
+        self.gang.for_each(tasks, |_, number| task(number, &mut &*self));
     }
 }

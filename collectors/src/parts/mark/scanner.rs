@@ -6,7 +6,7 @@
 use gclab_core::{Address, Heap, Layout, ObjRef, Span, Width};
 
 use super::bitmap::Pending;
-use super::{Marks, Scope};
+use super::{Discovery, Marks, Scope};
 use crate::parts::workers::{Entry, Lookahead, Next, Queue, Seat, Stack, is_near};
 
 /// One worker's view of a marking. Without `SHARED`, no other thread may be marking.
@@ -15,7 +15,7 @@ pub(super) struct Scanner<'a, S, W: Width, const SHARED: bool> {
     marks: Marks<'a>,
     scope: &'a S,
     stack: &'a mut Stack,
-    references: &'a mut Vec<ObjRef>,
+    discovery: &'a mut Discovery,
 }
 
 impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
@@ -24,9 +24,9 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
         heap: Heap<'a, W>,
         marks: Marks<'a>,
         scope: &'a S,
-        seat: &'a mut Seat<Vec<ObjRef>>,
+        seat: &'a mut Seat<Discovery>,
     ) -> Self {
-        Self { heap, marks, scope, stack: &mut seat.stack, references: &mut seat.state }
+        Self { heap, marks, scope, stack: &mut seat.stack, discovery: &mut seat.state }
     }
 
     /// A copy to pass to a function that is not inlined, so that this one can stay in registers.
@@ -38,7 +38,7 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
     /// Like [`lend`](Self::lend), with the heap's width as another type.
     #[inline(always)]
     pub(super) fn lend_as<V: Width>(&mut self, heap: Heap<'a, V>) -> Scanner<'_, S, V, SHARED> {
-        Scanner { heap, marks: self.marks, scope: self.scope, stack: self.stack, references: self.references }
+        Scanner { heap, marks: self.marks, scope: self.scope, stack: self.stack, discovery: self.discovery }
     }
 
     /// Does about `budget` units of work, and returns how many.
@@ -165,8 +165,15 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
         if layout.is_reference_array() {
             return self.stack.push_slices(heap.elements(object).intersect(span));
         }
-        if layout.is_reference() && heap.load(heap.referent_slot(object)).is_some() {
-            self.references.push(object);
+        if layout.is_reference()
+            && let Some(referent) = heap.load(heap.referent_slot(object)).map(ObjRef::address)
+        {
+            let stays_anyway = !self.scope.contains(referent) || self.marks.contains(referent);
+            if stays_anyway || self.discovery.rule.is_strong(heap, object, layout) {
+                self.follow(heap.referent_slot(object));
+            } else {
+                self.discovery.references.push(object);
+            }
         }
         heap.for_each_strong_slot(object, layout, |slot| self.follow(slot));
     }

@@ -209,7 +209,7 @@ impl Mutator {
                 .ok_or(OutOfMemory::HeapSpace);
         }
         let collections = self.shared().collections.load(Ordering::Relaxed);
-        let stopper = self.stopper();
+        let stopper = self.collecting_stopper();
         if self.shared().collections.load(Ordering::Relaxed) != collections
             && let Some(span) = self.ask_collector(*request)
         {

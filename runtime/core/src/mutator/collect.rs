@@ -14,7 +14,7 @@ impl Mutator {
     /// Runs a collection now, with control over its cause and thoroughness.
     pub fn collect_with(&mut self, demand: Demand) {
         if self.runtime.collects() {
-            self.stopper().pause(demand.cause.0, |stopped| stopped.collect(demand));
+            self.collecting_stopper().pause(demand.cause.0, |stopped| stopped.collect(demand));
         } else {
             let text = || format!("GC request for \"{}\" is ignored", demand.cause.0);
             self.runtime.events().note("gc", Level::Info, None, text);

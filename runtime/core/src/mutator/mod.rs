@@ -8,6 +8,7 @@ mod allocate;
 mod collect;
 mod fields;
 mod layout;
+mod pin;
 mod weak;
 
 use std::marker::PhantomData;
@@ -17,6 +18,7 @@ use std::sync::atomic::Ordering;
 
 pub use allocate::OutOfMemory;
 pub use layout::MutatorLayout;
+pub use pin::Pinned;
 
 use crate::pause::Stopper;
 use crate::roots::LocalPool;
@@ -117,6 +119,10 @@ impl Mutator {
 
     pub(crate) fn stopper(&self) -> Stopper<'_> {
         Stopper::acquire(self.shared(), &self.state)
+    }
+
+    pub(crate) fn collecting_stopper(&self) -> Stopper<'_> {
+        Stopper::acquire_to_collect(self.shared(), &self.state)
     }
 
     /// The runtime that this mutator belongs to.

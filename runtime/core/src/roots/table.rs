@@ -33,7 +33,10 @@ impl SlotPointer {
 struct Chunks {
     /// Each is a `Vec` that is never resized: moving a `Box` would invalidate pointers into it.
     chunks: Vec<Vec<RootSlot>>,
+    capacity: usize,
     free: Vec<SlotPointer>,
+    /// The slots that [`RootTable::retain_recent`] has kept, and those taken since. `None` stands for all.
+    recent: Option<Vec<SlotPointer>>,
 }
 
 /// A growing set of root slots. Free ones hold null.
@@ -47,6 +50,7 @@ impl Chunks {
         let chunk: Vec<_> = std::iter::repeat_with(RootSlot::default).take(len).collect();
         self.free.extend(chunk.iter().rev().map(|slot| SlotPointer(slot.into())));
         self.chunks.push(chunk);
+        self.capacity += len;
     }
 }
 
@@ -57,7 +61,14 @@ impl RootTable {
         if chunks.free.is_empty() {
             chunks.grow();
         }
-        chunks.free.pop().expect("a new chunk has free slots")
+        let slot = chunks.free.pop().expect("a new chunk has free slots");
+        let Chunks { recent, capacity, .. } = &mut *chunks;
+        // A slot that is freed and taken again comes twice, so the list could outgrow the table.
+        recent.take_if(|recent| recent.len() > *capacity);
+        if let Some(recent) = recent {
+            recent.push(SlotPointer(slot.0));
+        }
+        slot
     }
 
     /// Takes a new chunk's slots, for a caller that keeps its own free list.
@@ -74,5 +85,39 @@ impl RootTable {
 
     pub(crate) fn for_each(&self, visit: impl FnMut(&RootSlot)) {
         self.0.read().chunks.iter().flatten().for_each(visit);
+    }
+
+    /// How many slots there are, free or not.
+    pub(crate) fn capacity(&self) -> usize {
+        self.0.read().capacity
+    }
+
+    /// How many chunks there are. The number only grows.
+    pub(crate) fn chunks(&self) -> usize {
+        self.0.read().chunks.len()
+    }
+
+    /// Visits the slots of one chunk, and returns how many it has.
+    pub(crate) fn visit_chunk(&self, chunk: usize, visit: impl FnMut(&RootSlot)) -> usize {
+        self.0.read().chunks[chunk].iter().map(visit).count()
+    }
+
+    /// Visits the slots that have been taken since the last call and those that passed `keep` then, and returns
+    /// how many that was. A slot may come twice.
+    pub(crate) fn retain_recent(&self, mut keep: impl FnMut(&RootSlot) -> bool) -> usize {
+        let Chunks { chunks, capacity, recent, .. } = &mut *self.0.write();
+        let Some(recent) = recent else {
+            let kept = chunks.iter().flatten().filter(|slot| keep(slot));
+            *recent = Some(kept.map(|slot| SlotPointer(slot.into())).collect());
+            return *capacity;
+        };
+        let visited = recent.len();
+        recent.retain(|slot| keep(slot.get()));
+        visited
+    }
+
+    /// Makes the next [`retain_recent`](Self::retain_recent) visit every slot.
+    pub(crate) fn forget_ages(&self) {
+        self.0.write().recent = None;
     }
 }

@@ -43,7 +43,7 @@ fn array_of(t: &mut Thread, array: Object, fits: fn(Element) -> bool) -> Result<
 }
 
 /// The memory of a region of a primitive array, or of all of it. It is good until the next safepoint.
-fn memory_of(t: &mut Thread, array: Object, region: Option<(i32, i32)>) -> Result<*mut [u8]> {
+pub(super) fn memory_of(t: &mut Thread, array: Object, region: Option<(i32, i32)>) -> Result<*mut [u8]> {
     let (array, element) = array_of(t, array, |element| element != Element::Reference)?;
     let length = t.length_of(array);
     let (start, count) = region.unwrap_or((0, length as i32));
@@ -134,31 +134,6 @@ pub extern "C" fn release_elements(env: Env, array: Object, copy: Buffer<u8>, mo
         // SAFETY: C hands back the copy that it was given.
         unsafe { copy.free() }
     }
-}
-
-pub extern "C" fn get_critical(env: Env, array: Object, is_copy: Buffer<bool>) -> *mut u8 {
-    env.run(|t| {
-        let memory = memory_of(t, array, None)?;
-        t.jni.critical += 1;
-        is_copy.set(false);
-        Ok(memory.cast::<u8>())
-    })
-}
-
-pub extern "C" fn release_critical(env: Env, array: Object, pointer: *mut u8) {
-    env.run(|t| {
-        if t.jni.critical == 0 {
-            misuse(t, "it released a critical array that it did not hold");
-        }
-        if memory_of(t, array, None)?.cast() != pointer {
-            misuse(
-                t,
-                "a critical array has moved, because other JNI functions were called while it was held",
-            );
-        }
-        t.jni.critical -= 1;
-        Ok(())
-    });
 }
 
 static ADDRESS: Known<i64> = Known::new("java/nio/Buffer", "address");

@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 use gclab_core::Handle;
 
 use super::abi::Scalar;
+use super::critical::Critical;
 use super::references::{Locals, Object};
 use super::table;
 use crate::class::{Class, Field, Method};
@@ -21,15 +22,20 @@ thread_local! {
 pub struct Environment {
     functions: *const usize,
     pub(super) locals: Locals,
-    /// How many critical arrays the thread holds.
-    pub(super) critical: usize,
+    /// The critical arrays that the thread holds.
+    pub(super) critical: Vec<Critical>,
     /// Whether `AttachCurrentThread` made the thread, and so owns it.
     pub(super) attached: bool,
 }
 
 impl Environment {
     pub fn new() -> Self {
-        Self { functions: table::FUNCTIONS.as_ptr(), locals: Locals::default(), critical: 0, attached: false }
+        Self {
+            functions: table::FUNCTIONS.as_ptr(),
+            locals: Locals::default(),
+            critical: Vec::new(),
+            attached: false,
+        }
     }
 }
 
@@ -51,10 +57,8 @@ impl Env {
     /// Until [`take_back`](Self::take_back), the thread may be used only through the result.
     #[inline]
     pub(super) unsafe fn lend(t: &mut Thread) -> Self {
-        if t.jni.critical == 0 {
-            // SAFETY: every use of an `Env` starts with `take_back`.
-            unsafe { t.enter_safe_region() };
-        }
+        // SAFETY: every use of an `Env` starts with `take_back`.
+        unsafe { t.enter_safe_region() };
         let env = Self(t.into());
         CURRENT.set(Some(env));
         env
@@ -66,9 +70,7 @@ impl Env {
     pub(super) unsafe fn take_back<'a>(mut self) -> &'a mut Thread {
         // SAFETY: a lent thread has no other user.
         let t = unsafe { self.0.as_mut() };
-        if t.jni.critical == 0 {
-            t.leave_safe_region();
-        }
+        t.leave_safe_region();
         t
     }
 

@@ -1,13 +1,13 @@
 //! The Java Native Interface: calls from Java to native libraries, and the functions that they call back.
 //!
 //! Native code runs in a safe region, so collections do not wait for it, and each JNI function leaves the
-//! region for as long as it uses the heap. A thread that holds a critical array stays out of the region,
-//! so that nothing moves until it lets go.
+//! region for as long as it uses the heap.
 
 pub mod abi;
 mod arrays;
 mod calls;
 mod classes;
+mod critical;
 mod environment;
 mod exceptions;
 mod fields;

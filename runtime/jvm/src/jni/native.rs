@@ -32,14 +32,14 @@ pub unsafe fn call(t: &mut Thread, method: &'static Method, registers: Registers
             call.push(kind, if is_reference { Object::local(t, ObjRef::decode(bits)).bits() } else { bits });
             register += kind.slots();
         }
-        let held = t.jni.critical;
+        let held = t.jni.critical.len();
         // SAFETY: the function's name or registration gives it the method's signature, and only it uses the
         // thread while that is lent.
         let (result, t) = unsafe {
             let env = Env::lend(t);
             (call.invoke(function), env.take_back())
         };
-        if t.jni.critical > held {
+        if t.jni.critical.len() > held {
             exceptions::misuse(t, "it returned without releasing a critical array");
         }
         t.check_pending()?;

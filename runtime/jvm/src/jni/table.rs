@@ -3,7 +3,9 @@
 use std::sync::LazyLock;
 
 use super::abi::VaList;
-use super::{Buffer, arrays, calls, classes, exceptions, fields, invocation, linking, references, strings};
+use super::{
+    Buffer, arrays, calls, classes, critical, exceptions, fields, invocation, linking, references, strings,
+};
 
 /// The types that a field, and a method's result, can have; and an array's elements, but for references.
 const FIELD_TYPES: usize = 9;
@@ -91,8 +93,8 @@ pub static FUNCTIONS: LazyLock<Vec<usize>> = LazyLock::new(|| {
             invocation::get_java_vm,
             strings::get_region,
             strings::get_utf_region,
-            arrays::get_critical,
-            arrays::release_critical,
+            critical::get,
+            critical::release,
             strings::chars,
             strings::release,
             references::new_weak,

@@ -3,6 +3,7 @@
 mod bias;
 mod heap;
 mod monitors;
+mod pins;
 mod scale;
 
 use std::time::{Duration, Instant};
