@@ -1,8 +1,10 @@
-//! A bounded range of executable memory.
+//! A bounded range of executable memory. All that this crate knows of Linux and of x86-64's encoding is here.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use gclab_core::PAGE;
+use iced_x86::{Decoder, DecoderOptions};
 use parking_lot::Mutex;
 
 use crate::CompileError;
@@ -10,11 +12,23 @@ use crate::CompileError;
 /// Code starts on a cache line.
 const ALIGNMENT: usize = 64;
 
+/// The longest that an instruction can be.
+const MAX_INSTRUCTION_BYTES: usize = 15;
+
+/// Machine code that has yet to be installed.
+pub(crate) struct Assembled {
+    pub(crate) bytes: Vec<u8>,
+    /// Where each instruction starts that can fault on [raw](crate::Place::Raw) memory.
+    pub(crate) raw_accesses: Vec<usize>,
+}
+
 struct Range {
     start: usize,
     bytes: usize,
     /// The length of each free run, by its address. No two touch.
     free: Mutex<BTreeMap<usize, usize>>,
+    /// The addresses of the installed [`Assembled::raw_accesses`].
+    raw_accesses: Mutex<BTreeSet<usize>>,
 }
 
 impl Drop for Range {
@@ -43,10 +57,12 @@ impl CodeCache {
             return Err(std::io::Error::last_os_error());
         }
         let start = start.expose_provenance();
-        Ok(Self(Arc::new(Range { start, bytes, free: Mutex::new([(start, bytes)].into()) })))
+        let free = Mutex::new([(start, bytes)].into());
+        Ok(Self(Arc::new(Range { start, bytes, free, raw_accesses: Mutex::default() })))
     }
 
-    pub(crate) fn install(&self, code: &[u8]) -> Result<MachineCode, CompileError> {
+    pub(crate) fn install(&self, assembled: &Assembled) -> Result<MachineCode, CompileError> {
+        let code = &assembled.bytes;
         let bytes = code.len().next_multiple_of(ALIGNMENT);
         let mut free = self.0.free.lock();
         let (&address, &room) =
@@ -60,7 +76,24 @@ impl CodeCache {
             std::ptr::with_exposed_provenance_mut::<u8>(address)
                 .copy_from_nonoverlapping(code.as_ptr(), code.len())
         };
+        self.0.raw_accesses.lock().extend(assembled.raw_accesses.iter().map(|offset| address + offset));
         Ok(MachineCode { address, bytes, range: self.0.clone() })
+    }
+
+    /// The address that follows the instruction at `address`, if that is a raw access.
+    pub(crate) fn skip_raw_access(&self, address: usize) -> Option<usize> {
+        // A thread that is running compiled code holds none of our locks, nor the allocator's. So once the
+        // address is known to be in the cache, a signal handler may take them.
+        let end = self.0.start + self.0.bytes;
+        if !(self.0.start..end).contains(&address) || !self.0.raw_accesses.lock().contains(&address) {
+            return None;
+        }
+        // SAFETY: the test of the thread's flag and a deoptimisation follow every raw access, so these bytes
+        // are all of one piece of code. A thread is running it, so it is not freed.
+        let bytes = unsafe {
+            std::slice::from_raw_parts(std::ptr::with_exposed_provenance(address), MAX_INSTRUCTION_BYTES)
+        };
+        Some(address + Decoder::new(64, bytes, DecoderOptions::NONE).decode().len())
     }
 }
 
@@ -78,11 +111,24 @@ impl MachineCode {
 
 impl Drop for MachineCode {
     fn drop(&mut self) {
+        let own = self.address..self.address + self.bytes;
+        self.range.raw_accesses.lock().extract_if(own.clone(), |_| true).for_each(drop);
+
         let mut free = self.range.free.lock();
-        let bytes = self.bytes + free.remove(&(self.address + self.bytes)).unwrap_or(0);
-        match free.range_mut(..self.address).next_back() {
-            Some((&before, room)) if before + *room == self.address => *room += bytes,
-            _ => _ = free.insert(self.address, bytes),
+        let end = own.end + free.remove(&own.end).unwrap_or(0);
+        let start = match free.range(..own.start).next_back() {
+            Some((&before, &room)) if before + room == own.start => before,
+            _ => own.start,
+        };
+        free.insert(start, end - start);
+
+        // The pages that this code was the last to use go back to the system.
+        let first_page = start.next_multiple_of(PAGE).max(own.start / PAGE * PAGE);
+        let end_of_pages = (end / PAGE * PAGE).min(own.end.next_multiple_of(PAGE));
+        if first_page < end_of_pages {
+            let pages = std::ptr::with_exposed_provenance_mut(first_page);
+            // SAFETY: the pages lie within a free run, which the lock keeps free.
+            unsafe { libc::madvise(pages, end_of_pages - first_page, libc::MADV_DONTNEED) };
         }
     }
 }
@@ -91,16 +137,49 @@ impl Drop for MachineCode {
 mod tests {
     use super::*;
 
+    fn returns(count: usize) -> Assembled {
+        Assembled { bytes: vec![0xc3; count], raw_accesses: Vec::new() }
+    }
+
+    fn byte_at(address: usize) -> u8 {
+        // SAFETY: the tests pass addresses within a live cache.
+        unsafe { *std::ptr::with_exposed_provenance(address) }
+    }
+
+    #[test]
+    fn a_page_is_given_back_with_the_last_code_in_it() {
+        let cache = CodeCache::new(4 * PAGE).unwrap();
+        let [first, second, third] =
+            [PAGE / 2, 2 * PAGE, PAGE].map(|bytes| cache.install(&returns(bytes)).unwrap());
+        let start = first.address();
+        let pages = || [0, 1, 2, 3].map(|page| byte_at(start + page * PAGE));
+        drop(second);
+        assert_eq!(pages(), [0xc3, 0, 0xc3, 0xc3]);
+        drop(third);
+        assert_eq!(pages(), [0xc3, 0, 0, 0]);
+    }
+
+    #[test]
+    fn only_the_raw_accesses_of_installed_code_are_skipped() {
+        let cache = CodeCache::new(PAGE).unwrap();
+        let load_twice = [[0x48, 0x8b, 0x07], [0x48, 0x8b, 0x07]].concat();
+        let code = cache.install(&Assembled { bytes: load_twice, raw_accesses: vec![3] }).unwrap();
+        let start = code.address();
+        assert_eq!([start, start + 3, 8].map(|at| cache.skip_raw_access(at)), [None, Some(start + 6), None]);
+        drop(code);
+        assert_eq!(cache.skip_raw_access(start + 3), None);
+    }
+
     #[test]
     fn a_full_cache_refuses_and_freed_runs_join_up_again() {
         let cache = CodeCache::new(4096).unwrap();
-        let mut quarters: Vec<_> = (0..4).map(|_| cache.install(&[0xc3; 1000]).unwrap()).collect();
-        assert!(matches!(cache.install(&[0xc3]), Err(CompileError::CacheFull)));
+        let mut quarters: Vec<_> = (0..4).map(|_| cache.install(&returns(1000)).unwrap()).collect();
+        assert!(matches!(cache.install(&returns(1)), Err(CompileError::CacheFull)));
         let first = quarters[0].address();
         for index in [2, 0, 1, 0] {
-            assert!(cache.install(&[0xc3; 4096]).is_err());
+            assert!(cache.install(&returns(4096)).is_err());
             quarters.remove(index);
         }
-        assert_eq!(cache.install(&[0xc3; 4096]).unwrap().address(), first);
+        assert_eq!(cache.install(&returns(4096)).unwrap().address(), first);
     }
 }

@@ -6,6 +6,8 @@ use gclab_core::{Layout, ShapeId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::State;
+
 /// An instruction, and the value that it computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value(pub(crate) u32);
@@ -70,7 +72,10 @@ pub enum Place {
         /// The base-2 logarithm of an element's size.
         shift: u8,
     },
-    /// At a `Long` offset, which is an address if the object is null.
+    /// At a `Long` offset.
+    Computed,
+    /// At a `Long` offset, which is an address if the object is null. The access has a [`State`], and
+    /// deoptimises if it faults, as it does in a mapped file that has been cut short.
     Raw,
 }
 
@@ -144,7 +149,7 @@ pub enum Binary {
     Below,
 }
 
-/// What an instruction does. Those with a [`State`] may reach a safepoint or exit.
+/// What an instruction does. Those with a [`State`] may reach a safepoint or deoptimise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// These bits; an `Int` has zeroes above. It belongs to no block.
@@ -185,20 +190,20 @@ pub enum Op {
     Fence(bool),
     /// Keeps its input alive until here.
     KeepAlive,
-    /// Exits unless its input has this truth.
+    /// Deoptimises unless its input has this truth.
     Guard(bool),
-    /// A new instance, or an array whose length, which is not negative, is the input. Exits if there is no room.
+    /// A new instance, or an array whose length, which is not negative, is the input. Deoptimises if there is no room.
     New(ShapeId, Layout),
     /// Takes an object's monitor.
     Lock,
-    /// Releases an object's monitor. Exits if it is not held.
+    /// Releases an object's monitor. Deoptimises if it is not held.
     Unlock,
     /// Stops if asked to.
     Poll,
     /// Calls this [`Helper`](crate::Helper) with up to five inputs. It may change the heap, and reaches no safepoint.
     Helper(usize),
     /// Calls the method whose address is the first input, with the rest as arguments. If that throws, this
-    /// exits where `catches` is set, and otherwise throws too.
+    /// deoptimises where `catches` is set, and otherwise throws too.
     Call {
         /// Whether any frame of the state has a handler.
         catches: bool,
@@ -225,58 +230,18 @@ impl Op {
         matches!(self, Self::Constant(_) | Self::Root(_))
     }
 
+    /// Whether it is an access that may lie outside the heap.
+    pub fn is_raw_access(self) -> bool {
+        match self {
+            Self::Load(access) | Self::Store { access, .. } | Self::CompareExchange(access) => {
+                access.place == Place::Raw
+            }
+            _ => false,
+        }
+    }
+
     pub(crate) fn is_safepoint(self) -> bool {
         matches!(self, Self::New(..) | Self::Lock | Self::Poll | Self::Call { .. })
-    }
-}
-
-/// An object that is allocated only if the code exits.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Virtual<T> {
-    /// Its shape.
-    pub shape: ShapeId,
-    /// Its length, if it is an array.
-    pub length: Option<u32>,
-    /// The fields that have been written, by offset.
-    pub fields: Vec<(u32, Cell, T)>,
-    /// How many times it is locked.
-    pub locks: u32,
-}
-
-/// Where the interpreter would be, and what its registers would hold.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct State {
-    /// The virtual machine's name for the place.
-    pub position: u32,
-    /// The registers that matter, by number.
-    pub registers: Vec<(u32, Value)>,
-    /// The eliminated allocations among those values.
-    pub(crate) objects: Vec<(Value, Virtual<Value>)>,
-}
-
-impl State {
-    /// A state with no eliminated allocation in it.
-    pub fn new(position: u32, registers: Vec<(u32, Value)>) -> Self {
-        Self { position, registers, objects: Vec::new() }
-    }
-
-    pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
-        let fields = self.objects.iter_mut().flat_map(|(_, object)| &mut object.fields);
-        self.registers.iter_mut().map(|(_, value)| value).chain(fields.map(|(.., value)| value))
-    }
-
-    pub(crate) fn object_index(&self, value: Value) -> Option<usize> {
-        self.objects.iter().position(|&(object, _)| object == value)
-    }
-
-    /// The values that must exist for an exit.
-    pub(crate) fn values(&self) -> impl Iterator<Item = Value> {
-        let fields = self.objects.iter().flat_map(|(_, object)| &object.fields).map(|&(.., value)| value);
-        self.registers
-            .iter()
-            .map(|&(_, value)| value)
-            .chain(fields)
-            .filter(|&value| self.object_index(value).is_none())
     }
 }
 
@@ -312,8 +277,8 @@ pub enum End {
     Switch(Value, Vec<(i32, u32)>, Vec<BlockId>),
     /// Returns.
     Return(Option<Value>),
-    /// Exits.
-    Exit(Box<State>),
+    /// Deoptimises.
+    Deoptimize(Box<State>),
 }
 
 impl End {
@@ -322,7 +287,7 @@ impl End {
             Self::Jump(block, _) => std::slice::from_ref(block),
             Self::Branch(_, blocks) => blocks,
             Self::Switch(.., blocks) => blocks,
-            Self::Return(_) | Self::Exit(_) => &[],
+            Self::Return(_) | Self::Deoptimize(_) => &[],
         }
     }
 
@@ -331,7 +296,7 @@ impl End {
             Self::Jump(_, values) => (values, None),
             Self::Branch(value, _) | Self::Switch(value, ..) => (std::slice::from_ref(value), None),
             Self::Return(value) => (value.as_slice(), None),
-            Self::Exit(state) => (&[], Some(state)),
+            Self::Deoptimize(state) => (&[], Some(state)),
         };
         values.iter().copied().chain(state.into_iter().flat_map(|state| state.values()))
     }
@@ -341,7 +306,7 @@ impl End {
             Self::Jump(_, values) => values.iter_mut().for_each(visit),
             Self::Branch(value, _) | Self::Switch(value, ..) => std::iter::once(value).for_each(visit),
             Self::Return(value) => value.iter_mut().for_each(visit),
-            Self::Exit(state) => state.values_mut().for_each(visit),
+            Self::Deoptimize(state) => state.values_mut().for_each(visit),
         }
     }
 }
@@ -365,8 +330,8 @@ pub struct Graph {
     pub receiver: Option<Value>,
     /// How many registers are in use on entry.
     pub parameter_registers: usize,
-    /// The bytes of stack that the interpreter needs to take over at any exit.
-    pub exit_bytes: usize,
+    /// The bytes of stack that the interpreter needs to take over at any deoptimisation.
+    pub deoptimization_bytes: usize,
     /// The address of the method, if the code is entered by calls, which the interpreter takes over when the
     /// stack is short or a stop is due. Code that is entered in a loop has none, and its caller checks.
     pub method: Option<usize>,
@@ -406,7 +371,7 @@ impl Graph {
 
     /// The stack that the code needs if its frame takes `registers`.
     pub(crate) fn stack_bytes(&self, registers: usize) -> usize {
-        (registers * size_of::<u64>()).max(self.exit_bytes)
+        (registers * size_of::<u64>()).max(self.deoptimization_bytes)
     }
 
     /// A block that returns, until it is given another end.

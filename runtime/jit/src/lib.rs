@@ -9,7 +9,7 @@
 //! 4. lowers the graph, with allocation, barriers and locking inlined from the runtime's descriptions.
 //!
 //! Compiled code handles only the usual case. A failed check, an exception with a handler and a path that
-//! has never run all *exit*: the code writes out a [`State`], and the interpreter goes on from there.
+//! has never run all *deoptimise*: the code writes out a [`State`], and the interpreter goes on from there.
 
 mod cache;
 mod fold;
@@ -18,11 +18,13 @@ mod lower;
 mod machine;
 mod order;
 mod passes;
+mod state;
 
 pub use cache::MachineCode;
 pub use graph::*;
 pub use machine::*;
 pub use order::reverse_postorder;
+pub use state::{State, Virtual};
 
 use cache::CodeCache;
 
@@ -41,6 +43,9 @@ pub enum CompileError {
     /// The code cache has no room.
     #[error("the code cache is full")]
     CacheFull,
+    /// The heap has no room for what the code would refer to.
+    #[error("the heap is full")]
+    HeapFull,
     /// Cranelift, or this processor, cannot do it.
     #[error("{0}")]
     Unsupported(String),
@@ -50,11 +55,11 @@ pub enum CompileError {
 pub struct Compiled {
     /// The code, whose type is [`Entry`].
     pub code: MachineCode,
-    /// Each place where the code can be stopped or can exit, by the number in its [`CompiledFrame`].
+    /// Each place where the code can be stopped or can deoptimise, by the number in its [`CompiledFrame`].
     pub sites: Box<[Site]>,
     /// The registers that a frame takes.
     pub registers: usize,
-    /// The bytes that must lie between its registers and its frame, for the code or for its exits.
+    /// The bytes that must lie between its registers and its frame, for the code or for its deoptimisations.
     pub stack_bytes: usize,
     /// How many allocations were removed.
     pub eliminated_allocations: usize,
@@ -83,14 +88,22 @@ impl Compiler {
     /// Compiles a graph whose frames will bear `owner`.
     pub fn compile(&self, mut graph: Graph, owner: usize) -> Result<Compiled, CompileError> {
         let eliminated_allocations = passes::optimize(&mut graph, self.optimizations);
-        let (bytes, sites, registers) = self.backend.lower(&graph, &self.machine, owner)?;
+        let (code, sites, registers) = self.backend.lower(&graph, &self.machine, owner)?;
         let stack_bytes = graph.stack_bytes(registers);
         Ok(Compiled {
-            code: self.cache.install(&bytes)?,
+            code: self.cache.install(&code)?,
             sites,
             registers,
             stack_bytes,
             eliminated_allocations,
         })
+    }
+
+    /// Where to go on after the instruction at `address` has faulted, if it is a [raw](Place::Raw) access of
+    /// this compiler's code. The caller must also set the thread's [flag](ThreadOffsets::has_faulted).
+    ///
+    /// The handler of the fault's signal may call this.
+    pub fn skip_raw_access(&self, address: usize) -> Option<usize> {
+        self.cache.skip_raw_access(address)
     }
 }

@@ -43,7 +43,7 @@ pub struct Helpers {
     /// An [`Entry`] that interprets the call.
     pub interpret: Helper,
     /// `(thread, frame) -> Outcome`: goes on from the frame's site in the interpreter.
-    pub exit: Helper,
+    pub deoptimize: Helper,
     /// `(thread, frame)`: stops.
     pub poll: Helper,
     /// `(thread, frame, shape, length) -> object`, or null if there is no room.
@@ -71,6 +71,9 @@ pub struct ThreadOffsets {
     pub locks: i32,
     /// Of the lowest address that the native stack may reach.
     pub native_stack_limit: i32,
+    /// Of a byte that is set when a [raw](crate::Place::Raw) access has faulted and been skipped. The code then
+    /// deoptimises, and the virtual machine clears the byte.
+    pub has_faulted: i32,
     /// Of a word for compiled code's own use.
     pub scratch: i32,
 }
@@ -94,7 +97,7 @@ pub struct Machine {
     pub helpers: Helpers,
 }
 
-/// Where an exit has left a value.
+/// Where a deoptimisation has left a value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Location {
     /// A number or null, with these bits.
@@ -109,15 +112,15 @@ pub enum Location {
     Virtual(u32),
 }
 
-/// A place where compiled code can be stopped, or exits.
+/// A place where compiled code can be stopped, or deoptimises.
 #[derive(Clone, Debug, Default)]
 pub struct Site {
     /// See [`State::position`](crate::State::position).
     pub position: u32,
     /// The registers of the frame that hold references while it is stopped here.
     pub references: Box<[u32]>,
-    /// After an exit: what the interpreter's registers are to hold.
+    /// After a deoptimisation: what the interpreter's registers are to hold.
     pub registers: Box<[(u32, Location)]>,
-    /// After an exit: the objects to allocate first.
+    /// After a deoptimisation: the objects to allocate first.
     pub objects: Box<[Virtual<Location>]>,
 }

@@ -1,6 +1,7 @@
 //! A Java 17 virtual machine on any gclab collector.
 
 mod boot;
+mod bus_errors;
 mod class;
 mod code;
 mod compiler;

@@ -1,4 +1,4 @@
-//! Entering and leaving compiled code: calls, safepoints and exits.
+//! Entering compiled code, and its calls and safepoints.
 
 use std::mem::offset_of;
 
@@ -8,21 +8,10 @@ use cranelift_codegen::isa::CallConv;
 use gclab_core::MutatorLayout;
 
 use super::{Lowering, SLOW_ARGUMENTS, WORD, signature};
-use crate::{CompiledFrame, Helper, Location, Op, Site, State, Type, Value, Virtual};
-
-/// Blocks that many places jump to, each made when it is first needed.
-#[derive(Default)]
-pub(super) struct Endings {
-    /// Takes a site, and hands over to the interpreter.
-    exit: Option<ir::Block>,
-    /// Takes a status, and returns it.
-    throw: Option<ir::Block>,
-    /// The latest guard's exit, which the next can share if nothing has moved and the state is the same.
-    latest: Option<(Value, ir::Block, Option<ir::Block>)>,
-}
+use crate::{CompiledFrame, Helper, Site, Type, Value};
 
 impl Lowering<'_, '_> {
-    fn call_address(
+    pub(super) fn call_address(
         &mut self,
         convention: CallConv,
         address: ir::Value,
@@ -65,18 +54,18 @@ impl Lowering<'_, '_> {
         })
     }
 
-    fn set_frame(&mut self, offset: usize, value: ir::Value) {
+    pub(super) fn set_frame(&mut self, offset: usize, value: ir::Value) {
         self.poke(self.frame, offset, value);
     }
 
-    fn fill_frame(&mut self) {
+    pub(super) fn fill_frame(&mut self) {
         let owner = self.word(self.owner);
         self.set_frame(offset_of!(CompiledFrame, owner), owner);
         self.set_frame(offset_of!(CompiledFrame, registers), self.registers);
     }
 
     /// What a frame holds at a new site.
-    fn new_site(&mut self, site: Site) -> ir::Value {
+    pub(super) fn new_site(&mut self, site: Site) -> ir::Value {
         self.sites.push(site);
         self.word(2 * self.sites.len() - 1)
     }
@@ -122,7 +111,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Writes a block that does not come back, and then goes on in the present one, which must be empty.
-    fn aside(&mut self, block: ir::Block, write: impl FnOnce(&mut Self)) {
+    pub(super) fn aside(&mut self, block: ir::Block, write: impl FnOnce(&mut Self)) {
         let present = self.b.current_block().expect("a block is being written");
         self.b.switch_to_block(block);
         write(self);
@@ -183,107 +172,10 @@ impl Lowering<'_, '_> {
         let outcome =
             self.call_address(CallConv::SystemV, entry, &[self.thread, registers, inputs[0], frame], 2);
         if catches {
-            self.exit_if(outcome[1], true, call);
+            self.deoptimize_if(outcome[1], true, call);
         } else {
-            let (throw, next) = (self.ending(|endings| &mut endings.throw), self.b.create_block());
-            self.b.ins().brif(outcome[1], throw, &[outcome[1].into()], next, &[]);
-            self.b.switch_to_block(next);
+            self.throw_if(outcome[1]);
         }
         self.value_of(outcome[0], node.result)
-    }
-
-    fn ending(&mut self, which: impl Fn(&mut Endings) -> &mut Option<ir::Block>) -> ir::Block {
-        if let Some(block) = *which(&mut self.endings) {
-            return block;
-        }
-        let block = self.cold_block();
-        self.b.append_block_param(block, WORD);
-        *which(&mut self.endings).insert(block)
-    }
-
-    /// Exits with the state of `instruction` if `condition` has the given truth.
-    pub(super) fn exit_if(&mut self, condition: ir::Value, truth: bool, instruction: Value) {
-        let state = &self.graph[instruction].state;
-        let here = self.b.current_block();
-        if let Some((_, exit, _)) = self
-            .endings
-            .latest
-            .filter(|&(latest, _, next)| next == here && self.graph[latest].state == *state)
-        {
-            self.leave_if(condition, truth, exit);
-            self.endings.latest = Some((instruction, exit, self.b.current_block()));
-            return;
-        }
-        let exit = self.cold_block();
-        self.leave_if(condition, truth, exit);
-        self.aside(exit, |lowering| {
-            lowering.exit(state.as_ref().expect("an instruction that can exit has a state"))
-        });
-        self.endings.latest = Some((instruction, exit, self.b.current_block()));
-    }
-
-    /// Puts the values of `state` where its site says, and hands over to the interpreter.
-    pub(super) fn exit(&mut self, state: &State) {
-        self.record_section();
-        let mut stored: Vec<Value> = Vec::new();
-        let mut locate = |value: Value| {
-            let node = &self.graph[value];
-            match (node.op, state.object_index(value), self.plan.residents.get(&value)) {
-                (Op::Constant(bits), ..) => Location::Constant(bits),
-                (Op::Root(address), ..) => Location::Root(address),
-                (_, Some(index), _) => Location::Virtual(index as u32),
-                (.., Some(&register)) => Location::Reference(register),
-                // A number that came as an argument is still where it came.
-                (Op::Parameter(register), ..) if node.result != Type::Ref => {
-                    Location::Number(register.into())
-                }
-                _ => {
-                    let register =
-                        self.plan.scratch + stored.iter().take_while(|&&other| other != value).count() as u32;
-                    if !stored.contains(&value) {
-                        stored.push(value);
-                        let lowered = self.get(value);
-                        self.store_register(register, lowered);
-                    }
-                    if node.result == Type::Ref {
-                        Location::Reference(register)
-                    } else {
-                        Location::Number(register)
-                    }
-                }
-            }
-        };
-        let registers = state.registers.iter().map(|&(register, value)| (register, locate(value))).collect();
-        let object = |(_, object): &(Value, Virtual<Value>)| Virtual {
-            fields: object
-                .fields
-                .iter()
-                .map(|&(offset, cell, value)| (offset, cell, locate(value)))
-                .collect(),
-            shape: object.shape,
-            length: object.length,
-            locks: object.locks,
-        };
-        let objects = state.objects.iter().map(object).collect();
-        let site =
-            self.new_site(Site { position: state.position, references: Box::default(), registers, objects });
-        let exit = self.ending(|endings| &mut endings.exit);
-        self.jump(exit, &[site]);
-    }
-
-    pub(super) fn write_endings(&mut self) {
-        if let Some(throw) = self.endings.throw {
-            self.b.switch_to_block(throw);
-            let status = self.b.block_params(throw)[0];
-            self.b.ins().return_(&[status, status]);
-        }
-        if let Some(exit) = self.endings.exit {
-            self.b.switch_to_block(exit);
-            self.fill_frame();
-            self.set_frame(offset_of!(CompiledFrame, site), self.b.block_params(exit)[0]);
-            let helper = self.word(self.machine.helpers.exit);
-            let outcome = self.call_address(CallConv::SystemV, helper, &[self.thread, self.frame], 2);
-            self.b.ins().return_(&outcome);
-        }
     }
 }

@@ -1,17 +1,18 @@
-//! Loads, stores and allocation, with the fast paths that the runtime and its collector describe.
+//! Loads and stores, with the barriers that the collector describes.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{self, AtomicRmwOp, InstBuilder, MemFlagsData, types};
+use cranelift_codegen::ir::{self, AtomicRmwOp, InstBuilder, MemFlagsData, TrapCode, types};
 use gclab_core::{
-    AfterWrite, BeforeWrite, CARD_SHIFT, DIRTY, Header, LENGTH_OFFSET, Layout, LockLayout, MutatorLayout,
-    RefWidth, RegionFlags, ShapeId,
+    AfterWrite, BeforeWrite, CARD_SHIFT, DIRTY, Header, LENGTH_OFFSET, MutatorLayout, RefWidth, RegionFlags,
 };
 
 use super::{Lowering, WORD, clif_type};
-use crate::{Access, Cell, Place, Type, Value};
+use crate::{Access, Cell, Place, Type};
 
 /// The base-2 logarithm of the bytes that a reference counts in.
-const REFERENCE_SHIFT: u32 = gclab_core::WORD.ilog2();
+pub(super) const REFERENCE_SHIFT: u32 = gclab_core::WORD.ilog2();
+/// Marks the accesses that may fault, so that Cranelift lists their instructions.
+pub(super) const RAW_FAULT: TrapCode = TrapCode::HEAP_OUT_OF_BOUNDS;
 
 /// A place in an object.
 #[derive(Clone, Copy)]
@@ -50,13 +51,17 @@ impl Lowering<'_, '_> {
         let last = inputs[inputs.len() - 1];
         let (index, offset) = match place {
             Place::Fixed(offset) => (None, offset),
-            Place::Raw => (Some(last), 0),
+            Place::Computed | Place::Raw => (Some(last), 0),
             Place::Indexed { offset, shift } => {
                 let index = self.resize(last, WORD);
                 (Some(self.shift_left(index, shift.into())), offset)
             }
         };
         Field { object: inputs[0], index, offset: offset as i32, is_raw: place == Place::Raw }
+    }
+
+    fn flags(&self, field: Field) -> MemFlagsData {
+        self.in_heap.with_trap_code(field.is_raw.then_some(RAW_FAULT))
     }
 
     fn plus_index(&mut self, base: ir::Value, field: Field) -> ir::Value {
@@ -99,17 +104,17 @@ impl Lowering<'_, '_> {
                 .helper(self.machine.helpers.load, Type::Ref, &[field.object, offset])
                 .expect("a load has a value");
         }
+        let flags = self.flags(field);
         let bits = if access.volatile {
             let address = self.exact_address(field);
-            let bits = self.b.ins().atomic_load(stored.as_int(), self.in_heap, address);
+            self.compiler_fence();
+            let bits = self.b.ins().atomic_load(stored.as_int(), flags, address);
             self.reinterpret(bits, stored)
         } else {
             let base = self.base(field);
             match (access.cell, stored) {
-                (Cell::Whole(Type::Ref), types::I32) => {
-                    self.b.ins().uload32(self.in_heap, base, field.offset)
-                }
-                _ => self.b.ins().load(stored, self.in_heap, base, field.offset),
+                (Cell::Whole(Type::Ref), types::I32) => self.b.ins().uload32(flags, base, field.offset),
+                _ => self.b.ins().load(stored, flags, base, field.offset),
             }
         };
         match access.cell {
@@ -121,12 +126,13 @@ impl Lowering<'_, '_> {
     fn write(&mut self, access: Access, field: Field, value: ir::Value) {
         let stored = self.stored_type(access.cell);
         let bits = self.resize(value, stored);
+        let flags = self.flags(field);
         if access.volatile {
             let (address, bits) = (self.exact_address(field), self.reinterpret(bits, stored.as_int()));
-            self.b.ins().atomic_rmw(stored.as_int(), self.in_heap, AtomicRmwOp::Xchg, address, bits);
+            self.b.ins().atomic_rmw(stored.as_int(), flags, AtomicRmwOp::Xchg, address, bits);
         } else {
             let base = self.base(field);
-            self.b.ins().store(self.in_heap, bits, base, field.offset);
+            self.b.ins().store(flags, bits, base, field.offset);
         }
     }
 
@@ -151,6 +157,7 @@ impl Lowering<'_, '_> {
                 let index = self.shift_right(slot, CARD_SHIFT);
                 let (card, dirty) =
                     (self.b.ins().iadd(table, index), self.b.ins().iconst(types::I8, i64::from(DIRTY)));
+                self.compiler_fence();
                 self.poke(card, 0, dirty);
             }
             AfterWrite::CrossRegion(regions) => {
@@ -214,59 +221,7 @@ impl Lowering<'_, '_> {
     pub(super) fn compare_exchange(&mut self, access: Access, inputs: &[ir::Value]) -> ir::Value {
         let field = self.field(access.place, inputs);
         let address = self.exact_address(field);
-        self.b.ins().atomic_cas(self.in_heap, address, inputs[1], inputs[2])
-    }
-
-    pub(super) fn fence(&mut self, full: bool) {
-        if full {
-            self.b.ins().fence();
-        } else {
-            // Cranelift carries nothing that it knows of memory across an atomic load.
-            self.b.ins().atomic_load(WORD, MemFlagsData::trusted(), self.thread);
-        }
-    }
-
-    pub(super) fn allocate(
-        &mut self,
-        allocation: Value,
-        shape: ShapeId,
-        layout: Layout,
-        length: Option<ir::Value>,
-    ) -> ir::Value {
-        let bytes = match length {
-            None => self.word(layout.base_bytes()),
-            Some(length) => {
-                let length = self.resize(length, WORD);
-                let elements = self.shift_left(length, layout.element_bytes().ilog2());
-                let padded = self.add(elements, (layout.base_bytes() + gclab_core::WORD - 1) as i64);
-                self.mask(padded, !(gclab_core::WORD as u64 - 1))
-            }
-        };
-        let (mutator, slow) = (self.thread_constant(self.machine.thread.mutator), self.cold_block());
-        let (start, limit) =
-            (self.peek(WORD, mutator, MutatorLayout::CURSOR), self.peek(WORD, mutator, MutatorLayout::LIMIT));
-        let end = self.b.ins().iadd(start, bytes);
-        let is_full = self.b.ins().icmp(IntCC::UnsignedGreaterThan, end, limit);
-        self.leave_if(is_full, true, slow);
-        self.poke(mutator, MutatorLayout::CURSOR, end);
-
-        let prototype = self.word(self.machine.prototypes + shape.index() * LockLayout::PROTOTYPE_STRIDE);
-        let (header, address) =
-            (self.peek(WORD, prototype, 0), self.add(start, self.machine.heap_base as i64));
-        length.map(|length| self.b.ins().store(self.in_heap, length, address, LENGTH_OFFSET as i32));
-        self.b.ins().store(self.in_heap, header, address, 0);
-        let object = self.shift_right(start, REFERENCE_SHIFT);
-        let object = self.rejoin(Some(object), slow, |lowering| {
-            let shape = lowering.word(shape.index());
-            let object = lowering.ask_at(
-                allocation,
-                lowering.machine.helpers.allocate,
-                &[shape, length.unwrap_or(shape)],
-            );
-            lowering.exit_if(object, false, allocation);
-            lowering.b.set_cold_block(lowering.b.current_block().expect("a block is being written"));
-            Some(object)
-        });
-        object.expect("both paths give one")
+        let flags = self.flags(field);
+        self.b.ins().atomic_cas(flags, address, inputs[1], inputs[2])
     }
 }

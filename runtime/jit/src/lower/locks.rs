@@ -87,7 +87,7 @@ impl Lowering<'_, '_> {
         self.section = is_brief.then_some(lock);
     }
 
-    /// Before an exit: writes the record that a brief section has left out.
+    /// Before a deoptimisation: writes the record that a brief section has left out.
     pub(super) fn record_section(&mut self) {
         let Some(lock) = self.section else { return };
         let (displaced, recorded, done) = (self.get(lock), self.word(RECORDED), self.cold_block());
@@ -126,7 +126,7 @@ impl Lowering<'_, '_> {
         }
         self.rejoin(None, slow, |lowering| {
             let released = lowering.ask(lowering.machine.helpers.unlock, &[object]);
-            lowering.exit_if(released, false, unlock);
+            lowering.deoptimize_if(released, false, unlock);
             None
         });
     }

@@ -1,9 +1,12 @@
 //! From a graph to Cranelift's instructions, and on to machine code.
 
+mod allocation;
 mod arithmetic;
 mod calls;
+mod deoptimize;
 mod heap;
 mod locks;
+mod ordering;
 mod plan;
 mod sections;
 
@@ -15,7 +18,7 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use plan::Plan;
 use rustc_hash::FxHashMap;
 
-use crate::cache::CodeCache;
+use crate::cache::{Assembled, CodeCache};
 use crate::order::Order;
 use crate::{BlockId, CompileError, End, Graph, Machine, MachineCode, Op, Site, Type, Value};
 
@@ -42,7 +45,7 @@ fn clif_type(of: Type) -> ir::Type {
 }
 
 /// Machine code, its sites, and the registers that its frame takes.
-type Lowered = (Vec<u8>, Box<[Site]>, usize);
+type Lowered = (Assembled, Box<[Site]>, usize);
 
 pub(crate) struct Backend {
     isa: OwnedTargetIsa,
@@ -56,7 +59,7 @@ fn assemble<T>(
     isa: &OwnedTargetIsa,
     signature: Signature,
     build: impl FnOnce(&mut FunctionBuilder<'_>, &[ir::Value]) -> T,
-) -> Result<(Vec<u8>, T), CompileError> {
+) -> Result<(Assembled, T), CompileError> {
     let mut context = cranelift_codegen::Context::for_function(ir::Function::with_name_signature(
         Default::default(),
         signature,
@@ -77,7 +80,9 @@ fn assemble<T>(
             "this processor lacks an instruction that the method needs".to_owned(),
         ));
     }
-    Ok((code.code_buffer().to_vec(), built))
+    let faults = code.buffer.traps().iter().filter(|trap| trap.code == heap::RAW_FAULT);
+    let raw_accesses = faults.map(|trap| trap.offset as usize).collect();
+    Ok((Assembled { bytes: code.code_buffer().to_vec(), raw_accesses }, built))
 }
 
 impl Backend {
@@ -143,7 +148,7 @@ impl Backend {
                 signatures: FxHashMap::default(),
                 sites: Vec::new(),
                 section: None,
-                endings: calls::Endings::default(),
+                endings: deoptimize::Endings::default(),
             };
             lowering.function(&order);
             lowering.sites
@@ -172,7 +177,7 @@ struct Lowering<'a, 'b> {
     sites: Vec<Site>,
     /// The lock of the brief section that is being written. Its value is the mark that it has displaced.
     section: Option<Value>,
-    endings: calls::Endings,
+    endings: deoptimize::Endings,
 }
 
 impl Lowering<'_, '_> {
@@ -304,14 +309,18 @@ impl Lowering<'_, '_> {
                 .iter()
                 .map(|&phi| self.b.append_block_param(lowered, clif_type(self.graph[phi].result)))
                 .collect();
-            if matches!(block.end, End::Exit(_)) && id.0 != 0 {
+            if matches!(block.end, End::Deoptimize(_)) && id.0 != 0 {
                 self.b.set_cold_block(lowered);
             }
             self.b.switch_to_block(lowered);
             self.section = self.plan.sections.blocks.get(&id).copied();
             block.phis.iter().zip(phis).for_each(|(&phi, parameter)| self.define(phi, parameter));
             for &value in &block.body {
-                if let Some(lowered) = self.instruction(value) {
+                let lowered = self.instruction(value);
+                if self.graph[value].op.is_raw_access() {
+                    self.deoptimize_if_faulted(value);
+                }
+                if let Some(lowered) = lowered {
                     self.define(value, lowered);
                 }
             }
@@ -343,7 +352,7 @@ impl Lowering<'_, '_> {
                 self.store(access, fresh, self.graph.constant_of(node.inputs[1]) == Some(0), &inputs)
             }
             Op::Fence(full) => self.fence(full),
-            Op::Guard(expected) => self.exit_if(inputs[0], !expected, value),
+            Op::Guard(expected) => self.deoptimize_if(inputs[0], !expected, value),
             Op::Lock => self.lock(value, inputs[0]),
             Op::Unlock => self.unlock(value, inputs[0]),
             Op::Poll => self.poll(value),
@@ -379,7 +388,7 @@ impl Lowering<'_, '_> {
                 let bits = value.map_or(returned, |value| self.to_bits(value));
                 self.b.ins().return_(&[bits, returned]);
             }
-            End::Exit(state) => self.exit(state),
+            End::Deoptimize(state) => self.deoptimize(state),
         }
     }
 }

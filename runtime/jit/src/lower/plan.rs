@@ -4,7 +4,7 @@
 //! Any other stays in the processor, and is saved only on the slow path of a poll, allocation or lock.
 //!
 //! ```text
-//! | parameters | residents | scratch for slow paths and exits | the next call's arguments |
+//! | parameters | residents | scratch for slow paths and deoptimisations | the next call's arguments |
 //! ```
 
 use rustc_hash::FxHashMap;
@@ -70,7 +70,7 @@ impl Plan {
         let (mut residents, mut next) = (FxHashMap::default(), graph.parameter_registers as u32);
         let (mut scratch, mut arguments, mut has_calls) = (0, 0, false);
         for &block in &order.blocks {
-            if let end @ End::Exit(_) = &graph[block].end {
+            if let end @ End::Deoptimize(_) = &graph[block].end {
                 scratch = scratch.max(end.uses().count());
             }
             for &value in &graph[block].body {

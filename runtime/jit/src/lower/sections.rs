@@ -1,6 +1,6 @@
 //! Finds the *brief* critical sections: those that reach no safepoint and take no other lock.
 //!
-//! Nobody can look at a thread's lock records during one, so its record is written only if the code exits.
+//! Nobody can look at a thread's lock records during one, so its record is written only if the code deoptimises.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

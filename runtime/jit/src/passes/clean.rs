@@ -40,7 +40,7 @@ fn needed(graph: &Graph, order: &Order) -> Vec<bool> {
     let (mut work, mut phis) = (Vec::new(), rustc_hash::FxHashMap::default());
     for &block in &order.blocks {
         let has_effect = |value: &&Value| match graph[**value].op {
-            Op::Load(access) => access.volatile,
+            op @ Op::Load(access) => access.volatile || op.is_raw_access(),
             op => !op.is_pure() && !matches!(op, Op::Parameter(_)),
         };
         work.extend(graph[block].body.iter().filter(has_effect));

@@ -1,8 +1,10 @@
 //! Escape analysis, scalar replacement and lock elision.
 //!
 //! An object does not escape if it is only read, written and locked, at fixed offsets. Being in a
-//! [`State`] does not count, because an exit can rebuild the object; so neither does escaping on a path
-//! that has never run. An object that is stored only in such an object is found in the next round.
+//! [`State`] does not count, because a deoptimisation can rebuild the object; so neither does escaping on a path
+//! that has never run (Kotzmann and Mössenböck, "Escape Analysis in the Context of Dynamic Compilation and
+//! Deoptimization", VEE 2005). Rebuilding can fail, though, so an object does escape where a state calls it
+//! [essential](State::essential). An object that is stored only in an eliminated one is found in the next round.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +12,9 @@ use rustc_hash::FxHashMap;
 
 use super::Replacements;
 use crate::order::Order;
-use crate::{Access, BlockId, Cell, End, Graph, Op, Optimizations, Place, State, Unary, Value, Virtual};
+use crate::{
+    Access, BlockId, Cell, End, Graph, Op, Optimizations, Place, State, Type, Unary, Value, Virtual,
+};
 
 /// The longest array that is replaced by its elements.
 const MAX_LENGTH: i64 = 32;
@@ -23,7 +27,12 @@ fn candidates(graph: &mut Graph, order: &Order, locks: bool) -> Objects {
     let body: Vec<_> = order.blocks.iter().flat_map(|&block| &graph[block].body).copied().collect();
     let mut objects = Objects::new();
     for &value in &body {
-        let Op::New(shape, _) = graph[value].op else { continue };
+        let Op::New(shape, layout) = graph[value].op else { continue };
+        // Only a reference object that the collector can find is cleared and enqueued. Its referent would
+        // also be held strongly, as a field in every state.
+        if layout.is_reference() {
+            continue;
+        }
         let length = match graph[value].inputs.first().map(|&length| graph.constant_of(length)) {
             None => None,
             Some(Some(length @ 0..=MAX_LENGTH)) => Some(length as u32),
@@ -51,8 +60,14 @@ fn candidates(graph: &mut Graph, order: &Order, locks: bool) -> Objects {
         };
         inputs.iter().skip(harmless.into()).for_each(|input| _ = objects.remove(input));
     }
-    for &block in order.blocks.iter().filter(|&&block| !matches!(graph[block].end, End::Exit(_))) {
-        graph[block].end.uses().for_each(|value| _ = objects.remove(&value));
+    for state in body.iter().filter_map(|&value| graph[value].state.as_ref()) {
+        state.essential_values().for_each(|value| _ = objects.remove(&value));
+    }
+    for &block in &order.blocks {
+        match &graph[block].end {
+            End::Deoptimize(state) => state.essential_values().for_each(|value| _ = objects.remove(&value)),
+            end => end.uses().for_each(|value| _ = objects.remove(&value)),
+        }
     }
     objects
 }
@@ -137,7 +152,15 @@ impl Replacer<'_> {
             }
             Op::Lock => object.locks += 1,
             Op::Unlock => object.locks -= 1,
-            _ => {}
+            // The object would have kept alive all that it refers to.
+            Op::KeepAlive => {
+                for &(_, cell, field) in &object.fields {
+                    if cell == Cell::Whole(Type::Ref) {
+                        self.graph.add(block, Op::KeepAlive, Type::Void, &[field], None);
+                    }
+                }
+            }
+            _ => unreachable!("{op:?} lets an object escape"),
         }
     }
 }
@@ -156,12 +179,12 @@ pub(super) fn eliminate(graph: &mut Graph, optimizations: Optimizations) -> Opti
     // Where paths meet, every field of every object that exists on all of them gets a phi. Most are trivial.
     let dominators = order.dominators();
     let mut replacer = Replacer { graph, candidates, replacements: Replacements::default() };
-    let (mut exits, mut merges): (Vec<Objects>, _) = (Vec::new(), Vec::new());
+    let (mut at_ends, mut merges): (Vec<Objects>, _) = (Vec::new(), Vec::new());
     for (rank, &block) in order.blocks.iter().enumerate() {
-        let mut objects = exits.get(dominators[rank]).cloned().unwrap_or_default();
+        let mut objects = at_ends.get(dominators[rank]).cloned().unwrap_or_default();
         if let [first, _, ..] = *order.predecessors(block) {
             for (value, object) in &mut objects {
-                object.locks = exits[order.rank(first)][value].locks;
+                object.locks = at_ends[order.rank(first)][value].locks;
                 object
                     .fields
                     .iter_mut()
@@ -172,10 +195,10 @@ pub(super) fn eliminate(graph: &mut Graph, optimizations: Optimizations) -> Opti
         for value in std::mem::take(&mut replacer.graph[block].body) {
             replacer.instruction(block, value, &mut objects);
         }
-        if let End::Exit(state) = &mut replacer.graph[block].end {
+        if let End::Deoptimize(state) = &mut replacer.graph[block].end {
             describe(state, &objects, &replacer.replacements);
         }
-        exits.push(objects);
+        at_ends.push(objects);
     }
     for (block, merged) in merges {
         for &from in order.predecessors(block) {
@@ -185,7 +208,7 @@ pub(super) fn eliminate(graph: &mut Graph, optimizations: Optimizations) -> Opti
             values.extend(
                 merged
                     .iter()
-                    .flat_map(|value| &exits[order.rank(from)][value].fields)
+                    .flat_map(|value| &at_ends[order.rank(from)][value].fields)
                     .map(|&(.., field)| field),
             );
         }
@@ -193,7 +216,7 @@ pub(super) fn eliminate(graph: &mut Graph, optimizations: Optimizations) -> Opti
     Some((count, replacer.replacements))
 }
 
-/// Drops the locks of objects that stay allocated, where no exit lies between a lock and its unlock.
+/// Drops the locks of objects that stay allocated, where no deoptimisation lies between a lock and its unlock.
 fn drop_locks(graph: &mut Graph, order: &Order, candidates: Objects) {
     for &block in &order.blocks {
         let mut open: Option<(usize, Value)> = None;

@@ -24,7 +24,7 @@ struct Heap {
 fn may_overlap(a: Access, b: Access) -> bool {
     let size = |cell| if cell == Cell::Short { Cell::Char } else { cell };
     match (a.place, b.place) {
-        (Place::Raw, _) | (_, Place::Raw) => true,
+        (Place::Computed | Place::Raw, _) | (_, Place::Computed | Place::Raw) => true,
         (Place::Fixed(a), Place::Fixed(b)) => a == b,
         _ => size(a.cell) == size(b.cell),
     }
@@ -117,6 +117,22 @@ impl Simplifier<'_> {
         true
     }
 
+    /// Makes a raw access an ordinary one, which cannot fault, if its object is known not to be null.
+    fn confine_to_heap(&mut self, access: Value) {
+        let operands = [self.graph[access].inputs[0], self.graph.constant(Type::Ref, 0)];
+        let equal = Op::Binary(Binary::Equal);
+        let is_null = self.graph.fold(equal, Type::Int, &operands);
+        let is_null = is_null.or_else(|| self.earlier(&(equal, Type::Int, operands[..].into())));
+        if is_null.and_then(|is_null| self.truth(is_null)) != Some(false) {
+            return;
+        }
+        let node = &mut self.graph[access];
+        if let Op::Load(access) | Op::Store { access, .. } | Op::CompareExchange(access) = &mut node.op {
+            access.place = Place::Computed;
+            node.state = None;
+        }
+    }
+
     /// The value that an access gives, if it is a load that has been done before.
     fn access(&mut self, value: Value, heap: &mut Heap) -> Option<Value> {
         let node = &mut self.graph[value];
@@ -147,7 +163,8 @@ impl Simplifier<'_> {
             }
         }
         // A narrow store changes its value.
-        if access.place != Place::Raw && (stored.is_none() || matches!(access.cell, Cell::Whole(_))) {
+        let is_typed = matches!(access.place, Place::Fixed(_) | Place::Indexed { .. });
+        if is_typed && (stored.is_none() || matches!(access.cell, Cell::Whole(_))) {
             if heap.contents.len() == REMEMBERED {
                 heap.contents.remove(0);
             }
@@ -160,6 +177,9 @@ impl Simplifier<'_> {
     fn instruction(&mut self, block: BlockId, value: Value, heap: &mut Heap) -> bool {
         self.graph[value].inputs.iter_mut().for_each(|input| *input = self.replacements.resolve(*input));
         self.graph.fix_index(value);
+        if self.graph[value].op.is_raw_access() {
+            self.confine_to_heap(value);
+        }
         let node = &self.graph[value];
         let key = (node.op, node.result, node.inputs.clone());
         let known = match key.0 {

@@ -78,6 +78,7 @@ impl Outline {
             loader,
             module,
             hidden: false,
+            is_weak_hidden: false,
             unloadable,
             trusted: true,
             has_finalizer: false,
@@ -232,6 +233,7 @@ impl Class {
         }
         let class: &'static Class = Box::leak(Box::new(Class {
             hidden: hidden.is_some(),
+            is_weak_hidden: hidden.is_some_and(|hidden| !hidden.strong),
             trusted,
             has_finalizer,
             instance_layout,

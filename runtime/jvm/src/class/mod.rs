@@ -69,6 +69,8 @@ pub struct Class {
     pub loader: &'static Loader,
     pub module: &'static Module,
     pub hidden: bool,
+    /// Whether it is a hidden class that its loader does not keep alive.
+    pub is_weak_hidden: bool,
     pub unloadable: bool,
     /// Whether the class file comes from the JDK's image or from the JDK's own generators.
     pub trusted: bool,

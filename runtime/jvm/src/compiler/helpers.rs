@@ -4,15 +4,16 @@
 //! that may reach a safepoint first sets it to the frame that it is given.
 
 use std::mem::offset_of;
+use std::sync::atomic::AtomicBool;
 
 use gclab_core::{Address, Handle, Obj, ObjRef, ShapeId};
 use gclab_jit::{CompiledFrame, Entry, Helpers, Machine, Outcome, ThreadOffsets};
 
-use super::exit::{self, outcome};
+use super::deoptimize::{self, outcome};
 use crate::class::{Class, Method};
-use crate::interpreter;
 use crate::thread::{Frame, Registers, Thread};
 use crate::vm::vm;
+use crate::{bus_errors, interpreter};
 
 /// The part of a thread that compiled code reads.
 #[repr(C)]
@@ -22,6 +23,8 @@ pub struct Context {
     /// The lowest address that the native stack may reach before a call is refused.
     pub native_stack_limit: usize,
     scratch: u64,
+    /// See [`ThreadOffsets::has_faulted`].
+    pub(super) has_faulted: AtomicBool,
 }
 
 impl Context {
@@ -31,6 +34,7 @@ impl Context {
             locks: mutator.lock_layout().thread,
             native_stack_limit,
             scratch: 0,
+            has_faulted: AtomicBool::new(false),
         }
     }
 }
@@ -47,11 +51,12 @@ pub(super) fn machine(t: &Thread) -> Machine {
             mutator: offset(offset_of!(Context, mutator)),
             locks: offset(offset_of!(Context, locks)),
             native_stack_limit: offset(offset_of!(Context, native_stack_limit)),
+            has_faulted: offset(offset_of!(Context, has_faulted)),
             scratch: offset(offset_of!(Context, scratch)),
         },
         helpers: Helpers {
             interpret: interpreter_entry(),
-            exit: exit::exit as *const () as usize,
+            deoptimize: deoptimize::deoptimize as *const () as usize,
             poll: poll as *const () as usize,
             allocate: allocate as *const () as usize,
             lock: lock as *const () as usize,
@@ -84,6 +89,7 @@ pub unsafe fn run(
     registers: Registers,
     frame: *mut Frame,
 ) -> Outcome {
+    bus_errors::report_to(&raw const t.compiled.has_faulted);
     // SAFETY: by the caller's promise, this is the contract of `Entry`.
     unsafe {
         std::mem::transmute::<usize, Entry>(entry)(
@@ -144,7 +150,7 @@ unsafe extern "C" fn lock(t: &mut Thread, frame: *mut CompiledFrame, object: u64
 }
 
 unsafe extern "C" fn record_lock(t: &mut Thread, object: u64, displaced: u64) {
-    // SAFETY: compiled code calls this only as it exits from a brief section, with what that section's lock gave.
+    // SAFETY: compiled code calls this only as it deoptimises in a brief section, with what that section's lock gave.
     unsafe { t.record_lock(present(t, object), displaced) };
 }
 

@@ -3,8 +3,8 @@
 //! ```text
 //!             hot                 compiled              guesses fail
 //! interpreted ---> requested -------------> installed --------------> retired --no frame--> freed
-//!      ^                                                    |
-//!      +----------------------------------------------------+   with a higher threshold
+//!      ^               | no longer runs                                  |
+//!      +---------------+-------------------------------------------------+   with a higher threshold
 //! ```
 //!
 //! Code depends on nothing that later classes can change: an inlined virtual call tests its receiver. So
@@ -12,22 +12,24 @@
 
 mod build;
 mod bulk;
-mod exit;
+mod deoptimize;
 pub mod flags;
 mod flow;
 mod helpers;
+mod queue;
+mod recovery;
 mod unit;
 
 use std::io::Write;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed, Ordering::Release};
 
-pub use exit::{RESUMED, RETURNED};
+pub use deoptimize::{RESUMED, RETURNED};
 pub use flags::Settings;
-use gclab_core::Global;
 use gclab_jit::{CompileError, Compiler};
 pub use helpers::{Context, interpreter_entry, run};
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
+use queue::Queue;
 pub use unit::Unit;
 
 use crate::class::Method;
@@ -59,18 +61,23 @@ pub struct Tier {
     flow: OnceLock<flow::Flow>,
 }
 
-struct Request {
-    method: &'static Method,
-    start: Start,
-    /// The mirror, which keeps the method from being unloaded.
-    _class: Global,
+impl Tier {
+    /// Forgets a request that has not been met, so that it can be made again.
+    fn withdraw(&self, start: Start) {
+        self.units.lock().retain(|(known, _)| *known != start);
+    }
+
+    /// Makes the method wait, and longer each time, before it is compiled again.
+    fn cool(&self, threshold: u32) {
+        self.heat.store(threshold / 2, Relaxed);
+        self.retirements.fetch_add(1, Relaxed);
+    }
 }
 
 pub struct Compilation {
     pub settings: Settings,
     compiler: OnceLock<Result<Compiler, CompileError>>,
-    queue: Mutex<Vec<Request>>,
-    requested: Condvar,
+    queue: Queue,
     has_thread: OnceLock<bool>,
     #[expect(clippy::vec_box, reason = "frames hold the units' addresses")]
     retired: Mutex<Vec<Box<Unit>>>,
@@ -83,8 +90,13 @@ fn code_of(method: &Method) -> &Code {
 
 impl Compilation {
     pub fn new(settings: Settings) -> Self {
-        let (compiler, queue, requested, has_thread, retired, started) = Default::default();
-        Self { settings, compiler, queue, requested, has_thread, retired, started }
+        let (compiler, has_thread, retired, started) = Default::default();
+        Self { settings, compiler, queue: Queue::new(settings.in_background), has_thread, retired, started }
+    }
+
+    /// See [`Compiler::skip_raw_access`].
+    pub fn skip_raw_access(&self, address: usize) -> Option<usize> {
+        self.compiler.get()?.as_ref().ok()?.skip_raw_access(address)
     }
 
     /// Adds to a method's heat, and returns whether it is hot.
@@ -145,16 +157,8 @@ impl Compilation {
             }
             units.push((start, None));
         }
-        let class = t.scope(|t| t.global(t.get(&method.class.mirror(t))));
-        if !*self.has_thread.get_or_init(|| self.start_thread()) {
-            return;
-        }
-        let mut queue = self.queue.lock();
-        queue.push(Request { method, start, _class: class });
-        self.requested.notify_all();
-        drop(queue);
-        if !self.settings.in_background {
-            t.blocking(|| self.requested.wait_while(&mut self.queue.lock(), |queue| !queue.is_empty()));
+        if *self.has_thread.get_or_init(|| self.start_thread()) {
+            self.queue.submit(t, method, start);
         }
     }
 
@@ -162,22 +166,11 @@ impl Compilation {
         let run = move || {
             let Ok(mut t) = Thread::attach(gclab_core::PAGE, COMPILER_STACK) else { return };
             loop {
-                let (method, start) = t.blocking(|| self.hottest_request());
-                t.scope(|t| self.compile(t, method, start));
-                self.queue.lock().retain(|request| (request.method, request.start) != (method, start));
-                self.requested.notify_all();
+                self.queue.serve_hottest(&mut t, |t, method, start| self.compile(t, method, start));
             }
         };
         let builder = std::thread::Builder::new().name("compiler".to_owned());
         builder.stack_size(COMPILER_STACK + NATIVE_STACK_RESERVE).spawn(run).is_ok()
-    }
-
-    /// Waits for a request. It stays in the queue until it is done.
-    fn hottest_request(&self) -> (&'static Method, Start) {
-        let mut queue = self.queue.lock();
-        self.requested.wait_while(&mut queue, |queue| queue.is_empty());
-        let hottest = queue.iter().max_by_key(|request| code_of(request.method).tier.heat.load(Relaxed));
-        hottest.map(|request| (request.method, request.start)).expect("the queue is not empty")
     }
 
     fn print(&self, id: u32, method: &Method, start: Start, outcome: std::fmt::Arguments<'_>) {
@@ -217,8 +210,10 @@ impl Compilation {
                     method.entry.store(address, Release);
                 }
             }
-            Err(CompileError::CacheFull) if self.sweep(t) => {
-                tier.units.lock().retain(|(known, _)| *known != start)
+            Err(CompileError::CacheFull) if self.sweep(t) => tier.withdraw(start),
+            Err(CompileError::HeapFull) => {
+                tier.cool(self.settings.threshold);
+                tier.withdraw(start);
             }
             Err(error) => self.print(id, method, start, format_args!("COMPILE SKIPPED: {error}")),
         }
@@ -255,7 +250,7 @@ impl Compilation {
         Ok(unit)
     }
 
-    /// Notes that a unit has guessed wrongly. An exit is cheap, so a few are put up with, and the next
+    /// Notes that a unit has guessed wrongly. A deoptimisation is cheap, so a few are put up with, and the next
     /// compilation learns from them all.
     fn guessed_wrongly(&self, unit: &Unit) {
         if unit.wrong_guesses.fetch_add(1, Relaxed) != self.settings.threshold / 8 {
@@ -271,8 +266,7 @@ impl Compilation {
         if unit.entry_loop.is_none() {
             unit.method.entry.store(interpreter_entry(), Release);
         }
-        tier.heat.store(self.settings.threshold / 2, Relaxed);
-        tier.retirements.fetch_add(1, Relaxed);
+        tier.cool(self.settings.threshold);
         self.retired.lock().extend(units.swap_remove(index).1);
         self.print(unit.id, unit.method, unit.entry_loop, format_args!("made not entrant"));
     }

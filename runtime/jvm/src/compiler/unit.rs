@@ -9,9 +9,9 @@ use crate::class::Method;
 use crate::late::Late;
 
 /// What [`CompiledFrame::site`] holds once the interpreter has taken over, and will return through the code.
-pub const EXITED: usize = usize::MAX;
+pub const DEOPTIMIZED: usize = usize::MAX;
 
-/// Why compiled code would exit.
+/// Why compiled code would deoptimise.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Reason {
     /// The instruction does something rare, such as throwing.
@@ -58,12 +58,12 @@ pub struct Unit {
     pub positions: Box<[Position]>,
     pub _constants: Vec<Constant>,
     pub compiled: Late<Compiled>,
-    /// How often it has exited for a wrong guess.
+    /// How often it has deoptimised for a wrong guess.
     pub wrong_guesses: AtomicU32,
 }
 
 impl Unit {
-    /// The unit that a frame is running, and its site unless it has exited.
+    /// The unit that a frame is running, and its site unless it has deoptimised.
     ///
     /// # Safety
     /// `frame` must be on a stack, and at a site.

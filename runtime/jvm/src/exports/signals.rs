@@ -60,6 +60,7 @@ pub fn install() -> std::io::Result<PipeReader> {
     handler(libc::SIGPIPE, Some(address(disregard)));
     handler(libc::SIGXFSZ, Some(address(disregard)));
     handler(libc::SIGQUIT, Some(address(forward)));
+    crate::bus_errors::install();
     Ok(reader)
 }
 

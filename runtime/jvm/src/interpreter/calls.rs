@@ -39,6 +39,9 @@ unsafe fn enter_compiled(
     method: &'static Method,
     registers: Registers,
 ) -> Result<Entered> {
+    // Code that makes no calls does not check the native stack. But it nests on it if it deoptimises, and the
+    // interpreter may then call it again.
+    t.check_native_stack()?;
     let caller = t.stack.top();
     // SAFETY: by `enter`'s caller's promise; the entry has just been read. The caller is innermost again afterwards.
     unsafe {

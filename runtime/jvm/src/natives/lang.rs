@@ -46,24 +46,5 @@ pub(super) fn register(table: &mut Builtins) {
         .class("java/lang/Double")
         .add("doubleToRawLongBits", |_: &mut Thread, value: f64| value.to_bits() as i64)
         .add("longBitsToDouble", |_: &mut Thread, bits: i64| f64::from_bits(bits as u64));
-    for math in ["java/lang/Math", "java/lang/StrictMath"] {
-        table.class(math).add("sqrt", |_: &mut Thread, x: f64| x.sqrt());
-    }
-    // `Math` may be off by an ulp. The C library keeps to that, but for the circular functions of huge angles.
-    table
-        .class("java/lang/Math")
-        .add("sin", |_: &mut Thread, x: f64| libm::sin(x))
-        .add("cos", |_: &mut Thread, x: f64| libm::cos(x))
-        .add("tan", |_: &mut Thread, x: f64| libm::tan(x))
-        .add("exp", |_: &mut Thread, x: f64| x.exp())
-        .add("log", |_: &mut Thread, x: f64| x.ln())
-        .add(
-            "pow",
-            |_: &mut Thread, x: f64, y: f64| {
-                if x.abs() == 1.0 && !y.is_finite() { f64::NAN } else { x.powf(y) }
-            },
-        )
-        .add("fma(DDD)", |_: &mut Thread, x: f64, y: f64, z: f64| x.mul_add(y, z))
-        .add("fma(FFF)", |_: &mut Thread, x: f32, y: f32, z: f32| x.mul_add(y, z));
     table.class("java/util/concurrent/atomic/AtomicLong").add("VMSupportsCS8", |_: &mut Thread| true);
 }

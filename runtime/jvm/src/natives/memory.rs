@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering;
 use gclab_core::Scalar;
 
 use super::Builtins;
+use crate::bus_errors::{BusError, guarded};
 use crate::thread::{Ref, Result, Thread, ordered_store};
 use crate::vm::vm;
 
@@ -20,32 +21,50 @@ fn locate(t: &Thread, object: Option<Ref>, offset: i64, bytes: usize) -> *mut u8
     }
 }
 
+/// Runs `access` on memory that has been located in `objects`. Where one is null, the memory may be a file's.
+///
+/// # Safety
+/// As for [`guarded`].
 #[inline(always)]
-fn get<T: Scalar>(t: &Thread, object: Option<Ref>, offset: i64) -> T {
+unsafe fn touch<T>(t: &mut Thread, objects: &[Option<Ref>], access: impl Fn() -> T) -> Result<T> {
+    if objects.iter().all(Option::is_some) {
+        return Ok(access());
+    }
+    // SAFETY: by the caller's promise.
+    unsafe { guarded(access) }.map_err(|BusError| {
+        t.throw("java/lang/InternalError", "a fault occurred in an unsafe memory access operation")
+    })
+}
+
+#[inline(always)]
+fn get<T: Scalar>(t: &mut Thread, object: Option<Ref>, offset: i64) -> Result<T> {
     let pointer = locate(t, object, offset, size_of::<T>()).cast::<T>();
     // SAFETY: see the module's comment. An aligned number can be viewed as its atomic.
     unsafe {
-        if pointer.is_aligned() {
-            T::load(&*pointer.cast(), Ordering::Acquire)
-        } else {
-            pointer.read_unaligned()
-        }
+        touch(t, &[object], || {
+            if pointer.is_aligned() {
+                T::load(&*pointer.cast(), Ordering::Acquire)
+            } else {
+                pointer.read_unaligned()
+            }
+        })
     }
 }
 
 #[inline(always)]
-fn put<T: Scalar>(t: &Thread, object: Option<Ref>, offset: i64, value: T, volatile: bool) {
+fn put<T: Scalar>(t: &mut Thread, object: Option<Ref>, offset: i64, value: T, volatile: bool) -> Result<()> {
     let pointer = locate(t, object, offset, size_of::<T>()).cast::<T>();
-    ordered_store(volatile, || {
-        // SAFETY: as for `get`.
-        unsafe {
+    // SAFETY: as for `get`.
+    unsafe {
+        let store = || {
             if pointer.is_aligned() {
                 value.store(&*pointer.cast(), Ordering::Relaxed)
             } else {
                 pointer.write_unaligned(value)
             }
-        }
-    });
+        };
+        touch(t, &[object], || ordered_store(volatile, store))
+    }
 }
 
 #[inline(always)]
@@ -62,7 +81,7 @@ fn exchange<T: Scalar>(
         return Err(t.throw("java/lang/InternalError", "misaligned atomic access"));
     }
     // SAFETY: as for `get`.
-    Ok(value.compare_exchange(unsafe { &*pointer.cast() }, expected))
+    unsafe { touch(t, &[object], || value.compare_exchange(&*pointer.cast(), expected)) }
 }
 
 fn compare_and_set<T: Scalar + PartialEq>(
@@ -84,10 +103,11 @@ fn copy(
     to: Option<Ref>,
     to_offset: i64,
     bytes: i64,
-) {
+) -> Result<()> {
     let bytes = bytes as usize;
+    let (source, target) = (locate(t, from, from_offset, bytes), locate(t, to, to_offset, bytes));
     // SAFETY: see the module's comment.
-    unsafe { locate(t, from, from_offset, bytes).copy_to(locate(t, to, to_offset, bytes), bytes) }
+    unsafe { touch(t, &[from, to], || source.copy_to(target, bytes)) }
 }
 
 #[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
@@ -100,17 +120,17 @@ fn copy_swapping(
     to_offset: i64,
     bytes: i64,
     step: i64,
-) {
-    copy(t, this, from, from_offset, to, to_offset, bytes);
-    // SAFETY: those bytes were just written.
-    let copied =
-        unsafe { std::slice::from_raw_parts_mut(locate(t, to, to_offset, bytes as usize), bytes as usize) };
-    copied.chunks_exact_mut(step as usize).for_each(<[u8]>::reverse);
+) -> Result<()> {
+    copy(t, this, from, from_offset, to, to_offset, bytes)?;
+    let copied = std::ptr::slice_from_raw_parts_mut(locate(t, to, to_offset, bytes as usize), bytes as usize);
+    // SAFETY: those bytes were just written. The JDK has checked that the step is 2, 4 or 8.
+    unsafe { touch(t, &[to], || (*copied).chunks_exact_mut(step as usize).for_each(<[u8]>::reverse)) }
 }
 
-fn fill(t: &mut Thread, _: Ref, object: Option<Ref>, offset: i64, bytes: i64, value: i32) {
+fn fill(t: &mut Thread, _: Ref, object: Option<Ref>, offset: i64, bytes: i64, value: i32) -> Result<()> {
+    let target = locate(t, object, offset, bytes as usize);
     // SAFETY: see the module's comment.
-    unsafe { locate(t, object, offset, bytes as usize).write_bytes(value as u8, bytes as usize) }
+    unsafe { touch(t, &[object], || target.write_bytes(value as u8, bytes as usize)) }
 }
 
 fn reallocate(t: &mut Thread, _: Ref, address: i64, bytes: i64) -> i64 {
@@ -153,22 +173,26 @@ fn mismatch(
     b_offset: i64,
     length: i32,
     scale: i32,
-) -> i32 {
+) -> Result<i32> {
     let bytes = (length as usize) << scale;
-    let differs = |at: usize| get::<u8>(t, a, a_offset + at as i64) != get::<u8>(t, b, b_offset + at as i64);
-    let (left, right) =
-        (locate(t, a, a_offset, bytes).cast::<u64>(), locate(t, b, b_offset, bytes).cast::<u64>());
+    let (left, right) = (locate(t, a, a_offset, bytes), locate(t, b, b_offset, bytes));
     // SAFETY: `locate` has checked, or the caller vouches for, all the bytes.
-    let equal_words = (0..bytes / 8)
-        .take_while(|&word| unsafe { left.add(word).read_unaligned() == right.add(word).read_unaligned() });
-    (equal_words.count() * 8..bytes).find(|&at| differs(at)).map_or(!0, |at| (at >> scale) as i32)
+    unsafe {
+        let word = |bytes: *mut u8, index: usize| bytes.cast::<u64>().add(index).read_unaligned();
+        touch(t, &[a, b], || {
+            let equal_words =
+                (0..bytes / 8).take_while(|&index| word(left, index) == word(right, index)).count();
+            let differing = (equal_words * 8..bytes).find(|&at| left.add(at).read() != right.add(at).read());
+            differing.map_or(!0, |at| (at >> scale) as i32)
+        })
+    }
 }
 
 pub(super) fn register(table: &mut Builtins) {
     let class = table.class("jdk/internal/misc/Unsafe");
     macro_rules! accessors {
         ($($name:literal: $java:ty as $stored:ty, $load:expr, $store:expr;)*) => {$(
-            let getter = |t: &mut Thread, _: Ref, object: Option<Ref>, offset: i64| ($load)(get::<$stored>(t, object, offset));
+            let getter = |t: &mut Thread, _: Ref, object: Option<Ref>, offset: i64| get::<$stored>(t, object, offset).map($load);
             let putter = |volatile: bool| {
                 move |t: &mut Thread, _: Ref, object: Option<Ref>, offset: i64, value: $java| put::<$stored>(t, object, offset, ($store)(value), volatile)
             };

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod lang;
+pub mod math;
 mod memory;
 mod references;
 mod system;
@@ -19,6 +20,7 @@ impl Builtins {
         let mut table = Self::default();
         arrays::register(&mut table);
         lang::register(&mut table);
+        math::register(&mut table);
         memory::register(&mut table);
         references::register(&mut table);
         system::register(&mut table);

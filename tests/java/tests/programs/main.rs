@@ -1,6 +1,7 @@
 //! Java programs must do on gclab what they do on HotSpot.
 
 mod compiler;
+mod effects;
 mod matrix;
 mod memory;
 mod random;

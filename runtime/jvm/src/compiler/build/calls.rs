@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use gclab_classfile::Name;
 use gclab_classfile::bytecode::{Element, Instruction};
-use gclab_jit::{Binary, BlockId, Op, State, Type, Value};
+use gclab_jit::{Binary, BlockId, Op, Type, Value};
 
 use super::super::helpers;
 use super::instructions::element_access;
@@ -111,9 +111,7 @@ impl Builder<'_> {
         arguments: &[Slot],
     ) -> Option<Slot> {
         let catches = scope.lineage().any(|scope| scope.code.handlers_at(scope.index).next().is_some());
-        let values =
-            if catches { scope.values(&scope.flow.if_thrown(scope.code, scope.index)) } else { Vec::new() };
-        let state = State::new(self.position(scope, Reason::Thrown), values);
+        let state = if catches { self.state_if_thrown(scope) } else { self.place(scope) };
         let inputs: Vec<_> = std::iter::once(target).chain(arguments.iter().map(|slot| slot.value)).collect();
         let result = like.returns.map(|element| type_of(element.kind()));
         let value = self.add_with(state, Op::Call { catches }, result.unwrap_or(Type::Void), &inputs);

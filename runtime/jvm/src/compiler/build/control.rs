@@ -187,7 +187,7 @@ impl Builder<'_> {
     }
 
     fn never_run(&mut self, scope: &Scope<'_>) -> Next {
-        self.exit(scope, super::Reason::Guess);
+        self.deoptimize(scope, super::Reason::Guess);
         Next::Following
     }
 

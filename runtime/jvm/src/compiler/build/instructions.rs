@@ -295,7 +295,7 @@ impl Builder<'_> {
                 let has_finalizer = self.has_finalizer(scope.slot(op.c));
                 self.require(scope, has_finalizer, false, Reason::Rare);
             }
-            Throw | Fail => self.exit(scope, Reason::Rare),
+            Throw | Fail => self.deoptimize(scope, Reason::Rare),
             _ => unreachable!("{opcode:?} has a result"),
         }
         Ok(())

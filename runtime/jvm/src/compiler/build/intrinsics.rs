@@ -1,24 +1,22 @@
 //! Methods of the JDK that become a few instructions, or a call that needs no frame.
 
-use gclab_classfile::Name;
 use gclab_classfile::bytecode::Element;
-use gclab_core::{BeforeWrite, REFERENT_OFFSET};
-use gclab_jit::{Access, Binary, Cell, Op, Place, Type, Unary, Value};
+use gclab_jit::{Binary, Op, Type, Unary, Value};
 
 use super::super::{bulk, helpers};
 use super::instructions::element_access;
-use super::{Builder, Reason, Result, Scope, Slot, cell_of, type_of};
+use super::{Builder, Reason, Result, Scope, Slot, type_of};
 use crate::class::{Class, Method};
-use crate::vm::vm;
+use crate::natives::math;
 
 /// `None` if the method is not intrinsic here, and otherwise its result.
-type Intrinsic = Option<Option<Slot>>;
+pub(super) type Intrinsic = Option<Option<Slot>>;
 
-fn gives(value: impl Into<Slot>) -> Intrinsic {
+pub(super) fn gives(value: impl Into<Slot>) -> Intrinsic {
     Some(Some(value.into()))
 }
 
-fn helper(function: *const ()) -> Op {
+pub(super) fn helper(function: *const ()) -> Op {
     Op::Helper(function as usize)
 }
 
@@ -65,6 +63,12 @@ impl Builder<'_> {
         };
         Ok(match (class, name) {
             _ if let Some(op) = numeric(class, name) => gives(self.add(op, result, &values)),
+            (b"Math", b"pow") if self.graph.constant_of(values[1]) == Some(2f64.to_bits() as i64) => {
+                gives(self.binary(Binary::Mul, values[0], values[0]))
+            }
+            (b"Math", _) if let Some(function) = math::helper(name) => {
+                gives(self.add(helper(function), result, &values))
+            }
             (b"Object", b"getClass") => gives(self.mirror_of(arguments[0])?),
             (b"Class", _)
                 if !method.flags.is_static()
@@ -135,7 +139,7 @@ impl Builder<'_> {
         self.in_bulk(scope, bulk::fill as _, values).and(Some(None))
     }
 
-    fn effect(&mut self, op: Op, inputs: &[Value]) -> Option<Slot> {
+    pub(super) fn effect(&mut self, op: Op, inputs: &[Value]) -> Option<Slot> {
         self.add(op, Type::Void, inputs);
         None
     }
@@ -161,92 +165,5 @@ impl Builder<'_> {
             _ => return None,
         };
         gives(self.graph.int(answer.into()))
-    }
-
-    /// Exits if a reference is to be read from a referent, which a concurrent marker must hear of.
-    fn require_no_referent(&mut self, scope: &Scope<'_>, holder: Slot, offset: Value) {
-        let is_first = self.with_constant(Binary::Equal, offset, REFERENT_OFFSET as u64);
-        if vm().runtime.barriers().before_write != BeforeWrite::Never
-            && self.graph.constant_of(is_first) != Some(0)
-        {
-            let reference =
-                vm().boot.loaded(Name::new("java/lang/ref/Reference")).expect("it is loaded at start-up");
-            let [first, other] = self.fork(is_first);
-            self.block = first;
-            let is_reference = self.is_instance(holder, reference, false);
-            self.require(scope, is_reference, false, Reason::Rare);
-            self.join(self.block.into_iter().chain(other).map(|block| (block, None)).collect());
-        }
-    }
-
-    fn unsafe_access(
-        &mut self,
-        scope: &mut Scope<'_>,
-        method: &'static Method,
-        arguments: &[Slot],
-    ) -> Result<Intrinsic> {
-        let name = method.name.as_bytes();
-        match (name, arguments) {
-            (b"loadFence" | b"storeFence" | b"fullFence", _) => {
-                return Ok(Some(self.effect(Op::Fence(name == b"fullFence"), &[])));
-            }
-            (b"allocateInstance", &[_, mirror]) => {
-                let is_simple = |class: &&Class| {
-                    class.is_initialized() && !class.flags.is_abstract() && *class != vm().basics.class
-                };
-                return Ok(self
-                    .mirrored(mirror.value)
-                    .filter(is_simple)
-                    .and_then(|class| gives(self.allocate(scope, class, None))));
-            }
-            _ => {}
-        }
-        let is_builtin = matches!(method.known_body(), Some(crate::class::Body::Builtin(_)));
-        let (&[_, holder, offset, ref operands @ ..], true) =
-            (arguments, is_builtin && method.descriptor.as_bytes().starts_with(b"(Ljava/lang/Object;J"))
-        else {
-            return Ok(None);
-        };
-        let Some(element) = method.arguments().nth(3).or(method.returns) else { return Ok(None) };
-        let is_ordered = name.ends_with(b"Volatile") || name.ends_with(b"Acquire");
-        let access = Access { cell: cell_of(element), place: Place::Raw, volatile: is_ordered };
-        let (object, offset, of) = (holder.value, offset.value, access.cell.loaded());
-        if access.cell == Cell::Whole(Type::Ref) {
-            self.require_nonzero(scope, object);
-        }
-        Ok(match (&name[..3], operands) {
-            (b"get", []) => {
-                if element == Element::Reference {
-                    self.require_no_referent(scope, holder, offset);
-                }
-                let value = self.add(Op::Load(access), of, &[object, offset]);
-                let is_false = (element == Element::Boolean).then(|| self.is_zero(value));
-                gives(is_false.map_or(value, |is_false| self.is_zero(is_false)))
-            }
-            (b"put", [value]) => {
-                self.store(access, &[object, value.value, offset]);
-                Some(None)
-            }
-            (b"com", [expected, value]) => {
-                let held = match of {
-                    Type::Ref => self.add(
-                        helper(helpers::compare_exchange as _),
-                        of,
-                        &[object, offset, expected.value, value.value],
-                    ),
-                    _ => self.add(
-                        Op::CompareExchange(access),
-                        of,
-                        &[object, expected.value, value.value, offset],
-                    ),
-                };
-                gives(if name.starts_with(b"compareAndSet") {
-                    self.binary(Binary::Equal, held, expected.value)
-                } else {
-                    held
-                })
-            }
-            _ => None,
-        })
     }
 }

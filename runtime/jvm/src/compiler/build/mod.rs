@@ -1,6 +1,6 @@
 //! From register instructions to a graph, by abstract interpretation, with callees inlined on the way.
 //!
-//! An instruction that is still unresolved has never run, so the code exits there and what follows it is
+//! An instruction that is still unresolved has never run, so the code deoptimises there and what follows it is
 //! not compiled.
 
 mod calls;
@@ -8,14 +8,16 @@ mod control;
 mod instructions;
 mod intrinsics;
 mod objects;
+mod states;
+mod unsafe_access;
 
 use gclab_classfile::bytecode::{Element, Kind};
 use gclab_jit::{Binary, BlockId, Cell, CompileError, End, Graph, Op, State, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::code_of;
-use super::flow::{Flow, Live};
+use super::flow::Flow;
 use super::unit::{Constant, Position, Reason};
+use super::{code_of, recovery};
 use crate::class::{Class, Method};
 use crate::code::Code;
 use crate::thread::{Frame, Thread};
@@ -54,6 +56,7 @@ struct Scope<'c> {
     method: &'static Method,
     code: &'static Code,
     flow: &'static Flow,
+    finally_blocks: Vec<u32>,
     caller: Option<&'c Scope<'c>>,
     /// The position of the call that it is inlined at.
     call: Option<u32>,
@@ -91,14 +94,6 @@ impl Scope<'_> {
             .flatten()
             .filter(|slot| slot.value == value)
             .for_each(|slot| slot.exact = Some(class));
-    }
-
-    /// What the interpreter needs of this method's registers and of its callers'.
-    fn values(&self, live: &Live) -> Vec<(u32, Value)> {
-        let own = self.registers.iter().enumerate().filter(|&(register, _)| live.contains(register));
-        let own =
-            own.filter_map(|(register, slot)| Some((self.base + register as u32, slot.as_ref()?.value)));
-        self.outer.iter().copied().chain(own).collect()
     }
 }
 
@@ -168,7 +163,7 @@ pub(super) fn build(
         match builder.root(start) {
             Ok(()) => return Ok((builder.graph, builder.positions.into(), builder.constants)),
             Err(Abandoned::IrregularLoop) => {}
-            Err(Abandoned::OutOfMemory) => return refuse("the heap is full"),
+            Err(Abandoned::OutOfMemory) => return Err(CompileError::HeapFull),
         }
     }
     refuse("a loop is irregular")
@@ -180,13 +175,14 @@ impl Builder<'_> {
         let frames = 2 + caller.map_or(0, |caller| caller.lineage().count());
         let bytes = (base as usize + usize::from(code.registers) + 2) * size_of::<u64>()
             + frames * size_of::<Frame>();
-        self.graph.exit_bytes = self.graph.exit_bytes.max(bytes);
+        self.graph.deoptimization_bytes = self.graph.deoptimization_bytes.max(bytes);
         let (flow, registers) =
             (code.tier.flow.get_or_init(|| Flow::of(code)), vec![None; code.registers.into()]);
         Scope {
             method,
             code,
             flow,
+            finally_blocks: recovery::finally_blocks(code),
             caller,
             call: None,
             base,
@@ -251,31 +247,7 @@ impl Builder<'_> {
         self.with_constant(Binary::Equal, value, 0)
     }
 
-    fn position(&mut self, scope: &Scope<'_>, reason: Reason) -> u32 {
-        let position = Position {
-            method: scope.method.address(),
-            instruction: scope.index as u32,
-            base: scope.base,
-            caller: scope.call,
-            reason,
-        };
-        *self.position_ids.entry(position).or_insert_with(|| {
-            self.positions.push(position);
-            self.positions.len() as u32 - 1
-        })
-    }
-
-    /// The state in which the interpreter runs the present instruction from its start.
-    fn state(&mut self, scope: &Scope<'_>, reason: Reason) -> State {
-        State::new(self.position(scope, reason), scope.values(&scope.flow.before(scope.index)))
-    }
-
-    /// The state of a safepoint that never exits.
-    fn place(&mut self, scope: &Scope<'_>) -> State {
-        State::new(self.position(scope, Reason::Rare), Vec::new())
-    }
-
-    /// Exits unless `condition` has the given truth.
+    /// Deoptimises unless `condition` has the given truth.
     fn require(&mut self, scope: &Scope<'_>, condition: Value, truth: bool, reason: Reason) {
         if self.graph.constant_of(condition).is_none_or(|constant| (constant != 0) != truth) {
             let state = self.state(scope, reason);
@@ -283,7 +255,7 @@ impl Builder<'_> {
         }
     }
 
-    /// Exits if a reference is null, or a divisor zero.
+    /// Deoptimises if a reference is null, or a divisor zero.
     fn require_nonzero(&mut self, scope: &Scope<'_>, value: Value) -> Value {
         let is_zero = self.is_zero(value);
         self.require(scope, is_zero, false, Reason::Rare);
@@ -297,9 +269,9 @@ impl Builder<'_> {
         block
     }
 
-    fn exit(&mut self, scope: &Scope<'_>, reason: Reason) {
+    fn deoptimize(&mut self, scope: &Scope<'_>, reason: Reason) {
         let state = self.state(scope, reason);
-        self.finish(End::Exit(state.into()));
+        self.finish(End::Deoptimize(state.into()));
     }
 
     /// Ends the path with a branch. Returns the blocks for true and for false, where those can be reached.

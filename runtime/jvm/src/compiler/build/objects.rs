@@ -113,11 +113,16 @@ impl Builder<'_> {
         if class.unloadable && class != self.root.class { self.mirror(class).map(drop) } else { Ok(()) }
     }
 
-    /// The class of a shape that a profile names, if code may depend on it. A class of a shorter-lived loader
-    /// must not be kept alive by this method's.
+    /// The class of a shape that a profile names, if code may depend on it. A class that could be unloaded before
+    /// this method's must not be kept alive by it.
     pub(super) fn profiled_class(&mut self, shape: ShapeId) -> Result<Option<&'static Class>> {
         let class = self.t.anchor(shape).and_then(|_| vm().class_of_shape(shape));
-        let class = class.filter(|class| class.loader.permanent || class.loader == self.root.class.loader);
+        let root = self.root.class;
+        let class = class.filter(|&class| {
+            !class.unloadable
+                || class == root
+                || class.loader == root.loader && !class.innermost().is_weak_hidden
+        });
         class
             .filter(|&class| class != vm().basics.class)
             .map(|class| self.retain(class).map(|()| class))
@@ -355,7 +360,7 @@ impl Builder<'_> {
         }
     }
 
-    /// Exits unless an object is null or an instance of `class`.
+    /// Deoptimises unless an object is null or an instance of `class`.
     pub(super) fn cast(&mut self, scope: &mut Scope<'_>, object: Slot, class: &'static Class) {
         let passes = self.is_instance(object, class, true);
         self.require(scope, passes, true, Reason::Rare);
@@ -364,7 +369,7 @@ impl Builder<'_> {
         }
     }
 
-    /// Exits unless a reference array can hold a value.
+    /// Deoptimises unless a reference array can hold a value.
     pub(super) fn check_store(&mut self, scope: &Scope<'_>, array: Slot, value: Slot) {
         let passes = match array.exact.and_then(Class::component) {
             Some(component) => self.is_instance(value, component, true),

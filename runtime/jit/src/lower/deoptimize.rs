@@ -1,0 +1,132 @@
+//! Leaving compiled code early: for the interpreter, or with an exception that nothing here handles.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::{self, InstBuilder, types};
+use cranelift_codegen::isa::CallConv;
+
+use super::{Lowering, WORD};
+use crate::{CompiledFrame, Location, Op, Site, State, Type, Value, Virtual};
+
+/// Blocks that many places jump to, each made when it is first needed.
+#[derive(Default)]
+pub(super) struct Endings {
+    /// Takes a site, and hands over to the interpreter.
+    deoptimize: Option<ir::Block>,
+    /// Takes a status, and returns it.
+    throw: Option<ir::Block>,
+    /// The latest guard's deoptimisation, which the next can share if nothing has moved and the state is the same.
+    latest: Option<(Value, ir::Block, Option<ir::Block>)>,
+}
+
+impl Lowering<'_, '_> {
+    fn ending(&mut self, which: impl Fn(&mut Endings) -> &mut Option<ir::Block>) -> ir::Block {
+        if let Some(block) = *which(&mut self.endings) {
+            return block;
+        }
+        let block = self.cold_block();
+        self.b.append_block_param(block, WORD);
+        *which(&mut self.endings).insert(block)
+    }
+
+    /// Returns `status` to the caller unless it is zero.
+    pub(super) fn throw_if(&mut self, status: ir::Value) {
+        let (throw, next) = (self.ending(|endings| &mut endings.throw), self.b.create_block());
+        self.b.ins().brif(status, throw, &[status.into()], next, &[]);
+        self.b.switch_to_block(next);
+    }
+
+    /// Follows a raw access. If that has faulted, the signal's handler has skipped it and set the thread's flag.
+    /// The interpreter then repeats the access and throws, so nothing uses a value that was never loaded.
+    pub(super) fn deoptimize_if_faulted(&mut self, access: Value) {
+        self.compiler_fence();
+        let has_faulted = self.peek(types::I8, self.thread, self.machine.thread.has_faulted as usize);
+        self.deoptimize_if(has_faulted, true, access);
+    }
+
+    /// Deoptimises with the state of `instruction` if `condition` has the given truth.
+    pub(super) fn deoptimize_if(&mut self, condition: ir::Value, truth: bool, instruction: Value) {
+        let state = &self.graph[instruction].state;
+        let here = self.b.current_block();
+        if let Some((_, block, _)) = self
+            .endings
+            .latest
+            .filter(|&(latest, _, next)| next == here && self.graph[latest].state == *state)
+        {
+            self.leave_if(condition, truth, block);
+            self.endings.latest = Some((instruction, block, self.b.current_block()));
+            return;
+        }
+        let block = self.cold_block();
+        self.leave_if(condition, truth, block);
+        self.aside(block, |lowering| {
+            lowering.deoptimize(state.as_ref().expect("an instruction that can block has a state"))
+        });
+        self.endings.latest = Some((instruction, block, self.b.current_block()));
+    }
+
+    /// Puts the values of `state` where its site says, and hands over to the interpreter.
+    pub(super) fn deoptimize(&mut self, state: &State) {
+        self.record_section();
+        let mut stored: Vec<Value> = Vec::new();
+        let mut locate = |value: Value| {
+            let node = &self.graph[value];
+            match (node.op, state.object_index(value), self.plan.residents.get(&value)) {
+                (Op::Constant(bits), ..) => Location::Constant(bits),
+                (Op::Root(address), ..) => Location::Root(address),
+                (_, Some(index), _) => Location::Virtual(index as u32),
+                (.., Some(&register)) => Location::Reference(register),
+                // A number that came as an argument is still where it came.
+                (Op::Parameter(register), ..) if node.result != Type::Ref => {
+                    Location::Number(register.into())
+                }
+                _ => {
+                    let register =
+                        self.plan.scratch + stored.iter().take_while(|&&other| other != value).count() as u32;
+                    if !stored.contains(&value) {
+                        stored.push(value);
+                        let lowered = self.get(value);
+                        self.store_register(register, lowered);
+                    }
+                    if node.result == Type::Ref {
+                        Location::Reference(register)
+                    } else {
+                        Location::Number(register)
+                    }
+                }
+            }
+        };
+        let registers = state.registers.iter().map(|&(register, value)| (register, locate(value))).collect();
+        let object = |(_, object): &(Value, Virtual<Value>)| Virtual {
+            fields: object
+                .fields
+                .iter()
+                .map(|&(offset, cell, value)| (offset, cell, locate(value)))
+                .collect(),
+            shape: object.shape,
+            length: object.length,
+            locks: object.locks,
+        };
+        let objects = state.objects.iter().map(object).collect();
+        let site =
+            self.new_site(Site { position: state.position, references: Box::default(), registers, objects });
+        let block = self.ending(|endings| &mut endings.deoptimize);
+        self.jump(block, &[site]);
+    }
+
+    pub(super) fn write_endings(&mut self) {
+        if let Some(throw) = self.endings.throw {
+            self.b.switch_to_block(throw);
+            let status = self.b.block_params(throw)[0];
+            self.b.ins().return_(&[status, status]);
+        }
+        if let Some(block) = self.endings.deoptimize {
+            self.b.switch_to_block(block);
+            self.fill_frame();
+            self.set_frame(offset_of!(CompiledFrame, site), self.b.block_params(block)[0]);
+            let helper = self.word(self.machine.helpers.deoptimize);
+            let outcome = self.call_address(CallConv::SystemV, helper, &[self.thread, self.frame], 2);
+            self.b.ins().return_(&outcome);
+        }
+    }
+}

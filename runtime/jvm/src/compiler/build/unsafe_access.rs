@@ -1,0 +1,118 @@
+//! The methods of `Unsafe` that become a few instructions. Var handles and buffers are built on them.
+
+use gclab_classfile::Name;
+use gclab_classfile::bytecode::Element;
+use gclab_core::{BeforeWrite, REFERENT_OFFSET};
+use gclab_jit::{Access, Binary, Cell, Op, Place, Type, Value};
+
+use super::super::helpers;
+use super::intrinsics::{Intrinsic, gives, helper};
+use super::{Builder, Reason, Result, Scope, Slot, cell_of};
+use crate::class::{Class, Method};
+use crate::vm::vm;
+
+impl Builder<'_> {
+    /// Deoptimises if a reference is to be read from a referent, which a concurrent marker must hear of.
+    fn require_no_referent(&mut self, scope: &Scope<'_>, holder: Slot, offset: Value) {
+        let is_first = self.with_constant(Binary::Equal, offset, REFERENT_OFFSET as u64);
+        if vm().runtime.barriers().before_write != BeforeWrite::Never
+            && self.graph.constant_of(is_first) != Some(0)
+        {
+            let reference =
+                vm().boot.loaded(Name::new("java/lang/ref/Reference")).expect("it is loaded at start-up");
+            let [first, other] = self.fork(is_first);
+            self.block = first;
+            let is_reference = self.is_instance(holder, reference, false);
+            self.require(scope, is_reference, false, Reason::Rare);
+            self.join(self.block.into_iter().chain(other).map(|block| (block, None)).collect());
+        }
+    }
+
+    /// Adds an access by `Unsafe`, with the state to go on from if it is one that can fault.
+    fn unchecked(&mut self, scope: &Scope<'_>, access: Op, result: Type, inputs: &[Value]) -> Value {
+        let state = access.is_raw_access().then(|| self.state(scope, Reason::Rare));
+        self.graph.add(self.current(), access, result, inputs, state)
+    }
+
+    pub(super) fn unsafe_access(
+        &mut self,
+        scope: &mut Scope<'_>,
+        method: &'static Method,
+        arguments: &[Slot],
+    ) -> Result<Intrinsic> {
+        let name = method.name.as_bytes();
+        match (name, arguments) {
+            (b"loadFence" | b"storeFence" | b"fullFence", _) => {
+                return Ok(Some(self.effect(Op::Fence(name == b"fullFence"), &[])));
+            }
+            (b"allocateInstance", &[_, mirror]) => {
+                let is_simple = |class: &&Class| {
+                    class.is_initialized() && !class.flags.is_abstract() && *class != vm().basics.class
+                };
+                return Ok(self
+                    .mirrored(mirror.value)
+                    .filter(is_simple)
+                    .and_then(|class| gives(self.allocate(scope, class, None))));
+            }
+            _ => {}
+        }
+        let is_builtin = matches!(method.known_body(), Some(crate::class::Body::Builtin(_)));
+        let (&[_, holder, offset, ref operands @ ..], true) =
+            (arguments, is_builtin && method.descriptor.as_bytes().starts_with(b"(Ljava/lang/Object;J"))
+        else {
+            return Ok(None);
+        };
+        let Some(element) = method.arguments().nth(3).or(method.returns) else { return Ok(None) };
+        let is_ordered = name.ends_with(b"Volatile") || name.ends_with(b"Acquire");
+        let place = if element == Element::Reference { Place::Computed } else { Place::Raw };
+        let access = Access { cell: cell_of(element), place, volatile: is_ordered };
+        let (object, offset, of) = (holder.value, offset.value, access.cell.loaded());
+        if access.cell == Cell::Whole(Type::Ref) {
+            self.require_nonzero(scope, object);
+        }
+        Ok(match (&name[..3], operands) {
+            (b"get", []) => {
+                if element == Element::Reference {
+                    self.require_no_referent(scope, holder, offset);
+                }
+                let value = self.unchecked(scope, Op::Load(access), of, &[object, offset]);
+                let is_false = (element == Element::Boolean).then(|| self.is_zero(value));
+                gives(is_false.map_or(value, |is_false| self.is_zero(is_false)))
+            }
+            (b"put", [value]) => {
+                // The fence after a release store keeps it from being dropped if the next overwrites it.
+                let is_release = name.ends_with(b"Release");
+                if is_release {
+                    self.effect(Op::Fence(false), &[]);
+                }
+                let store = Op::Store { access, fresh: false };
+                self.unchecked(scope, store, Type::Void, &[object, value.value, offset]);
+                if is_release {
+                    self.effect(Op::Fence(false), &[]);
+                }
+                Some(None)
+            }
+            (b"com", [expected, value]) => {
+                let held = match of {
+                    Type::Ref => self.add(
+                        helper(helpers::compare_exchange as _),
+                        of,
+                        &[object, offset, expected.value, value.value],
+                    ),
+                    _ => self.unchecked(
+                        scope,
+                        Op::CompareExchange(access),
+                        of,
+                        &[object, expected.value, value.value, offset],
+                    ),
+                };
+                gives(if name.starts_with(b"compareAndSet") {
+                    self.binary(Binary::Equal, held, expected.value)
+                } else {
+                    held
+                })
+            }
+            _ => None,
+        })
+    }
+}
