@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use gclab_core::options::FlagSpec;
 use gclab_core::{Cause, CollectorSpec, Options, Setup, SetupError};
 use gclab_policies::cms::{
     AfterScavenge, LateAssists, Occupancy, Pacing, Policies, Predictive, RecentPromotion, Trigger, Unpaced,
@@ -24,16 +25,19 @@ gclab_core::declare_flags! {
     PRECLEAN_MIN_WORK: usize = number("CMSAbortablePrecleanMinWorkPerIteration", 100, 1, u32::MAX; "A pass of precleaning that scans fewer objects than this is not repeated at once.");
     PRECLEAN_WAIT: usize = number("CMSAbortablePrecleanWaitMillis", 100, 1, u32::MAX; "The most milliseconds that precleaning sleeps, while it waits for a young collection.");
     REMARK_EDEN_SIZE: usize = size("CMSScheduleRemarkEdenSizeThreshold", 2 << 20; "The remark waits for a young collection if eden holds more than this.");
-    REMARK_EDEN_PENETRATION: usize = number("CMSScheduleRemarkEdenPenetration", 0, 0, 100; "The percentage of eden that fills between that collection and the remark.");
+    REMARK_EDEN_PENETRATION: usize = tuned("CMSScheduleRemarkEdenPenetration", 0, 50, 0, 100; "The percentage of eden that fills between the young collection that precleaning waits for and the remark.");
     SCAVENGE_BEFORE_REMARK: bool = switch("CMSScavengeBeforeRemark", false; "A young collection precedes each remark.");
     PARALLEL_REMARK: bool = switch("CMSParallelRemarkEnabled", true; "The remark has several workers.");
-    PACE_MUTATORS: bool = switch("CMSPaceMutators", true; "Mutators help a marking that is late, and a pause may finish it, to avoid a concurrent mode failure.");
+    PACE_MUTATORS: bool = heuristic("CMSPaceMutators"; "Mutators help a marking that is late, and a pause may finish it, to avoid a concurrent mode failure.");
+    PARALLEL_FULL_GC: bool = heuristic("CMSParallelFullGC"; "The compaction that follows a failure has several workers.");
+    OPTIMISTIC_PROMOTION: bool = heuristic("CMSOptimisticPromotion"; "A young collection is tried if the lesser of the last two promotions fits, and not only if their padded average does.");
     MEASURE_FLOATING_GARBAGE: bool = switch("CMSMeasureFloatingGarbage", false; "Each remark traces the heap again, to report the dead bytes that the marking kept.");
 }
 
 /// The default young generation is at most this large for each worker.
 const YOUNG_PER_WORKER: usize = (64 << 20) / 10 * 13;
-const DEFAULT_MAX_TENURING: usize = 6;
+/// The shared flags that have other defaults here.
+static DEFAULTS: &[&FlagSpec] = &[&shared::MAX_TENURING_THRESHOLD.spec.with_default(6)];
 
 const CHECK_SETTINGS: &[&[&str]] = &[
     &[
@@ -123,6 +127,9 @@ impl CmsPairing {
         .with_flags(shared::ALL)
         .with_flags(generational::flags::ALL)
         .with_flags(ALL)
+        .with_flags(DEFAULTS)
+        .ignoring(generational::flags::THROUGHPUT_ONLY)
+        .ignoring(&[&generational::flags::MARK_SWEEP_DEAD_RATIO.spec])
         .with_log_tags(&["gc,freelist", "gc,sweep"])
         .with_check_settings(shared::CHECK_SETTINGS)
         .with_check_settings(generational::flags::CHECK_SETTINGS)
@@ -132,13 +139,13 @@ impl CmsPairing {
     fn settings(self, options: &Options) -> Result<Settings, SetupError> {
         let gang = shared::gang(options, true)?;
         let workers = |parallel| if parallel { gang.clone() } else { gang.limited_to(1) };
-        let background_threads = options.given(&shared::CONC_GC_THREADS).filter(|&threads| threads != 0);
         Ok(Settings {
             names: self.names,
             young_gang: workers(self.parallel_young),
             remark_gang: workers(options.get(&PARALLEL_REMARK)),
-            background_threads: background_threads.unwrap_or(gang.size().div_ceil(4)),
-            full_gang: gang,
+            background_threads: shared::threads(options, &shared::CONC_GC_THREADS, gang.size().div_ceil(4)),
+            full_gang: workers(options.get(&PARALLEL_FULL_GC)),
+            parallel_threads: gang.size(),
             trigger_interval: millis(options.get(&WAIT_DURATION)),
             precleans: options.get(&PRECLEANING),
             scavenges_before_remark: options.get(&SCAVENGE_BEFORE_REMARK),
@@ -153,9 +160,11 @@ fn millis(millis: usize) -> Duration {
 
 fn policies(setup: &Setup<'_>, settings: &Settings) -> Result<Policies, SetupError> {
     let options = setup.options;
-    let limits = generational::flags::limits(setup, YOUNG_PER_WORKER * settings.full_gang.size())?;
-    let mut generations = generational::flags::classic(options, limits, DEFAULT_MAX_TENURING)?;
-    generations.promotion = Box::new(RecentPromotion::default());
+    let limits = generational::flags::limits(setup, YOUNG_PER_WORKER * settings.parallel_threads)?;
+    let mut generations = generational::flags::classic(options, limits)?;
+    if options.get(&OPTIMISTIC_PROMOTION) {
+        generations.promotion = Box::new(RecentPromotion::default());
+    }
     generations.overhead = generational::flags::overhead_limit(options);
     // Without precleaning its flags stay unread, so that giving one is reported.
     let remark =

@@ -52,6 +52,7 @@ struct Settings {
     young_gang: Gang,
     remark_gang: Gang,
     full_gang: Gang,
+    parallel_threads: usize,
     background_threads: usize,
     trigger_interval: Duration,
     precleans: bool,
@@ -84,10 +85,11 @@ impl Cms {
             young_gang: settings.young_gang.clone(),
             full_gang: settings.full_gang.clone(),
             dead_percent: 0,
+            prefaults: setup.options.get(&crate::flags::PREFAULT_COPY_SPACE),
             policies: generations,
         };
         // The background threads have the first seats, and mutators that assist share the others.
-        let seats = settings.background_threads + settings.full_gang.size();
+        let seats = settings.background_threads + settings.parallel_threads;
         let marker = Marker::new(setup.span, seats, settings.full_gang.queue_size())?;
         let old = |reserved| Ok(FreeListSpace::new(setup.span, reserved, marker)?);
         let cms = Self {

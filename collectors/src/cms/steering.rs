@@ -177,7 +177,7 @@ impl Cms {
             return;
         }
         let turn = self.pacer.assists.fetch_add(1, Relaxed);
-        let seat = self.settings.background_threads + turn % self.settings.full_gang.size();
+        let seat = self.settings.background_threads + turn % self.settings.parallel_threads;
         self.events.stall("Concurrent Mark", || {
             let mut slices = (0..debt).step_by(SLICE).map(|done| SLICE.min(debt - done));
             while self.pacer.is_late.load(Relaxed)

@@ -82,7 +82,7 @@ impl G1 {
             &evacuated.ages,
             Outcome { promoted, survived_by_age, ..Outcome::default() },
         );
-        let out_of_room = self.is_out_of_room(demand);
+        let out_of_room = self.hurries && self.is_out_of_room(demand);
         let starts_cycle = self.is_cycle_due(world, demand, out_of_room);
         if starts_cycle {
             self.start_cycle(world, demand);

@@ -82,6 +82,7 @@ pub fn spec_with(change: impl Fn(&mut Policies) + Send + Sync + 'static) -> Coll
     .with_flags(crate::flags::ALL)
     .with_flags(&[&MARK_SWEEP_DEAD_RATIO.spec])
     .with_flags(flags::ALL)
+    .with_flags(flags::DEFAULTS)
     .with_check_settings(crate::flags::CHECK_SETTINGS)
     .with_check_settings(flags::CHECK_SETTINGS)
 }
@@ -113,6 +114,10 @@ struct G1 {
     compactor: Compactor,
     /// How much of a region may be dead if a full collection leaves it in place.
     dead_percent: usize,
+    /// Whether a pause that runs out of regions works on the cycle.
+    hurries: bool,
+    /// Whether free regions are faulted in ahead of the pause that copies into them.
+    prefaults: bool,
     gang: Gang,
     threads: flags::Threads,
 }
@@ -146,6 +151,8 @@ impl G1 {
             // Up to a chunk of each region is left unfilled.
             compactor: Compactor::new(heap, &gang, region_bytes / 128)?,
             dead_percent: options.get(&MARK_SWEEP_DEAD_RATIO),
+            hurries: options.get(&flags::HURRY_CYCLE),
+            prefaults: options.get(&crate::flags::PREFAULT_COPY_SPACE),
             gang,
             threads,
         };

@@ -259,10 +259,12 @@ impl G1 {
         let copies = predictor.survivors(eden_bytes, survivor_bytes) + old_bytes;
         steering.expects_mixed = !due.is_empty() && pool.eden.len() <= eden.regions;
         self.shared.log.set_limit(policies.refinement.backlog_limit(predictor.budget()));
+        let warm =
+            if self.prefaults { copies.min((2 * steering.last_copied).max(eden_bytes / 8)) } else { 0 };
         pool.limits = Limits {
             eden: eden.regions,
             copies: copies.div_ceil(region_bytes),
-            warm: copies.min((2 * steering.last_copied).max(eden_bytes / 8)).div_ceil(region_bytes),
+            warm: warm.div_ceil(region_bytes),
             ..pool.limits
         };
         steering.tenured_at_last_pause = pool.tenured() * region_bytes;

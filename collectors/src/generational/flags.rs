@@ -2,29 +2,62 @@
 
 use std::time::Duration;
 
+use gclab_core::options::FlagSpec;
 use gclab_core::options::flags::{MAX_NEW_SIZE, NEW_SIZE};
 use gclab_core::{MAX_AGE, Options, PAGE, Setup, SetupError};
 use gclab_policies::generational::{
-    AdaptiveSizing, BalanceCosts, BySize, FreeRatioSizing, Goals, Limits, NoOverheadLimit, OverheadLimit,
-    PaddedPromotion, Policies, ShareFreeSpace, Sizing, Tenuring, TimeAndSpaceLimit,
+    AdaptiveSizing, BalanceCosts, Boundary, BySize, FixedBoundary, FreeRatioSizing, Goals, Limits,
+    NoOverheadLimit, OverheadLimit, PaddedPromotion, Policies, ShareFreeSpace, Sizing, Tenuring,
+    TimeAndSpaceLimit,
 };
 
 use crate::flags::{
-    self as shared, GC_TIME_RATIO, MAX_GC_PAUSE_MILLIS, MAX_TENURING_THRESHOLD, NEW_RATIO, SURVIVOR_RATIO,
+    self as shared, GC_TIME_RATIO, MAX_GC_PAUSE_MILLIS, MAX_HEAP_FREE_RATIO, MAX_TENURING_THRESHOLD,
+    MIN_HEAP_FREE_RATIO, NEW_RATIO, SURVIVOR_RATIO,
 };
 
 gclab_core::declare_flags! {
     pub ALL;
     PRETENURE_SIZE_THRESHOLD: usize = size("PretenureSizeThreshold", 0; "Objects at least this large are born old, unless they fit their thread's buffer. 0: none.");
     MARK_SWEEP_DEAD_RATIO: usize = number("MarkSweepDeadRatio", 5, 0, 100; "The percentage of the old generation that a full collection may leave dead, to avoid moving the rest.");
-    USE_ADAPTIVE_SIZE_POLICY: bool = switch("UseAdaptiveSizePolicy", true; "Parallel sizes its spaces by the pause, throughput and footprint goals.");
-    INITIAL_SURVIVOR_RATIO: usize = number("InitialSurvivorRatio", 8, 3, 1 << 20; "Parallel: the young generation's first size over a survivor space's.");
-    MIN_SURVIVOR_RATIO: usize = number("MinSurvivorRatio", 3, 3, 1 << 20; "Parallel: the largest young generation over the largest survivor space.");
-    INITIAL_TENURING_THRESHOLD: usize = number("InitialTenuringThreshold", 7, 0, 15; "Parallel: the first tenuring threshold.");
+    USE_ADAPTIVE_SIZE_POLICY: bool = switch("UseAdaptiveSizePolicy", true; "The spaces are sized by the pause, throughput and footprint goals.");
+    ADAPTIVE_BOUNDARY: bool = heuristic("UseAdaptiveGCBoundary"; "In a crowded heap the young generation takes at most two thirds of what is free, so that young collections go on.");
+    RESTART_PROMOTION_FORECAST: bool = heuristic("RestartPromotionForecast"; "A full collection starts the promotion guarantee's average afresh.");
+    BALANCE_SURVIVOR_SIZE: bool = heuristic("BalanceSurvivorSize"; "A survivor space outgrows its first share of the young generation only while that saves more than the lost eden costs.");
+    INITIAL_SURVIVOR_RATIO: usize = auto_number("InitialSurvivorRatio", 3, 1 << 20; "The young generation's first size over a survivor space's. Auto: 8, or SurvivorRatio plus 2.");
+    MIN_SURVIVOR_RATIO: usize = auto_number("MinSurvivorRatio", 3, 1 << 20; "The largest young generation over the largest survivor space. Auto: 3, or SurvivorRatio plus 2.");
+    INITIAL_TENURING_THRESHOLD: usize = auto_number("InitialTenuringThreshold", 0, 15; "The first tenuring threshold. Auto: 7, or MaxTenuringThreshold if that is less.");
     USE_GC_OVERHEAD_LIMIT: bool = switch("UseGCOverheadLimit", true; "An allocation fails once collections take nearly all the time and free nearly nothing.");
     GC_TIME_LIMIT: usize = number("GCTimeLimit", 98, 0, 100; "The percentage of time in collections that counts as nearly all.");
     GC_HEAP_FREE_LIMIT: usize = number("GCHeapFreeLimit", 2, 0, 100; "The percentage of the heap free that counts as nearly nothing.");
 }
+
+/// The flags whose defaults under Parallel Scavenge depend on whether it sizes adaptively.
+pub(super) static THROUGHPUT_DEFAULTS: &[&FlagSpec] = &[
+    &MAX_GC_PAUSE_MILLIS.spec.with_auto("The pause goal. Auto: none."),
+    &SURVIVOR_RATIO.spec.with_auto("Eden's size over a survivor space's. Auto: it adapts, or is 8 without adaptive sizing."),
+    &MIN_HEAP_FREE_RATIO.spec.with_auto(
+        "The heap grows if a collection leaves a smaller percentage free. Auto: 0, or 40 without adaptive sizing.",
+    ),
+    &MAX_HEAP_FREE_RATIO.spec.with_auto(
+        "The heap shrinks if collections leave a larger percentage free. Auto: 100, or 70 without adaptive sizing.",
+    ),
+];
+
+/// The flags that only [`throughput`] reads.
+pub static THROUGHPUT_ONLY: &[&FlagSpec] = &[
+    &USE_ADAPTIVE_SIZE_POLICY.spec,
+    &MAX_GC_PAUSE_MILLIS.spec,
+    &GC_TIME_RATIO.spec,
+    &INITIAL_SURVIVOR_RATIO.spec,
+    &MIN_SURVIVOR_RATIO.spec,
+    &BALANCE_SURVIVOR_SIZE.spec,
+    &INITIAL_TENURING_THRESHOLD.spec,
+];
+
+/// The flags that only [`overhead_limit`] reads.
+pub static OVERHEAD_LIMIT: &[&FlagSpec] =
+    &[&USE_GC_OVERHEAD_LIMIT.spec, &GC_TIME_LIMIT.spec, &GC_HEAP_FREE_LIMIT.spec];
 
 /// What the checker varies in every generational collector.
 pub const CHECK_SETTINGS: &[&[&str]] = &[
@@ -58,26 +91,24 @@ pub fn limits(setup: &Setup<'_>, young_cap: usize) -> Result<Limits, SetupError>
     let max_young = most.unwrap_or_else(|| share(max_heap).max(least.unwrap_or(0)));
     let min_young = least.unwrap_or_else(|| share(setup.initial_bytes).min(max_young));
     let min_old = setup.initial_bytes.saturating_sub(min_young).max(setup.initial_bytes / 8);
+    options.settle(&NEW_SIZE, min_young);
+    options.settle(&MAX_NEW_SIZE, max_young);
     Ok(Limits { min_young, max_young, min_old, max_heap })
 }
 
-/// Serial's and ParNew's policies. `default_max_tenuring` holds unless the user gave a threshold.
-pub fn classic(
-    options: &Options,
-    limits: Limits,
-    default_max_tenuring: usize,
-) -> Result<Policies, SetupError> {
-    let tenuring = shared::tenuring(options, default_max_tenuring);
+/// Serial's and ParNew's policies.
+pub fn classic(options: &Options, limits: Limits) -> Result<Policies, SetupError> {
+    let tenuring = shared::tenuring(options);
     Ok(policies(options, limits, Box::new(free_ratio_sizing(options, limits)?), tenuring))
 }
 
 /// Parallel Scavenge's policies.
 pub fn throughput(options: &Options, limits: Limits) -> Result<Policies, SetupError> {
     let policies = if options.get(&USE_ADAPTIVE_SIZE_POLICY) {
-        let tenuring = shared::while_dying(options, balanced_tenuring(options)?, &INITIAL_TENURING_THRESHOLD);
+        let tenuring = shared::while_dying(options, balanced_tenuring(options)?);
         policies(options, limits, Box::new(adaptive_sizing(options, limits)?), tenuring)
     } else {
-        classic(options, limits, 15)?
+        classic(options, limits)?
     };
     let placement = Box::new(placement(options, true));
     Ok(Policies { placement, overhead: overhead_limit(options), ..policies })
@@ -97,16 +128,22 @@ fn policies(
     sizing: Box<dyn Sizing>,
     tenuring: Box<dyn Tenuring>,
 ) -> Policies {
-    let chosen = [&NEW_SIZE, &MAX_NEW_SIZE, &NEW_RATIO].iter().any(|flag| options.given(flag).is_some());
     Policies {
         sizing,
-        boundary: Box::new(ShareFreeSpace { max_young: limits.max_young, chosen }),
+        boundary: boundary(options, limits),
         tenuring,
-        promotion: Box::new(PaddedPromotion::default()),
+        promotion: Box::new(PaddedPromotion::new(options.get(&RESTART_PROMOTION_FORECAST))),
         placement: Box::new(placement(options, false)),
         soft: Box::new(shared::soft_references(options)),
         overhead: Box::new(NoOverheadLimit),
     }
+}
+
+fn boundary(options: &Options, limits: Limits) -> Box<dyn Boundary> {
+    if !options.get(&ADAPTIVE_BOUNDARY) {
+        return Box::new(FixedBoundary(limits.max_young));
+    }
+    Box::new(ShareFreeSpace { max_young: limits.max_young, chosen: options.given(&NEW_SIZE).is_some() })
 }
 
 fn balanced_tenuring(options: &Options) -> Result<BalanceCosts, SetupError> {
@@ -114,10 +151,11 @@ fn balanced_tenuring(options: &Options) -> Result<BalanceCosts, SetupError> {
     if max > usize::from(MAX_AGE) {
         return Ok(BalanceCosts::new(max as u8, max as u8));
     }
-    if options.given(&INITIAL_TENURING_THRESHOLD).is_some_and(|initial| initial > max) {
+    let initial = options.get_or(&INITIAL_TENURING_THRESHOLD, max.min(7));
+    if initial > max {
         return Err(SetupError::conflict("InitialTenuringThreshold is larger than MaxTenuringThreshold"));
     }
-    Ok(BalanceCosts::new(options.get(&INITIAL_TENURING_THRESHOLD) as u8, max as u8))
+    Ok(BalanceCosts::new(initial as u8, max as u8))
 }
 
 fn placement(options: &Options, spill_half_eden: bool) -> BySize {
@@ -130,9 +168,9 @@ fn placement(options: &Options, spill_half_eden: bool) -> BySize {
 fn free_ratio_sizing(options: &Options, limits: Limits) -> Result<FreeRatioSizing, SetupError> {
     Ok(FreeRatioSizing {
         limits,
-        free: shared::free_ratio(options, (40, 70))?,
+        free: shared::free_ratio(options)?,
         new_ratio: if limits.min_young == limits.max_young { 1 } else { options.get(&NEW_RATIO) },
-        survivor_ratio: options.get(&SURVIVOR_RATIO),
+        survivor_ratio: shared::usual(options, &SURVIVOR_RATIO),
     })
 }
 
@@ -140,10 +178,16 @@ fn adaptive_sizing(options: &Options, limits: Limits) -> Result<AdaptiveSizing, 
     let max_pause = options.given(&MAX_GC_PAUSE_MILLIS).map(|millis| Duration::from_millis(millis as u64));
     let goals = Goals { max_pause, time_ratio: options.get(&GC_TIME_RATIO) };
     // SurvivorRatio stands in for either of the other two ratios.
-    let ratio = |flag| {
-        let given = options.given(flag).or_else(|| options.given(&SURVIVOR_RATIO).map(|ratio| ratio + 2));
-        given.unwrap_or_else(|| options.get(flag))
+    let ratio = |flag, usual| {
+        let stand_in = || options.given(&SURVIVOR_RATIO).map(|ratio| ratio + 2);
+        options.settle(flag, options.given(flag).or_else(stand_in).unwrap_or(usual))
     };
-    let free = shared::free_ratio(options, (0, 100))?;
-    Ok(AdaptiveSizing::new(limits, goals, ratio(&INITIAL_SURVIVOR_RATIO), ratio(&MIN_SURVIVOR_RATIO), free))
+    let (initial_ratio, min_ratio) = (ratio(&INITIAL_SURVIVOR_RATIO, 8), ratio(&MIN_SURVIVOR_RATIO, 3));
+    options.settle(&SURVIVOR_RATIO, initial_ratio - 2);
+    let free = shared::free_ratio_between(
+        options.get_or(&MIN_HEAP_FREE_RATIO, 0),
+        options.get_or(&MAX_HEAP_FREE_RATIO, 100),
+    )?;
+    let sizing = AdaptiveSizing::new(limits, goals, initial_ratio, min_ratio, free);
+    Ok(if options.get(&BALANCE_SURVIVOR_SIZE) { sizing } else { sizing.with_largest_survivors() })
 }

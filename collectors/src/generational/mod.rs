@@ -52,6 +52,8 @@ pub struct Config {
     pub full_gang: Gang,
     /// The percentage of the old generation that a full collection may leave dead, to avoid moving the rest.
     pub dead_percent: usize,
+    /// Whether the pages that the next young collection will write to are faulted in ahead of it.
+    pub prefaults: bool,
     /// The decisions.
     pub policies: Policies,
 }
@@ -66,6 +68,7 @@ pub struct Generational<O> {
     young_gang: Gang,
     full_gang: Gang,
     dead_percent: usize,
+    prefaults: bool,
     placement: Box<dyn Placement>,
     /// How much the old generation should hold. It can hold more, up to the boundary.
     old_target: AtomicUsize,
@@ -80,7 +83,7 @@ impl<O: OldGeneration> Generational<O> {
         config: Config,
         old: impl FnOnce(Span) -> Result<O, SetupError>,
     ) -> Result<Self, SetupError> {
-        let Config { names, young_gang, full_gang, dead_percent, policies } = config;
+        let Config { names, young_gang, full_gang, dead_percent, prefaults, policies } = config;
         let (steering, placement) = Steering::new(policies, setup.span);
         let boundary = steering.boundary(setup.span.start, 0);
         let chunk_bytes = (setup.span.len() / 64).next_power_of_two();
@@ -93,6 +96,7 @@ impl<O: OldGeneration> Generational<O> {
             young_gang,
             full_gang,
             dead_percent,
+            prefaults,
             placement,
             old_target: AtomicUsize::new(steering.sizes.old),
             steering: Mutex::new(steering),
@@ -137,7 +141,7 @@ impl<O: OldGeneration> Generational<O> {
 
     fn allocate_young(&self, heap: Heap<'_>, request: Request) -> Option<Span> {
         let span = self.young.eden().allocate(request.bytes, request.wanted)?;
-        if span.start.align_up(HUGE_PAGE) < span.end && !request.after_collection {
+        if self.prefaults && span.start.align_up(HUGE_PAGE) < span.end && !request.after_collection {
             self.prefault(heap);
         }
         Some(span)

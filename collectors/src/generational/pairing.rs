@@ -5,6 +5,7 @@ use gclab_core::{Cause, CollectorSpec, Setup, SetupError};
 use gclab_policies::generational::Policies;
 
 use super::{Config, Generational, Names, Tenured, flags};
+use crate::flags::{self as shared, CONC_GC_THREADS, PARALLEL_GC_THREADS, WAKE_ALL_GC_WORKERS};
 
 /// A young collector and an old one.
 #[derive(Clone, Copy, Debug)]
@@ -94,7 +95,7 @@ impl Pairing {
     /// gclab_core::Runtime::new(&eager, &["-Xmx1m"]).unwrap();
     /// ```
     pub fn spec_with(self, change: impl Fn(&mut Policies) + Send + Sync + 'static) -> CollectorSpec {
-        CollectorSpec::new(self.name, move |setup| {
+        let spec = CollectorSpec::new(self.name, move |setup| {
             let mut config = self.config(setup)?;
             change(&mut config.policies);
             Generational::new(setup, config, |reserved| Ok(Tenured::new(setup.span, reserved)?))
@@ -102,12 +103,23 @@ impl Pairing {
         .with_banner(self.banner)
         .with_bean_names(self.bean_names)
         .with_selectors(self.selected_by)
-        .with_flags(crate::flags::ALL)
-        .with_flags(flags::ALL)
         .with_check_settings(if self.throughput { flags::THROUGHPUT_CHECK_SETTINGS } else { &[] })
-        .with_check_settings(crate::flags::CHECK_SETTINGS)
+        .with_check_settings(shared::CHECK_SETTINGS)
         .with_check_settings(flags::CHECK_SETTINGS)
-        .with_check_settings(&[&["-XX:MarkSweepDeadRatio=0"]])
+        .with_check_settings(&[&["-XX:MarkSweepDeadRatio=0"]]);
+        self.declare_flags(spec)
+    }
+
+    fn declare_flags(self, spec: CollectorSpec) -> CollectorSpec {
+        let mut spec = spec.with_flags(shared::ALL).with_flags(flags::ALL).ignoring(&[&CONC_GC_THREADS.spec]);
+        if !self.parallel_young {
+            spec = spec.ignoring(&[&PARALLEL_GC_THREADS.spec, &WAKE_ALL_GC_WORKERS.spec]);
+        }
+        if self.throughput {
+            spec.with_flags(flags::THROUGHPUT_DEFAULTS)
+        } else {
+            spec.ignoring(flags::THROUGHPUT_ONLY).ignoring(flags::OVERHEAD_LIMIT)
+        }
     }
 
     fn config(self, setup: &Setup<'_>) -> Result<Config, SetupError> {
@@ -115,11 +127,12 @@ impl Pairing {
         let policies = if self.throughput {
             flags::throughput(options, limits)
         } else {
-            flags::classic(options, limits, 15)
+            flags::classic(options, limits)
         }?;
-        let young_gang = crate::flags::gang(options, self.parallel_young)?;
+        let young_gang = shared::gang(options, self.parallel_young)?;
         let full_gang = if self.parallel_full { young_gang.clone() } else { young_gang.limited_to(1) };
         let dead_percent = options.get(&flags::MARK_SWEEP_DEAD_RATIO);
-        Ok(Config { names: self.names, young_gang, full_gang, dead_percent, policies })
+        let prefaults = options.get(&shared::PREFAULT_COPY_SPACE);
+        Ok(Config { names: self.names, young_gang, full_gang, dead_percent, prefaults, policies })
     }
 }

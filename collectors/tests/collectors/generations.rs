@@ -25,9 +25,13 @@ fn promoted_by(lab: &Lab) -> Option<usize> {
 #[test]
 fn an_object_is_promoted_once_it_is_as_old_as_the_threshold() {
     assert_eq!(promoted_by(&serial(&[])), Some(3), "the second collection shows that nothing dies");
-    assert_eq!(promoted_by(&serial(&["-XX:TargetSurvivorRatio=50"])), Some(16));
+    assert_eq!(promoted_by(&serial(&["-XX:MaxTenuringThreshold=14"])), Some(3), "it is only a limit");
+    assert_eq!(promoted_by(&serial(&["-XX:-TenureByMortality"])), Some(16));
+    assert_eq!(promoted_by(&serial(&["-XX:+ClassicPolicies"])), Some(16));
+    assert_eq!(promoted_by(&serial(&["-XX:+TenureByMortality", "-XX:+ClassicPolicies"])), Some(3));
+    assert_eq!(promoted_by(&Lab::new("cms", &["-Xmx20m", "-XX:+ClassicPolicies"])), Some(7));
     assert_eq!(promoted_by(&serial(&["-XX:MaxTenuringThreshold=0"])), Some(1));
-    assert_eq!(promoted_by(&serial(&["-XX:MaxTenuringThreshold=3"])), Some(4));
+    assert_eq!(promoted_by(&serial(&["-XX:MaxTenuringThreshold=3", "-XX:-TenureByMortality"])), Some(4));
     assert_eq!(promoted_by(&serial(&["-XX:MaxTenuringThreshold=16"])), None);
     assert_eq!(promoted_by(&Lab::new("parallel", &["-Xmx20m", "-XX:InitialTenuringThreshold=2"])), Some(3));
 }

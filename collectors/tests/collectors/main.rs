@@ -3,6 +3,7 @@
 mod allocation;
 mod churn;
 mod cms;
+mod defaults;
 mod g1;
 mod generations;
 mod marking;

@@ -44,9 +44,10 @@ pub trait EdenSizing: Send {
 /// The largest eden whose pause is predicted to meet the goal, and whose survivors will find room.
 #[derive(Clone, Debug)]
 pub struct LargestThatFits {
-    /// The young generation's bounds, as percentages of the heap. The lower one outranks the reserve, but not
-    /// the pause goal.
+    /// The young generation's bounds, as percentages of the heap. The lower one outranks the reserve.
     pub percent: RangeInclusive<usize>,
+    /// Whether the pause goal outranks that lower bound.
+    pub goal_outranks_minimum: bool,
     /// Bounds in bytes that the user chose, which outrank all but the lack of free regions.
     pub chosen_bytes: RangeInclusive<usize>,
     /// The percentage of the heap that eden and its survivors leave free, in case more survives than was predicted.
@@ -57,6 +58,7 @@ pub struct LargestThatFits {
     pub futile_ageing: Option<SampleSurvivors>,
     /// The *slow start*: the share of the heap that may survive from eden, which grows each time that it binds.
     /// A program builds its data first, and a large eden of live objects only makes one long pause of several.
+    /// A share of 1 never binds.
     pub surviving_share: f64,
 }
 
@@ -110,6 +112,9 @@ impl EdenSizing for LargestThatFits {
         let with_copies_in = |space: usize| largest(&|eden| eden + copies(eden) <= space);
         let beside_reserve = with_copies_in((free + uncommitted).saturating_sub(share(self.reserve_percent)));
         let surviving = (capacity as f64 * self.surviving_share) as usize;
+        let in_time = largest(&|eden| predictor.young_pause(eden, survivor_bytes) <= time);
+        let despite_goal =
+            if self.goal_outranks_minimum { 0 } else { beside_survivors(share(*self.percent.start())) };
         let limits = [
             (beside_survivors(share(*self.percent.end())), "the largest young size"),
             (beside_survivors(*self.chosen_bytes.end()), "the chosen young size"),
@@ -120,7 +125,7 @@ impl EdenSizing for LargestThatFits {
                 largest(&|eden| predictor.survivors(eden, 0) <= surviving).max(share(*self.percent.start())),
                 SLOW_START,
             ),
-            (largest(&|eden| predictor.young_pause(eden, survivor_bytes) <= time), PAUSE_GOAL),
+            (in_time.max(despite_goal), PAUSE_GOAL),
         ];
         let tightest = limits.into_iter().min_by_key(|&(bytes, _)| bytes / region_bytes).unwrap_or_default();
         let chosen = beside_survivors(*self.chosen_bytes.start()).min(free);
@@ -166,6 +171,7 @@ mod tests {
     fn sizing(chosen_bytes: RangeInclusive<usize>) -> LargestThatFits {
         LargestThatFits {
             percent: 5..=60,
+            goal_outranks_minimum: true,
             chosen_bytes,
             reserve_percent: 10,
             survivor_ratio: 8,
@@ -208,6 +214,8 @@ mod tests {
         let predictor = LinearCosts::trained(5, 50);
         assert_eq!(choose(0..=usize::MAX, ROOM, predictor), (7, "the pause goal"));
         assert_eq!(choose(64 * MB..=64 * MB, ROOM, predictor), (64, "the chosen young size"));
+        let mut floored = LargestThatFits { goal_outranks_minimum: false, ..sizing(0..=usize::MAX) };
+        assert_eq!(floored.choose(&ROOM, &predictor).regions, 50);
     }
 
     #[test]

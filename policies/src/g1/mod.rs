@@ -5,7 +5,7 @@
 //! | How long will a pause take? | [`PausePredictor`] | [`LinearCosts`] |
 //! | How large is eden? | [`EdenSizing`] | [`LargestThatFits`] |
 //! | When does marking start? | [`MarkingTrigger`] | [`StaticOccupancy`], [`AdaptiveOccupancy`] |
-//! | When must mutators help it? | [`Pacing`] | [`FinishInTime`] |
+//! | When must mutators help it? | [`Pacing`] | [`FinishInTime`], [`Unpaced`] |
 //! | Which old regions are evacuated, and when? | [`MixedSelection`] | [`GarbageFirst`] |
 //! | How much refinement may wait for a pause? | [`Refinement`] | [`ShareOfPause`] |
 //! | How large is the heap? | [`HeapSizing`] | [`TimeShareSizing`] |
@@ -21,7 +21,7 @@ mod trigger;
 pub use eden::{EdenSize, EdenSizing, LargestThatFits, Room, SampleSurvivors};
 pub use heap::{HeapSizing, TimeShareSizing};
 pub use mixed::{Allowance, Candidate, GarbageFirst, MixedSelection};
-pub use pacing::{FinishInTime, Pacing, Race};
+pub use pacing::{FinishInTime, Pacing, Race, Unpaced};
 pub use predictor::{LinearCosts, PausePredictor, Regional, Sample};
 pub use refinement::{Refinement, ShareOfPause};
 pub use trigger::{AdaptiveOccupancy, MarkingTrigger, StaticOccupancy};

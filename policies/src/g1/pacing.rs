@@ -22,6 +22,16 @@ pub trait Pacing: Send {
     fn record(&mut self, _race: &Race) {}
 }
 
+/// Mutators never help: a cycle that is too slow ends in a full collection.
+#[derive(Clone, Copy, Debug)]
+pub struct Unpaced;
+
+impl Pacing for Unpaced {
+    fn quota(&self, _: &Race) -> usize {
+        0
+    }
+}
+
 /// Spreads the remaining work over the pauses that the headroom will last for.
 #[derive(Clone, Copy, Debug)]
 pub struct FinishInTime {

@@ -60,6 +60,7 @@ pub trait PausePredictor: Send {
 pub struct LinearCosts {
     goal: Duration,
     share_of_goal: f64,
+    share_bounds: (f64, f64),
     eden_survival: Factor,
     survivor_survival: Factor,
     slots_per_eden_byte: Factor,
@@ -129,6 +130,7 @@ impl LinearCosts {
         Self {
             goal,
             share_of_goal: Self::SHARES_OF_GOAL.1,
+            share_bounds: Self::SHARES_OF_GOAL,
             eden_survival: factor(1.0),
             survivor_survival: factor(1.0),
             slots_per_eden_byte: factor(0.0),
@@ -137,6 +139,11 @@ impl LinearCosts {
             young_byte_nanos: factor(1.0),
             old_byte_nanos: factor(1.5),
         }
+    }
+
+    /// The same, but it always plans for the whole goal.
+    pub fn with_whole_goal(self) -> Self {
+        Self { share_of_goal: 1.0, share_bounds: (1.0, 1.0), ..self }
     }
 
     fn time(&self, bytes: usize, slots: usize, byte_nanos: &Factor) -> Duration {
@@ -166,7 +173,7 @@ impl PausePredictor for LinearCosts {
             self.old_byte_nanos.add_time(beyond_young.max(share), old, Self::LEAST_BYTES);
         }
 
-        let (least, most) = Self::SHARES_OF_GOAL;
+        let (least, most) = self.share_bounds;
         let change = if pause > self.goal { Self::AFTER_MISS } else { Self::AFTER_HIT };
         self.share_of_goal = (self.share_of_goal * change).clamp(least, most);
     }
@@ -260,5 +267,9 @@ mod tests {
         assert_eq!(predictor.budget(), Duration::from_millis(4));
         (0..500).for_each(|_| predictor.record(&Sample::young(1_000_000, 25)));
         assert_eq!(predictor.budget(), before);
+
+        let mut predictor = predictor.with_whole_goal();
+        predictor.record(&Sample::young(20_000_000, 100));
+        assert_eq!(predictor.budget(), Duration::from_millis(10));
     }
 }

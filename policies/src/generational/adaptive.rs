@@ -96,6 +96,12 @@ impl AdaptiveSizing {
         }
     }
 
+    /// The same, but a survivor space may grow to its largest size whatever that costs eden.
+    pub fn with_largest_survivors(self) -> Self {
+        let most = self.survivor_cap_bounds.1;
+        Self { survivor_cap: most, survivor_cap_bounds: (most, most), ..self }
+    }
+
     /// Room for what is expected to survive, as far as that is worth the loss to eden.
     fn survivor_size(&mut self, sizes: Sizes, outcome: &Outcome) -> usize {
         let turned_away = if outcome.overflowed { outcome.promoted } else { 0 };

@@ -15,28 +15,38 @@ pub trait PromotionForecast: Send {
 
 /// Expects the padded average of past promotions.
 #[derive(Clone, Copy, Debug)]
-pub struct PaddedPromotion(PaddedAverage);
+pub struct PaddedPromotion {
+    promoted: PaddedAverage,
+    restarts: bool,
+}
+
+impl PaddedPromotion {
+    /// If it `restarts`, a full collection starts the average afresh. Otherwise only young collections count.
+    pub fn new(restarts: bool) -> Self {
+        Self { promoted: PaddedAverage::BYTES, restarts }
+    }
+}
 
 impl Default for PaddedPromotion {
     fn default() -> Self {
-        Self(PaddedAverage::BYTES)
+        Self::new(true)
     }
 }
 
 impl PromotionForecast for PaddedPromotion {
     fn record(&mut self, outcome: &Outcome, survivor_capacity: usize) {
         if !outcome.full {
-            self.0.add(outcome.promoted as f64);
-        } else if !outcome.requested {
+            self.promoted.add(outcome.promoted as f64);
+        } else if self.restarts && !outcome.requested {
             // It shows what a young collection would have promoted. Starting afresh from that keeps a past
             // burst from ruling out young collections for long.
-            *self = Self::default();
-            self.0.add(outcome.promoted.saturating_sub(survivor_capacity) as f64);
+            self.promoted = PaddedAverage::BYTES;
+            self.promoted.add(outcome.promoted.saturating_sub(survivor_capacity) as f64);
         }
     }
 
     fn expected(&self, young_used: usize) -> usize {
-        young_used.min(self.0.padded() as usize)
+        young_used.min(self.promoted.padded() as usize)
     }
 }
 
@@ -54,5 +64,13 @@ mod tests {
         assert_eq!(forecast.expected(1000), 800);
         forecast.record(&Outcome { promoted: 130, ..Outcome::full(1, 1, 0) }, 100);
         assert_eq!(forecast.expected(1000), 30);
+    }
+
+    #[test]
+    fn without_restarts_a_full_collection_teaches_nothing() {
+        let mut forecast = PaddedPromotion::new(false);
+        forecast.record(&Outcome { promoted: 800, ..Outcome::young(1, 1) }, 100);
+        forecast.record(&Outcome { promoted: 130, ..Outcome::full(1, 1, 0) }, 100);
+        assert_eq!(forecast.expected(1000), 800);
     }
 }

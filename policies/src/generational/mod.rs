@@ -14,7 +14,7 @@ mod tenuring;
 use std::time::Duration;
 
 pub use adaptive::{AdaptiveSizing, Goals};
-pub use boundary::{Boundary, ShareFreeSpace};
+pub use boundary::{Boundary, FixedBoundary, ShareFreeSpace};
 pub use free_ratio::{FreeRatio, FreeRatioSizing};
 pub use guarantee::{PaddedPromotion, PromotionForecast};
 pub use mortality::WhileDying;

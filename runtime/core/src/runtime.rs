@@ -151,7 +151,11 @@ impl RuntimeBuilder<'_> {
     /// Reserves the heap and starts the collector.
     pub fn build(self) -> Result<Runtime, SetupError> {
         let Self { spec, options, mut observers, manual_steps, tick } = self;
+        let options = &options.for_collector(spec);
         let sizes @ HeapSizes { span, initial_bytes, width } = HeapSizes::choose(options)?;
+        options.settle(&flags::MAX_HEAP_SIZE, span.len());
+        options.settle(&flags::INITIAL_HEAP_SIZE, initial_bytes);
+        options.settle(&flags::USE_COMPRESSED_OOPS, width == crate::RefWidth::Narrow);
         let verifier = Verifier::new(options, span)?;
         observers.push(Arc::new(Log::open(options)?));
         let events = Arc::new(Events::new(observers, tick));

@@ -41,9 +41,6 @@ impl HeapSizes {
         let initial = initial.unwrap_or_else(|| (physical_memory() / 64).max(8 << 20));
         let span = Storage::span_for(max.next_multiple_of(PAGE));
         let fits = span.end.offset() <= NARROW_REACH;
-        if !fits && options.given(&flags::USE_COMPRESSED_OOPS) == Some(true) {
-            return Err(SetupError::conflict("-XX:+UseCompressedOops needs a maximum heap below 32g"));
-        }
         let width =
             if options.get(&flags::USE_COMPRESSED_OOPS) && fits { RefWidth::Narrow } else { RefWidth::Wide };
         Ok(Self { span, initial_bytes: initial.clamp(MIN_HEAP, max).next_multiple_of(PAGE), width })

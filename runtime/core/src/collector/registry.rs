@@ -38,6 +38,8 @@ pub struct CollectorSpec {
     pub selected_by: &'static [&'static str],
     /// The `-XX:` flags that it reads, beyond the runtime's.
     pub flags: Vec<&'static FlagSpec>,
+    /// Flags of related collectors that it does not read. One that is given has no effect, and is not unknown.
+    pub ignored_flags: Vec<&'static FlagSpec>,
     /// The tag sets of its log lines, such as "gc,sweep", beyond [`LOG_TAG_SETS`](crate::LOG_TAG_SETS).
     pub log_tags: Vec<&'static str>,
     /// For the checker: settings that make its rare paths common in a heap of under 1 MB. Each entry holds
@@ -59,6 +61,7 @@ impl CollectorSpec {
             bean_names: &["Young Generation", "Old Generation"],
             selected_by: &[],
             flags: Vec::new(),
+            ignored_flags: Vec::new(),
             log_tags: Vec::new(),
             check_settings: Vec::new(),
             build,
@@ -80,9 +83,18 @@ impl CollectorSpec {
         Self { selected_by, ..self }
     }
 
-    /// Adds to [`flags`](Self::flags).
+    /// Adds to [`flags`](Self::flags), in place of any with the same names. That is how a collector gives a flag
+    /// [a default of its own](FlagSpec).
     pub fn with_flags(mut self, flags: &[&'static FlagSpec]) -> Self {
+        self.flags.retain(|known| flags.iter().all(|flag| flag.name != known.name));
         self.flags.extend(flags);
+        self
+    }
+
+    /// Moves some of [`flags`](Self::flags) to [`ignored_flags`](Self::ignored_flags).
+    pub fn ignoring(mut self, flags: &[&'static FlagSpec]) -> Self {
+        self.flags.retain(|known| !flags.contains(known));
+        self.ignored_flags.extend(flags);
         self
     }
 
@@ -112,7 +124,7 @@ impl CollectorSpec {
     }
 
     /// Each combination of [`selected_by`](Self::selected_by), as names and values.
-    fn selectors(&self) -> impl Iterator<Item = Vec<(&'static str, bool)>> {
+    pub(crate) fn selectors(&self) -> impl Iterator<Item = Vec<(&'static str, bool)>> {
         let switch = |word: &'static str| (&word[1..], word.starts_with('+'));
         self.selected_by.iter().map(move |words| words.split_whitespace().map(switch).collect())
     }
@@ -161,6 +173,7 @@ impl Registry {
         let mut options = Options::new();
         for spec in &self.specs {
             options.declare(&spec.flags);
+            options.declare(&spec.ignored_flags);
             options.log.declare(&spec.log_tags);
             spec.selectors().flatten().for_each(|(name, _)| options.declare_selector(name));
         }

@@ -2,15 +2,16 @@
 
 crate::declare_flags! {
     pub ALL;
-    COLLECTOR: String = text("Collector"; "Selects a collector by name.");
-    MAX_HEAP_SIZE: usize = size("MaxHeapSize", 0; "The largest heap (`-Xmx`). Default: a quarter of memory.");
-    INITIAL_HEAP_SIZE: usize = size("InitialHeapSize", 0; "The first and least heap (`-Xms`). Default: 1/64 of memory.");
-    NEW_SIZE: usize = size("NewSize", 0; "The first and least young generation (`-Xmn`).");
-    MAX_NEW_SIZE: usize = size("MaxNewSize", 0; "The largest young generation (`-Xmn`).");
+    COLLECTOR: String = auto_text("Collector"; "Selects a collector by name. Auto: the one that the switches above select.");
+    CLASSIC_POLICIES: bool = switch("ClassicPolicies", false; "The textbook's decisions, and not our heuristics: each flag that has a classic value defaults to it.");
+    MAX_HEAP_SIZE: usize = auto_size("MaxHeapSize"; "The largest heap (`-Xmx`). Auto: a quarter of memory.");
+    INITIAL_HEAP_SIZE: usize = auto_size("InitialHeapSize"; "The first and least heap (`-Xms`). Auto: 1/64 of memory.");
+    NEW_SIZE: usize = auto_size("NewSize"; "The first and least young generation (`-Xmn`). Auto: the collector's choice.");
+    MAX_NEW_SIZE: usize = auto_size("MaxNewSize"; "The largest young generation (`-Xmn`). Auto: the collector's choice.");
     USE_COMPRESSED_OOPS: bool = switch("UseCompressedOops", true; "References take 32 bits where the heap allows.");
     USE_TRANSPARENT_HUGE_PAGES: bool = switch("UseTransparentHugePages", true; "Asks for huge pages for the heap.");
     USE_TLAB: bool = switch("UseTLAB", true; "Threads allocate from buffers of their own.");
-    TLAB_SIZE: usize = size("TLABSize", 0; "Fixes the size of those buffers. Default: it follows each thread's allocation.");
+    TLAB_SIZE: usize = auto_size("TLABSize"; "Fixes the size of the threads' allocation buffers. Auto: it follows each thread's allocation.");
     COLLECT_EVERY: usize = size("CollectEvery", 0; "Forces a collection each time a thread has allocated this much.");
     FORCED_FULL_INTERVAL: usize = number("ForcedFullInterval", 64, 0, u32::MAX; "Of that many forced collections one is full, and one starts a concurrent cycle. 0: none.");
     POISON_FREED_MEMORY: bool = switch("PoisonFreedMemory", false; "Overwrites freed memory, so that a stale reference fails at once.");

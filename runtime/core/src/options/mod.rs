@@ -2,14 +2,19 @@
 
 mod flag;
 pub mod flags;
+mod tables;
+mod values;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use flag::{Flag, FlagKind, FlagSpec, FlagValue};
+pub use tables::flag_tables;
 
+use self::values::{Given, Known};
 use crate::log::{self, LogConfig};
+
+/// The value that stands for a flag's default, whatever that is.
+const AUTO: &str = "auto";
 
 /// Why a runtime could not start.
 #[derive(Debug, thiserror::Error)]
@@ -56,28 +61,6 @@ pub fn parse_size(text: &str) -> Option<usize> {
     digits.parse::<i64>().ok()?.checked_mul(1 << shift).map(|bytes| bytes as usize)
 }
 
-#[derive(Clone, Debug)]
-struct Given {
-    /// The argument as the user wrote it. Several flags may share one.
-    argument: Arc<str>,
-    number: i64,
-    text: String,
-}
-
-#[derive(Debug)]
-struct Known {
-    spec: FlagSpec,
-    selects_collector: bool,
-    given: Option<Given>,
-    read: AtomicBool,
-}
-
-impl Clone for Known {
-    fn clone(&self) -> Self {
-        Self { given: self.given.clone(), read: AtomicBool::new(self.read.load(Ordering::Relaxed)), ..*self }
-    }
-}
-
 /// Declared flags, and the values given for them. A later value replaces an earlier one.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -104,8 +87,7 @@ impl Options {
     /// Makes more flags known.
     pub fn declare(&mut self, specs: &[&FlagSpec]) {
         for &&spec in specs {
-            let known = Known { spec, selects_collector: false, given: None, read: AtomicBool::new(false) };
-            self.flags.entry(spec.name).or_insert(known);
+            self.flags.entry(spec.name).or_insert_with(|| Known::new(spec));
         }
     }
 
@@ -133,7 +115,7 @@ impl Options {
                 let invalid = || SetupError::Option(format!("Invalid {what} size: {argument}\n{advice}"));
                 let number = parse_size(size).ok_or_else(invalid)? as i64;
                 let given = Given { argument: argument.into(), number, text: String::new() };
-                flags.iter().for_each(|flag| self.give(flag.spec.name, given.clone()));
+                flags.iter().for_each(|flag| self.give(flag.spec.name, Some(given.clone())));
                 return Ok(true);
             }
         }
@@ -165,6 +147,11 @@ impl Options {
                 hint.unwrap_or_default()
             )));
         };
+        // The collector is not known yet, and any flag may be `auto` under it. Other text is taken as it is.
+        if sign.is_none() && value == Some(AUTO) && (spec.is_auto || spec.kind != FlagKind::Text) {
+            self.give(spec.name, None);
+            return Ok(());
+        }
         let number = match (spec.kind, sign, value) {
             (FlagKind::Switch, Some(on), None) => Some(i64::from(on)),
             (FlagKind::Text, None, Some(_)) => Some(0),
@@ -186,40 +173,13 @@ impl Options {
             };
             SetupError::Option(format!("Improperly specified VM option '{bare}'\nWrite {form}"))
         })?;
-        self.give(
-            spec.name,
-            Given { argument: argument.into(), number, text: value.unwrap_or("").to_owned() },
-        );
+        let text = value.filter(|_| spec.kind == FlagKind::Text).unwrap_or("").to_owned();
+        self.give(spec.name, Some(Given { argument: argument.into(), number, text }));
         Ok(())
     }
 
-    fn give(&mut self, name: &'static str, given: Given) {
-        self.flags.entry(name).and_modify(|known| known.given = Some(given));
-    }
-
-    /// A flag's value, if the user gave one. This marks the flag as having an effect.
-    pub fn given<T: FlagValue>(&self, flag: &Flag<T>) -> Option<T> {
-        let known = self.flags.get(flag.spec.name);
-        let known = known.unwrap_or_else(|| panic!("flag {} is read but not declared", flag.spec.name));
-        known.read.store(true, Ordering::Relaxed);
-        known.given.as_ref().map(|given| T::convert(given.number, &given.text))
-    }
-
-    /// A flag's value, or its default. This marks the flag as having an effect.
-    pub fn get<T: FlagValue>(&self, flag: &Flag<T>) -> T {
-        self.given(flag).unwrap_or_else(|| T::convert(flag.spec.default, ""))
-    }
-
-    /// A flag's value as text, and whether the user gave it. This does not mark it as having an effect.
-    pub fn show(&self, name: &str) -> Option<(String, bool)> {
-        let Known { spec, given, .. } = self.flags.get(name)?;
-        let (number, text) = given.as_ref().map_or((spec.default, ""), |given| (given.number, &given.text));
-        let value = match spec.kind {
-            FlagKind::Switch => (number != 0).to_string(),
-            FlagKind::Text => text.to_owned(),
-            FlagKind::Number { .. } | FlagKind::Size => number.to_string(),
-        };
-        Some((value, given.is_some()))
+    fn give(&mut self, name: &'static str, given: Option<Given>) {
+        self.flags.entry(name).and_modify(|known| known.given = given);
     }
 
     /// The collector-selecting switches that were given.
@@ -233,8 +193,7 @@ impl Options {
     pub fn unread(&self) -> Vec<&str> {
         let arguments = |read: bool| {
             let flags = self.flags.values();
-            let flags = flags
-                .filter(move |known| (known.selects_collector || known.read.load(Ordering::Relaxed)) == read);
+            let flags = flags.filter(move |known| (known.selects_collector || known.is_read()) == read);
             flags.filter_map(|known| Some(&*known.given.as_ref()?.argument))
         };
         let mut unread: Vec<_> =

@@ -17,7 +17,7 @@ use crate::vm::vm;
 gclab_core::declare_flags! {
     pub FLAGS;
     METASPACE_SIZE: usize = size("MetaspaceSize", 21 << 20; "The class metadata at which a collection first tries to unload classes.");
-    MAX_METASPACE_SIZE: usize = size("MaxMetaspaceSize", i64::MAX as usize; "The most class metadata. Default: no limit.");
+    MAX_METASPACE_SIZE: usize = auto_size("MaxMetaspaceSize"; "The most class metadata. Auto: no limit.");
 }
 
 /// The limits on metadata, in bytes.
@@ -29,7 +29,10 @@ pub struct MetaspaceLimits {
 
 impl MetaspaceLimits {
     pub fn from(options: &Options) -> Self {
-        Self { first_threshold: options.get(&METASPACE_SIZE), max: options.get(&MAX_METASPACE_SIZE) }
+        Self {
+            first_threshold: options.get(&METASPACE_SIZE),
+            max: options.get_or(&MAX_METASPACE_SIZE, i64::MAX as usize),
+        }
     }
 }
 

@@ -9,8 +9,8 @@ const STACK_KILOBYTES: (usize, usize) = (136, 1 << 20);
 gclab_core::declare_flags! {
     pub ALL;
     THREAD_STACK_SIZE: usize = number("ThreadStackSize", 1024, 0, 1 << 20; "A Java thread's stack, in kilobytes (`-Xss`).");
-    EXIT_ON_OUT_OF_MEMORY: bool = switch("ExitOnOutOfMemoryError", false; "A full heap ends the process, with status 3. Default: on under a collector that frees nothing.");
-    MAX_DIRECT_MEMORY_SIZE: usize = size("MaxDirectMemorySize", 0; "The most memory in direct buffers. Default: the largest heap.");
+    EXIT_ON_OUT_OF_MEMORY: bool = auto_switch("ExitOnOutOfMemoryError"; "A full heap ends the process, with status 3. Auto: on under a collector that frees nothing.");
+    MAX_DIRECT_MEMORY_SIZE: usize = auto_size("MaxDirectMemorySize"; "The most memory in direct buffers. Auto: the largest heap.");
     CLASS_UNLOADING: bool = switch("ClassUnloading", true; "Unloads the classes of unreachable loaders (`-Xnoclassgc` turns it off).");
     VERIFY_USER_CLASSES: bool = switch("BytecodeVerificationRemote", true; "Verifies classes from outside the JDK (`-Xverify`).");
     VERIFY_JDK_CLASSES: bool = switch("BytecodeVerificationLocal", false; "Verifies the JDK's own classes (`-Xverify:all`).");

@@ -12,7 +12,7 @@ const ORIGIN: &str = "com/sun/management/VMOption$Origin";
 
 /// A flag's value, and whether the user gave it. Libraries that estimate sizes rely on those that are worked out.
 fn value_of(name: &str) -> Option<(String, bool)> {
-    let (value, given) = state().options.show(name)?;
+    let (value, given) = (state().options.effective(name)?, state().options.is_given(name));
     let (heap, spec) = (vm().heap(), vm().runtime.spec());
     let selects = |words: &&str| words.split_whitespace().any(|word| word.strip_prefix('+') == Some(name));
     let actual = match name {
