@@ -2,7 +2,7 @@
 
 use crate::heap::Storage;
 use crate::options::flags;
-use crate::platform::physical_memory;
+use crate::platform::{MappingLimits, physical_memory};
 use crate::{Header, Options, PAGE, RefWidth, SetupError, Span, WORD};
 
 /// The smallest heap.
@@ -11,6 +11,17 @@ pub const MIN_HEAP: usize = 64 << 10;
 pub const MAX_HEAP: usize = Header::REACH / 2;
 /// How far a 32-bit reference reaches.
 const NARROW_REACH: usize = WORD << u32::BITS;
+
+/// About how much address space a process takes whatever its heap: the tables of shapes, the JDK's module image,
+/// libraries and the first threads.
+const FIXED_ADDRESS_SPACE: usize = 1 << 30;
+
+/// A quarter of the memory that the process may use. That leaves room for side tables, compiled code and stacks.
+fn default_max_heap(memory: usize, limits: MappingLimits) -> usize {
+    let address_space = limits.address_space.map(|limit| limit.saturating_sub(FIXED_ADDRESS_SPACE));
+    let usable = address_space.into_iter().chain(limits.data).fold(memory, usize::min);
+    (usable / 4).next_multiple_of(2 << 20).max(8 << 20)
+}
 
 pub(crate) struct HeapSizes {
     pub(crate) span: Span,
@@ -22,8 +33,9 @@ impl HeapSizes {
     pub(crate) fn choose(options: &Options) -> Result<Self, SetupError> {
         let initial = options.given(&flags::INITIAL_HEAP_SIZE).filter(|&bytes| bytes != 0);
         let max = options.given(&flags::MAX_HEAP_SIZE);
-        let max = max
-            .unwrap_or_else(|| (physical_memory() / 4).next_multiple_of(2 << 20).max(initial.unwrap_or(0)));
+        let max = max.unwrap_or_else(|| {
+            default_max_heap(physical_memory(), MappingLimits::get()).max(initial.unwrap_or(0))
+        });
         if max < MIN_HEAP {
             let advice = "the least is 64k; sizes end in k, m or g";
             return Err(SetupError::conflict(format!("Too small maximum heap: {max} bytes ({advice})")));

@@ -3,9 +3,11 @@
 use std::io;
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
-use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 
 use memmap2::{Advice, MmapOptions, MmapRaw, UncheckedAdvice};
+
+use crate::platform::{self, MappingLimits};
 
 /// Bytes in a page.
 pub const PAGE: usize = 4 << 10;
@@ -53,10 +55,25 @@ impl<T: Atomics> SideTable<T> {
         Ok(table)
     }
 
+    /// Like [`new`](Self::new), for tables of which little is touched, such as stacks. They never get huge pages,
+    /// even where the system hands those out unasked.
+    pub fn sparse(len: usize) -> io::Result<Self> {
+        let table = Self::new(len)?;
+        // A kernel that refuses the advice has no huge pages.
+        let _ = table.map.advise(Advice::NoHugePage);
+        Ok(table)
+    }
+
     fn aligned(len: usize, alignment: usize) -> io::Result<Self> {
+        Self::mapped_by(len, alignment, |bytes| {
+            MmapOptions::new().len(bytes).no_reserve_swap().map_anon().map(MmapRaw::from)
+        })
+    }
+
+    fn mapped_by(len: usize, alignment: usize, map: fn(usize) -> io::Result<MmapRaw>) -> io::Result<Self> {
         let bytes = len.checked_mul(size_of::<T>()).and_then(|bytes| bytes.checked_add(alignment));
         let bytes = bytes.ok_or(io::ErrorKind::OutOfMemory)?;
-        let map = MmapRaw::from(MmapOptions::new().len(bytes).no_reserve_swap().map_anon()?);
+        let map = map(bytes).map_err(|refusal| MappingLimits::get().explain(refusal, bytes))?;
         let skip = map.as_ptr().align_offset(alignment);
         Ok(Self { map, skip, len, elements: PhantomData })
     }
@@ -116,5 +133,67 @@ impl<T: Atomics> Deref for SideTable<T> {
 impl<T: Atomics> std::fmt::Debug for SideTable<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "SideTable({} elements)", self.len)
+    }
+}
+
+/// A [`SideTable`] that is filled from its start, and has room for far more than most programs use. `ulimit -d`
+/// counts only the part that it has [grown to](Self::grow_to). The rest reads as zero, and a write there ends
+/// the process.
+pub struct GrowingTable<T: Atomics> {
+    table: SideTable<T>,
+    writable_bytes: AtomicUsize,
+}
+
+impl<T: Atomics> GrowingTable<T> {
+    /// How many bytes become writable at a time.
+    const STEP: usize = 1 << 20;
+
+    /// Reserves `len` zeroed elements.
+    pub fn new(len: usize) -> io::Result<Self> {
+        let table = SideTable::mapped_by(len, PAGE, platform::map_read_only)?;
+        let growing = Self { table, writable_bytes: AtomicUsize::new(0) };
+        growing.make_writable(1).map(|()| growing)
+    }
+
+    /// Lets the first `len` elements be written. Like a `Vec`, it panics if the system has no more memory.
+    pub fn grow_to(&self, len: usize) {
+        self.make_writable(len * size_of::<T>()).unwrap_or_else(|error| panic!("{error}"));
+    }
+
+    fn make_writable(&self, bytes: usize) -> io::Result<()> {
+        if bytes <= self.writable_bytes.load(Ordering::Acquire) {
+            return Ok(());
+        }
+        let bytes = bytes.next_multiple_of(Self::STEP).min(self.table.map.len());
+        // SAFETY: the range is the start of the table's own mapping. Threads that race here only repeat the work.
+        unsafe { platform::make_writable(self.table.map.as_mut_ptr(), bytes) }
+            .map_err(|refusal| MappingLimits::get().explain(refusal, Self::STEP))?;
+        self.writable_bytes.fetch_max(bytes, Ordering::Release);
+        Ok(())
+    }
+}
+
+impl<T: Atomics> Deref for GrowingTable<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.table
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_growing_table_reads_as_zero_and_takes_writes_as_far_as_it_has_grown() {
+        let table = GrowingTable::<AtomicU64>::new(1 << 20).unwrap();
+        for index in [0, 1 << 17, 1 << 19, table.len() - 1] {
+            assert_eq!(table[index].load(Ordering::Relaxed), 0);
+            table.grow_to(index + 1);
+            table[index].store(7, Ordering::Relaxed);
+        }
+        assert_eq!(table.iter().map(|element| element.load(Ordering::Relaxed)).sum::<u64>(), 28);
     }
 }

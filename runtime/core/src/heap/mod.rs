@@ -22,7 +22,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 pub use address::{Address, ObjRef, Span, WORD};
 pub use header::{Header, MAX_AGE};
-pub use mapping::{Atomics, HUGE_PAGE, PAGE, SideTable};
+pub use mapping::{Atomics, GrowingTable, HUGE_PAGE, PAGE, SideTable};
 pub use memory::{Memory, Scalar, Window};
 pub use prefault::Prefault;
 pub use shape::{Fields, Layout, Shape, ShapeError, ShapeId, Strength};

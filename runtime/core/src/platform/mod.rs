@@ -1,6 +1,11 @@
 //! All that is tied to Linux or to x86-64.
 
+mod cgroup;
+mod limits;
+
 use std::time::Duration;
+
+pub use limits::{MappingLimits, machine_processors, physical_memory, processors};
 
 /// Starts to fetch the cache line at `pointer`, which need not be valid.
 #[inline(always)]
@@ -92,28 +97,8 @@ pub fn thread_cpu_time() -> Duration {
     clock(libc::CLOCK_THREAD_CPUTIME_ID)
 }
 
-/// The bytes of memory that this process may use: the machine's, or its control group's limit.
-pub fn physical_memory() -> usize {
-    // SAFETY: `sysconf` has no preconditions.
-    let machine = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-    let limit = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
-    limit.and_then(|text| text.trim().parse().ok()).map_or(machine, |limit| machine.min(limit))
-}
-
-/// The processors that this process may use.
-pub fn processors() -> usize {
-    static COUNT: std::sync::LazyLock<usize> = std::sync::LazyLock::new(num_cpus::get);
-    *COUNT
-}
-
-/// The processors that the machine has.
-pub(crate) fn machine_processors() -> usize {
-    // SAFETY: `sysconf` has no preconditions.
-    unsafe { libc::sysconf(libc::_SC_NPROCESSORS_CONF) as usize }
-}
-
 /// The reading of the clock that never goes back.
-pub(crate) fn monotonic_time() -> Duration {
+pub fn monotonic_time() -> Duration {
     clock(libc::CLOCK_MONOTONIC)
 }
 
@@ -126,6 +111,25 @@ pub(crate) fn user_and_system_time() -> [Duration; 2] {
         usage
     };
     [usage.ru_utime, usage.ru_stime].map(|time| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000))
+}
+
+/// Allows writes to `bytes` bytes of a mapping, from the page at `start`.
+///
+/// # Safety
+/// The range must lie in a private mapping that the caller owns.
+pub(crate) unsafe fn make_writable(start: *mut u8, bytes: usize) -> std::io::Result<()> {
+    // SAFETY: by the caller's promise.
+    let status = unsafe { libc::mprotect(start.cast(), bytes, libc::PROT_READ | libc::PROT_WRITE) };
+    if status == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) }
+}
+
+/// Reserves `bytes` bytes of zeroes that can only be read. Unlike `memmap2`'s, the mapping is never writable on
+/// the way, so `ulimit -d` does not count it.
+pub(crate) fn map_read_only(bytes: usize) -> std::io::Result<memmap2::MmapRaw> {
+    let zeroes = std::fs::File::open("/dev/zero")?;
+    // SAFETY: the mapping is private, and nothing can change what this file holds.
+    let map = unsafe { memmap2::MmapOptions::new().len(bytes).no_reserve_swap().map_copy_read_only(&zeroes) };
+    map.map(Into::into)
 }
 
 /// The kernel's number for the calling thread.
