@@ -51,15 +51,30 @@ enum Command {
 /// own must call this with the same registry every time. To run Java, its `build.rs` must call
 /// `gclab_link::stand_in_for_libjvm`.
 pub fn main(registry: Registry) -> ExitCode {
-    let mut arguments = std::env::args_os().skip(1);
     // HotSpot's options are not clap's, and the JVM should start without building a parser.
-    if arguments.next().is_some_and(|command| command == "java") {
-        gclab_jvm::main(&registry, arguments.collect(), Vec::new());
+    if let Some(arguments) = java_arguments() {
+        gclab_jvm::main(&registry, arguments, Vec::new());
     }
     dispatch(Cli::parse().command, &registry).unwrap_or_else(|error| {
         eprintln!("gclab: {}", crate::text::printable(&format!("{error:#}")));
         ExitCode::FAILURE
     })
+}
+
+/// The arguments for the JVM, if that is what the command line asks for.
+///
+/// A program may follow the link `java.home/bin/java` to this executable before it starts a child, and so lose the
+/// name `java`. Its command line then begins with an option that is not one of gclab's own.
+fn java_arguments() -> Option<Vec<std::ffi::OsString>> {
+    let mut arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    if gclab_jvm::invoked_as_java() {
+        return Some(arguments);
+    }
+    match &*arguments.first()?.to_string_lossy() {
+        "java" => Some(arguments.split_off(1)),
+        "-h" | "--help" | "-V" | "--version" => None,
+        first => first.starts_with(['-', '@']).then_some(arguments),
+    }
 }
 
 fn dispatch(command: Command, registry: &Registry) -> Result<ExitCode> {

@@ -4,6 +4,7 @@ mod bad_input;
 mod browser;
 mod compare;
 mod java;
+mod launcher;
 mod mutator_view;
 mod stored;
 mod support;

@@ -14,9 +14,11 @@ mod launcher;
 mod loader;
 mod management;
 mod natives;
+mod platform;
 mod reflect;
+mod stderr;
 mod strings;
 mod thread;
 mod vm;
 
-pub use launcher::{LaunchError, find_jdk, main, validate};
+pub use launcher::{LaunchError, find_jdk, invoked_as_java, main, validate};

@@ -1,9 +1,10 @@
 //! The one virtual machine of this process.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use gclab_core::{Heap, Runtime, ShapeId, SideTable};
+use gclab_core::{GrowingTable, Heap, Runtime, ShapeId};
 
 use crate::class::{Class, Metaspace, MetaspaceLimits, Primitives};
 use crate::compiler::{self, Compilation};
@@ -18,7 +19,11 @@ use crate::thread::{Preallocated, Threads};
 #[derive(Clone, Debug)]
 pub struct Config {
     /// The JDK's top folder.
-    pub java_home: PathBuf,
+    pub jdk: PathBuf,
+    /// The folder that `java.home` names, whose `bin/java` is this executable, or why there is none.
+    pub home: Result<PathBuf, String>,
+    /// The arguments of the `java` command, as given.
+    pub command_line: Vec<OsString>,
     /// System properties, the machine's own and then the user's.
     pub properties: Vec<(String, String)>,
     /// The options as given, which `RuntimeMXBean` reports.
@@ -68,7 +73,7 @@ pub struct Vm {
     pub primitives: Late<Primitives>,
     pub preallocated: Late<Preallocated>,
     /// The class of each shape's instances, as an address.
-    classes: SideTable<AtomicUsize>,
+    classes: GrowingTable<AtomicUsize>,
 }
 
 static VM: Late<Vm> = Late::new();
@@ -101,7 +106,7 @@ impl Vm {
             basics: Late::new(),
             primitives: Late::new(),
             preallocated: Late::new(),
-            classes: SideTable::new(ShapeId::COUNT)?,
+            classes: GrowingTable::new(ShapeId::COUNT)?,
         });
         Ok(vm())
     }
@@ -112,11 +117,13 @@ impl Vm {
 
     /// Records the class of a shape's instances.
     pub fn bind_shape(&self, shape: ShapeId, class: &'static Class) {
+        self.classes.grow_to(shape.index() + 1);
         self.classes[shape.index()].store(class.address(), Ordering::Release);
     }
 
     /// Gives up the shape of a class that is gone, or of its mirror.
     pub fn retire_shape(&self, shape: ShapeId) {
+        self.classes.grow_to(shape.index() + 1);
         self.classes[shape.index()].store(0, Ordering::Release);
         self.runtime.retire(shape);
     }

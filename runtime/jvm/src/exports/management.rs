@@ -15,7 +15,7 @@ extern "C" fn version() -> usize {
 }
 
 extern "C" fn lacking() -> usize {
-    refuse("this part of HotSpot's management interface")
+    refuse("HotSpot's internal management interface")
 }
 
 static TABLE: [Function; FUNCTIONS] = {

@@ -6,6 +6,7 @@ use std::os::fd::IntoRawFd;
 use std::sync::atomic::{AtomicI32, Ordering};
 
 use crate::jni::{self, Text};
+use crate::stderr::tell;
 use crate::thread::Thread;
 
 /// What `jdk.internal.misc.Signal` passes for a handler of its own, and what it takes for a refusal.
@@ -75,7 +76,7 @@ pub fn serve(mut signals: PipeReader) -> ! {
         let signal = next();
         match jni::attach_service("Signal Dispatcher") {
             Some(t) => break (t, signal),
-            None => eprintln!("warning: there is no memory to handle signal {signal}"),
+            None => tell!("warning: there is no memory to handle signal {signal}"),
         }
     };
     loop {
@@ -88,7 +89,7 @@ fn dispatch(t: &mut Thread, signal: c_int) {
     if signal == libc::SIGQUIT {
         crate::management::print_thread_dump(t);
     } else if t.call_static("jdk/internal/misc/Signal", "dispatch", "(I)V", &[signal.into()]).is_err() {
-        eprintln!("warning: signal {signal} could not be handled: {}", t.describe_exception(t.catch()));
+        tell!("warning: signal {signal} could not be handled: {}", t.describe_exception(t.catch()));
     }
 }
 

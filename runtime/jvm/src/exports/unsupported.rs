@@ -1,12 +1,21 @@
-//! The imports that the machine does not implement. Each throws an error that names it.
+//! The imports that the machine does not implement. Each throws an exception that names it.
+//!
+//! Nearly all back a Java method that has a built-in, or serve `libverify`, which is never loaded. The rest belong to
+//! class data sharing and the JMX agent, which cannot be turned on.
 
 use crate::jni::Env;
 
 /// Throws, and returns null or zero to C.
 pub fn refuse(function: &str) -> usize {
-    let message = format!("gclab does not support {function}");
-    let env = Env::current().unwrap_or_else(|| panic!("{message}"));
-    env.run(|t| Err::<(), _>(t.throw("java/lang/UnsatisfiedLinkError", &message)));
+    let Some(env) = Env::current() else {
+        // Only a thread of a library's own can get here, and it has no way to receive an exception.
+        crate::stderr::tell!("warning: gclab does not support {function}");
+        return 0;
+    };
+    env.run(|t| {
+        let caller = t.stack.activations().next().map(|frame| format!(", which '{}' needs", frame.method));
+        Err::<(), _>(crate::natives::refuse(t, &format!("{function}{}", caller.unwrap_or_default())))
+    });
     0
 }
 
@@ -53,7 +62,7 @@ unsupported! {
     JVM_InitStackTraceElement JVM_InitStackTraceElementArray JVM_InitializeFromArchive JVM_InternString
     JVM_Interrupt JVM_InvokeMethod JVM_IsArrayClass JVM_IsCDSDumpingEnabled JVM_IsConstructorIx
     JVM_IsDumpingClassList JVM_IsHiddenClass JVM_IsInterface JVM_IsPrimitiveClass JVM_IsRecord
-    JVM_IsSameClassPackage JVM_IsSharingEnabled JVM_IsVMGeneratedMethodIx JVM_LatestUserDefinedLoader
+    JVM_IsSameClassPackage JVM_IsSharingEnabled JVM_IsThreadAlive JVM_IsVMGeneratedMethodIx JVM_LatestUserDefinedLoader
     JVM_LogLambdaFormInvoker JVM_LookupDefineClass JVM_LookupLambdaProxyClassFromArchive JVM_MaxMemory
     JVM_MaxObjectInspectionAge JVM_MoreStackWalk JVM_NewArray JVM_NewInstanceFromConstructor
     JVM_NewMultiArray JVM_PhantomReferenceRefersTo JVM_ReferenceClear JVM_ReferenceRefersTo

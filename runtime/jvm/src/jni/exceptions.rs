@@ -2,12 +2,13 @@
 
 use super::environment::Status;
 use super::{Env, Object, Text};
+use crate::stderr::tell;
 use crate::thread::Thread;
 
 /// Ends the process, because native code has failed or has broken a rule of JNI.
 pub fn misuse(t: &Thread, problem: &str) -> ! {
-    eprintln!("FATAL ERROR in native method: {problem}");
-    t.stack.activations().for_each(|frame| eprintln!("\tat {}.{}", frame.method.class, frame.method.name));
+    tell!("FATAL ERROR in native method: {problem}");
+    t.stack.activations().for_each(|frame| tell!("\tat {}.{}", frame.method.class, frame.method.name));
     std::process::abort()
 }
 
@@ -52,9 +53,9 @@ pub extern "C" fn describe(env: Env) {
         t.scope(|t| {
             if t.check_pending().is_err() {
                 let exception = t.catch();
-                eprint!("Exception in thread \"{}\" ", t.name());
+                crate::stderr::write(format_args!("Exception in thread \"{}\" ", t.name()));
                 if t.call_virtual(exception, "printStackTrace", "()V", &[]).is_err() {
-                    eprintln!(". Uncaught exception of type {}.", t.class_of(t.catch()));
+                    tell!(". Uncaught exception of type {}.", t.class_of(t.catch()));
                 }
             }
         });

@@ -1,12 +1,12 @@
 //! The invocation interface, through which a native thread becomes a Java thread.
 
-use std::mem::MaybeUninit;
 use std::sync::LazyLock;
 
 use jni_sys::{JNI_EDETACHED, JNI_ENOMEM, JNI_ERR, JNI_EVERSION, JNI_OK};
 
 use super::table::addresses;
 use super::{Buffer, Env, Object, Text};
+use crate::platform;
 use crate::thread::{Ref, Result, Thread};
 use crate::vm::vm;
 
@@ -60,20 +60,6 @@ extern "C" fn JNI_GetCreatedJavaVMs(into: Buffer<Machine>, room: i32, count: Buf
     JNI_OK
 }
 
-/// How much of the calling thread's native stack is left.
-fn native_stack_room() -> Option<usize> {
-    let (mut attributes, mut lowest, mut size) = (MaybeUninit::uninit(), std::ptr::null_mut(), 0);
-    // SAFETY: the attributes are used only once the first call has filled them in.
-    unsafe {
-        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) != 0 {
-            return None;
-        }
-        libc::pthread_attr_getstack(attributes.as_ptr(), &mut lowest, &mut size);
-        libc::pthread_attr_destroy(attributes.as_mut_ptr());
-    }
-    (&raw const size).addr().checked_sub(lowest.addr())
-}
-
 /// Makes the calling thread a Java thread, in the group that `group` picks given the main one. It fails for
 /// want of memory.
 fn attach(
@@ -81,7 +67,7 @@ fn attach(
     daemon: bool,
     group: impl FnOnce(&mut Thread, Ref) -> Result<Ref>,
 ) -> Option<Box<Thread>> {
-    let mut t = Thread::attach(vm().config.stack_bytes, native_stack_room()?).ok()?;
+    let mut t = Thread::attach(vm().config.stack_bytes, platform::native_stack_room()?).ok()?;
     let adopted = t.scope(|t| {
         let group = group(t, t.main_thread_group())?;
         t.adopt_as_java_thread(group, name, daemon)

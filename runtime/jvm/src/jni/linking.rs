@@ -16,7 +16,7 @@ use crate::vm::vm;
 
 /// The handle of `libjava`, which the class library needs before it can load anything.
 static LIBJAVA: LazyLock<usize> = LazyLock::new(|| {
-    let library = open_library(vm().config.java_home.join("lib/libjava.so").as_os_str());
+    let library = open_library(vm().config.jdk.join("lib/libjava.so").as_os_str());
     library.unwrap_or_else(|error| crate::boot::fail(&error)).expose_provenance()
 });
 

@@ -230,12 +230,14 @@ impl Command {
     }
 
     fn machine_option(&mut self, argument: String) -> Result<(), LaunchError> {
-        // The machine never shares class data.
-        let always_so = matches!(&*argument, "-Xshare:off" | "-Xshare:auto");
-        if let Some(refusal) = refusals::lacking(&argument).filter(|_| !always_so) {
+        // The machine never shares class data, and never dumps the heap.
+        let always_so =
+            matches!(&*argument, "-Xshare:off" | "-Xshare:auto" | "-XX:-HeapDumpOnOutOfMemoryError");
+        if let Some(warning) = refusals::ignored(&argument) {
+            self.notices.push(warning);
+        } else if let Some(refusal) = refusals::lacking(&argument).filter(|_| !always_so) {
             return Err(LaunchError::option(refusal));
-        }
-        if let Some(property) = argument.strip_prefix("-D") {
+        } else if let Some(property) = argument.strip_prefix("-D") {
             let (key, value) = property.split_once('=').unwrap_or((property, ""));
             self.set(key, value);
         } else if let Some(flags) = flags::aliases(&argument)? {

@@ -1,19 +1,35 @@
 //! Finding the JDK whose class library the machine runs.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::LaunchError;
+use super::{LaunchError, home};
 
 /// The release whose classes and native libraries the machine knows.
 pub const RELEASE: &str = "17";
 
-/// `home` without symbolic links if it is a JDK of the right release, or else what is wrong with it.
+/// What follows `key` on a line of `text`.
+fn value_of(text: &str, key: &str) -> Option<String> {
+    text.lines().find_map(|line| line.strip_prefix(key)).map(|value| value.trim().trim_matches('"').into())
+}
+
+/// A JDK's version. Some packages lack the `release` file, but each since Java 9 has a jar that tells the same.
+fn version_of(home: &Path) -> Option<String> {
+    if let Ok(release) = std::fs::read_to_string(home.join("release")) {
+        return value_of(&release, "JAVA_VERSION=");
+    }
+    let mut jar = zip::ZipArchive::new(File::open(home.join("lib/jrt-fs.jar")).ok()?).ok()?;
+    let manifest = std::io::read_to_string(jar.by_name("META-INF/MANIFEST.MF").ok()?).ok()?;
+    value_of(&manifest, "Implementation-Version:")
+}
+
+/// The JDK that `home` is or stands for, without symbolic links, if it is of the right release. Otherwise, what is
+/// wrong with it.
 fn check(home: &Path) -> Result<PathBuf, String> {
     let problem = |problem: &str| format!("{} {problem}", home.display());
-    let home = home.canonicalize().map_err(|_| problem("does not exist"))?;
-    let release = std::fs::read_to_string(home.join("release")).map_err(|_| problem("is not a JDK"))?;
-    let version = release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION="));
-    let version = version.ok_or_else(|| problem("is not a JDK"))?.trim().trim_matches('"');
+    let jdk = home::jdk_behind(home);
+    let home = jdk.as_deref().unwrap_or(home).canonicalize().map_err(|_| problem("does not exist"))?;
+    let version = version_of(&home).ok_or_else(|| problem("is not a JDK"))?;
     if version.split(|c: char| !c.is_ascii_digit()).next() != Some(RELEASE) {
         return Err(problem(&format!("is Java {version}")));
     }
@@ -24,8 +40,8 @@ fn check(home: &Path) -> Result<PathBuf, String> {
     }
 }
 
-/// The top folder of OpenJDK 17: `given`, or else the first that is of that release among `JAVA_HOME` and each
-/// `java` on `PATH`.
+/// The top folder of OpenJDK 17: `given`, or else the first that is of that release among the JDK of the home
+/// that this process was started from, `JAVA_HOME` and each `java` on `PATH`.
 pub fn find_jdk(given: Option<&Path>) -> Result<PathBuf, LaunchError> {
     if let Some(given) = given {
         return check(given).map_err(|problem| {
@@ -37,7 +53,7 @@ pub fn find_jdk(given: Option<&Path>) -> Result<PathBuf, LaunchError> {
     let on_path = std::env::split_paths(&path)
         .filter_map(|folder| Some(folder.join("java").canonicalize().ok()?.ancestors().nth(2)?.to_owned()));
     let mut passed_over = Vec::new();
-    for home in java_home.into_iter().chain(on_path) {
+    for home in home::started_from().into_iter().chain(java_home).chain(on_path) {
         match check(&home) {
             Ok(home) => return Ok(home),
             Err(problem) if !passed_over.contains(&problem) => passed_over.push(problem),

@@ -5,6 +5,7 @@ mod class_path;
 mod command;
 mod flags;
 mod help;
+mod home;
 mod jdk;
 mod program;
 mod properties;
@@ -12,15 +13,20 @@ mod refusals;
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::path::Path;
 use std::sync::Arc;
 
 use command::Command;
+use gclab_core::platform::MappingLimits;
 use gclab_core::{Observer, Options, Registry, SetupError};
+use home::Home;
 pub use jdk::find_jdk;
 
+use crate::compiler;
 use crate::exports::signals;
 use crate::loader::BootPath;
 use crate::management::{Ledger, Management};
+use crate::stderr::tell;
 use crate::thread::Thread;
 use crate::vm::{Config, Vm};
 
@@ -71,9 +77,15 @@ pub fn validate(registry: &Registry, arguments: Vec<OsString>) -> Result<Options
     Ok(command.options)
 }
 
+/// Whether this process was started under the name `java`, as through a symbolic link.
+pub fn invoked_as_java() -> bool {
+    std::env::args_os().next().is_some_and(|command| Path::new(&command).ends_with("java"))
+}
+
 /// Does what `java` does with `arguments`, under one of `registry`'s collectors, and ends the process.
 ///
-/// The executable must be linked by a build script that calls `gclab_link::stand_in_for_libjvm`.
+/// The executable must be linked by a build script that calls `gclab_link::stand_in_for_libjvm`. A child
+/// JVM is the same executable, [invoked as `java`](invoked_as_java), and must then come here with its arguments.
 pub fn main(registry: &Registry, arguments: Vec<OsString>, observers: Vec<Arc<dyn Observer>>) -> ! {
     end_process_on_panic();
     let Err(error) = launch(registry, arguments, observers);
@@ -91,24 +103,45 @@ fn end_process_on_panic() {
     }));
 }
 
+/// The code cache is reserved whole, so unless its size is given it takes only a small share of a `ulimit`.
+fn compiler_settings(options: &Options) -> Option<compiler::Settings> {
+    let mut settings = compiler::Settings::from(options)?;
+    if let Some(limit) = MappingLimits::get().least()
+        && options.given(&compiler::flags::RESERVED_CODE_CACHE_SIZE).is_none()
+    {
+        let bytes = settings.cache_bytes.min((limit / 16).next_multiple_of(gclab_core::PAGE));
+        settings.cache_bytes = options.settle(&compiler::flags::RESERVED_CODE_CACHE_SIZE, bytes);
+    }
+    Some(settings)
+}
+
 fn launch(
     registry: &Registry,
     arguments: Vec<OsString>,
     observers: Vec<Arc<dyn Observer>>,
 ) -> Result<std::convert::Infallible, LaunchError> {
-    let command = Command::parse(registry, arguments)?;
-    command.notices.iter().for_each(|notice| eprintln!("{notice}"));
+    crate::platform::fit_malloc_arenas();
+    let command = Command::parse(registry, arguments.clone())?;
+    command.notices.iter().for_each(|notice| tell!("{notice}"));
     let (options, spec) = (&command.options, registry.select(&command.options)?);
-    let java_home = find_jdk(command.jdk.as_deref())?;
+    let jdk = find_jdk(command.jdk.as_deref())?;
     jdk::check_stand_in()?;
-    let boot_path = BootPath::open(&java_home).map_err(LaunchError::Missing)?;
+    // The home stays in use for as long as this function runs, which is until the process ends.
+    let home = Home::of_this_executable(&jdk);
+    let java_home = home.as_ref().map_or(&*jdk, Home::path);
+    let boot_path = BootPath::open(&jdk, java_home).map_err(LaunchError::Missing)?;
     let ledger = Arc::new(Ledger::default());
     let builder = gclab_core::Runtime::builder(spec, options).observer(ledger.clone());
     let runtime =
         observers.into_iter().fold(builder, |builder, observer| builder.observer(observer)).build()?;
+    let direct_bytes = options.given(&flags::MAX_DIRECT_MEMORY_SIZE).unwrap_or(runtime.heap().span().len());
+    options.settle(&flags::MAX_DIRECT_MEMORY_SIZE, direct_bytes);
+    let exits = options.given(&flags::EXIT_ON_OUT_OF_MEMORY).unwrap_or(!runtime.collects());
     let config = Config {
-        properties: properties::all(&command, &java_home),
-        java_home,
+        properties: properties::all(&command, &jdk, java_home),
+        home: home.as_ref().map(|home| home.path().to_owned()).map_err(ToString::to_string),
+        jdk,
+        command_line: arguments,
         arguments: command.machine_arguments.clone(),
         stack_bytes: flags::stack_bytes(options)?,
         assertions: command.assertions.rules.clone(),
@@ -116,31 +149,26 @@ fn launch(
         system_assertions: command.assertions.system,
         verify_user_classes: options.get(&flags::VERIFY_USER_CLASSES),
         verify_jdk_classes: options.get(&flags::VERIFY_JDK_CLASSES),
-        compiler: crate::compiler::Settings::from(options),
+        compiler: compiler_settings(options),
         metaspace: crate::class::MetaspaceLimits::from(options),
         unload_classes: options.get(&flags::CLASS_UNLOADING),
-        exit_on_out_of_memory: options.given(&flags::EXIT_ON_OUT_OF_MEMORY).unwrap_or(!runtime.collects()),
+        exit_on_out_of_memory: options.settle(&flags::EXIT_ON_OUT_OF_MEMORY, exits),
     };
     let stack_bytes = config.stack_bytes;
     Vm::install(config, runtime, boot_path, Management::new(ledger, options.clone()))
         .map_err(SetupError::System)?;
     for unread in options.unread() {
-        eprintln!("warning: {unread} has no effect under the {} collector", spec.name);
+        tell!("warning: {unread} has no effect under the {} collector", spec.name);
     }
 
     // The process's first thread has a stack of a size that is not ours to choose, so it serves signals.
     let pending_signals = signals::install().map_err(SetupError::System)?;
     let (booted, has_booted) = std::sync::mpsc::channel();
-    let native_bytes = Thread::native_stack_bytes(stack_bytes);
-    let run = move || match Thread::attach(stack_bytes, native_bytes) {
+    let run = move |native_room| match Thread::attach(stack_bytes, native_room) {
         Ok(mut t) => program::run(&mut t, &command, || _ = booted.send(Ok(()))),
         Err(error) => _ = booted.send(Err(error)),
     };
-    std::thread::Builder::new()
-        .name("main".into())
-        .stack_size(native_bytes)
-        .spawn(run)
-        .map_err(SetupError::System)?;
+    Thread::spawn("main".into(), stack_bytes, run).map_err(SetupError::System)?;
     has_booted.recv().expect("the main thread answers, or ends the process").map_err(SetupError::System)?;
     signals::serve(pending_signals)
 }

@@ -1,14 +1,11 @@
 //! The main thread: it boots the class library, and runs the program.
 
-use std::os::unix::ffi::OsStrExt;
-
 use gclab_classfile::Name;
-use gclab_classfile::bytecode::Element;
 
 use super::command::{Command, Query, Target};
 use crate::boot;
 use crate::class::Class;
-use crate::thread::{OUT_OF_MEMORY, Ref, Result, Thread, Value};
+use crate::thread::{OUT_OF_MEMORY, Result, Thread, Value};
 use crate::vm::vm;
 
 const HELPER: &str = "sun/launcher/LauncherHelper";
@@ -50,29 +47,20 @@ fn answer(t: &mut Thread, query: &Query) -> Result<()> {
     Ok(())
 }
 
-/// A word of the command line, decoded as the locale says.
-fn platform_string(t: &mut Thread, bytes: &[u8]) -> Result<Option<Ref>> {
-    let bytes = t.new_primitive_array(Element::Byte, bytes)?;
-    t.call_static(HELPER, "makePlatformString", "(Z[B)Ljava/lang/String;", &[TO_STDERR, bytes.into()])
-        .map(Value::object)
-}
-
 fn call_main(t: &mut Thread, command: &Command, target: &Target) -> Result<()> {
     let mode: i32 = match target {
         Target::Class(_) => 1,
         Target::Jar(_) => 2,
         Target::Module(_) => 3,
     };
-    let arguments = [TO_STDERR, mode.into(), platform_string(t, target.name().as_bytes())?.into()];
+    let arguments = [TO_STDERR, mode.into(), t.platform_string(target.name().as_bytes())?.into()];
     let mirror =
         t.call_static(HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;", &arguments)?;
     let class = Class::of_mirror(t, mirror.object().expect("the helper exits unless it finds the class"));
     if command.dry_run {
         return Ok(());
     }
-    let words = t.new_array_from(vm().basics.string, &command.program_arguments, |t, word| {
-        platform_string(t, word.as_bytes())
-    })?;
+    let words = t.platform_strings(&command.program_arguments)?;
     class.initialize(t)?;
     let main = class.link_method(t, None, Name::new("main"), Name::new("([Ljava/lang/String;)V"))?;
     t.call(main, &[words.into()]).map(drop)

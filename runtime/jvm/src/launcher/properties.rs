@@ -10,8 +10,8 @@ const LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni
     /usr/lib/x86_64-linux-gnu:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib";
 
 /// Every property. A later one replaces an earlier one with the same key.
-pub fn all(command: &Command, java_home: &Path) -> Vec<(String, String)> {
-    let home = java_home.display();
+pub fn all(command: &Command, jdk: &Path, java_home: &Path) -> Vec<(String, String)> {
+    let compiles = command.options.get(&crate::compiler::flags::USE_COMPILER);
     let user_libraries = std::env::var("LD_LIBRARY_PATH").map(|path| path + ":").unwrap_or_default();
     let default_class_path = match command.target {
         Some(Target::Class(_)) => ".",
@@ -23,18 +23,10 @@ pub fn all(command: &Command, java_home: &Path) -> Vec<(String, String)> {
     let words: Vec<_> =
         program.chain(command.program_arguments.iter().map(|word| word.to_string_lossy())).collect();
     let own = [
-        ("java.home", home.to_string()),
+        ("java.home", java_home.display().to_string()),
         ("java.class.path", class_path),
         ("java.library.path", user_libraries + LIBRARY_PATH),
-        (
-            "java.vm.info",
-            if command.options.get(&crate::compiler::flags::USE_COMPILER) {
-                "mixed mode"
-            } else {
-                "interpreted mode"
-            }
-            .into(),
-        ),
+        ("java.vm.info", if compiles { "mixed mode" } else { "interpreted mode" }.into()),
         ("java.vm.name", "gclab 64-Bit VM".into()),
         ("java.vm.vendor", "gclab".into()),
         ("java.vm.version", env!("CARGO_PKG_VERSION").into()),
@@ -42,12 +34,14 @@ pub fn all(command: &Command, java_home: &Path) -> Vec<(String, String)> {
         ("java.vm.specification.vendor", "Oracle Corporation".into()),
         ("java.vm.specification.version", jdk::RELEASE.into()),
         ("jdk.debug", "release".into()),
-        ("sun.boot.library.path", format!("{home}/lib")),
+        ("sun.boot.library.path", jdk.join("lib").display().to_string()),
         ("sun.java.command", words.join(" ")),
         ("sun.java.launcher", "SUN_STANDARD".into()),
     ];
     let direct_memory = command.options.given(&flags::MAX_DIRECT_MEMORY_SIZE);
     let from_flags = direct_memory.map(|bytes| ("sun.nio.MaxDirectMemorySize", bytes.to_string()));
-    let own = own.into_iter().chain(from_flags).map(|(key, value)| (key.to_owned(), value));
+    // The class library has a compilation bean only if the compiler has a name.
+    let compiler = compiles.then(|| ("sun.management.compiler", "gclab Cranelift compiler".into()));
+    let own = own.into_iter().chain(from_flags).chain(compiler).map(|(key, value)| (key.to_owned(), value));
     own.chain(command.properties.iter().cloned()).collect()
 }

@@ -32,6 +32,14 @@ const KNOWN: &str = "-cp -classpath --class-path -jar -m --module -p --module-pa
     -disableassertions -version --version -showversion --help --list-flags -verbose:gc -verbose:class -Xmx -Xms \
     -Xmn -Xss -Xint -Xmixed -Xbatch -Xcomp -Xlog -Xloggc -Xverify -Xnoclassgc -XshowSettings";
 
+/// The warning for an option that gclab cannot honour, but that cannot change a program's results either. Build
+/// tools pass these to every JVM that they start.
+pub fn ignored(argument: &str) -> Option<String> {
+    let dumps_heap =
+        argument == "-XX:+HeapDumpOnOutOfMemoryError" || argument.starts_with("-XX:HeapDumpPath=");
+    dumps_heap.then(|| format!("warning: {argument} has no effect: gclab does not support heap dumps"))
+}
+
 /// The message for an option of a feature that gclab lacks.
 pub fn lacking(argument: &str) -> Option<String> {
     let (_, feature) = LACKING.iter().find(|(start, _)| argument.starts_with(start))?;

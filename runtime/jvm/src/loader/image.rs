@@ -24,12 +24,14 @@ unsafe impl Send for BootPath {}
 unsafe impl Sync for BootPath {}
 
 impl BootPath {
-    pub fn open(java_home: &Path) -> Result<Self, String> {
+    /// `libjimage` shares an open image with the class library only if both name it alike, and the class library
+    /// goes by `java_home`.
+    pub fn open(jdk: &Path, java_home: &Path) -> Result<Self, String> {
         let modules = java_home.join("lib/modules");
         let path = CString::new(modules.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
         // SAFETY: this is the JDK's library, and these are the types that its header gives the functions.
         let opened = unsafe {
-            Library::new(java_home.join("lib/libjimage.so")).and_then(|library| {
+            Library::new(jdk.join("lib/libjimage.so")).and_then(|library| {
                 let image = library.get::<Open>(b"JIMAGE_Open")?(path.as_ptr(), &mut 0);
                 let (find, read) =
                     (*library.get(b"JIMAGE_FindResource")?, *library.get(b"JIMAGE_GetResource")?);

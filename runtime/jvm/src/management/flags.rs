@@ -1,39 +1,35 @@
 //! `HotSpotDiagnosticMXBean`'s view of the `-XX:` flags, none of which can change while running.
 
-use gclab_core::options::flags;
-
 use super::state;
 use crate::natives::Builtins;
 use crate::thread::{Ref, Result, Thread};
-use crate::vm::vm;
 
 const FLAG: &str = "com/sun/management/internal/Flag";
 const ORIGIN: &str = "com/sun/management/VMOption$Origin";
 
-/// A flag's value, and whether the user gave it. Libraries that estimate sizes rely on those that are worked out.
-fn value_of(name: &str) -> Option<(String, bool)> {
-    let (value, given) = (state().options.effective(name)?, state().options.is_given(name));
-    let (heap, spec) = (vm().heap(), vm().runtime.spec());
-    let selects = |words: &&str| words.split_whitespace().any(|word| word.strip_prefix('+') == Some(name));
-    let actual = match name {
-        _ if name == flags::MAX_HEAP_SIZE.spec.name => heap.span().len().to_string(),
-        _ if name == flags::USE_COMPRESSED_OOPS.spec.name => {
-            (heap.width() as usize == size_of::<u32>()).to_string()
-        }
-        _ if name == flags::COLLECTOR.spec.name => spec.name.to_owned(),
-        _ if spec.selected_by.first().is_some_and(selects) => true.to_string(),
-        _ => value,
-    };
-    Some((actual, given))
+/// HotSpot's flags for what is always so here. Libraries that estimate the sizes of objects ask for them.
+const FIXED: [(&str, &str); 4] = [
+    ("ObjectAlignmentInBytes", "8"),
+    ("UseCompressedClassPointers", "true"),
+    ("UseCompactObjectHeaders", "true"),
+    ("CompactStrings", "true"),
+];
+
+/// The value that the machine runs with, which for many flags it has worked out.
+fn value_of(name: &str) -> Option<String> {
+    match FIXED.iter().find(|(fixed, _)| *fixed == name) {
+        Some((_, value)) => Some(value.to_string()),
+        None => state().options.effective(name),
+    }
 }
 
 fn names() -> Vec<String> {
-    state().options.specs().map(|spec| spec.name.to_owned()).collect()
+    state().options.specs().map(|spec| spec.name).chain(FIXED.map(|(name, _)| name)).map(Into::into).collect()
 }
 
 fn new_flag(t: &mut Thread, name: &str) -> Result<Option<Ref>> {
-    let Some((value, given)) = value_of(name) else { return Ok(None) };
-    let origin = t.new_string(if given { "VM_CREATION" } else { "DEFAULT" })?;
+    let Some(value) = value_of(name) else { return Ok(None) };
+    let origin = t.new_string(if state().options.is_given(name) { "VM_CREATION" } else { "DEFAULT" })?;
     let origin =
         t.call_static(ORIGIN, "valueOf", &format!("(Ljava/lang/String;)L{ORIGIN};"), &[origin.into()])?;
     let (writeable, external) = (false, true);

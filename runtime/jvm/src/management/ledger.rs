@@ -105,6 +105,8 @@ impl Pool {
 pub struct Books {
     pub accounts: [Account; 2],
     pub pools: Vec<Pool>,
+    /// When the old generation was last collected, or zero.
+    pub old_collected: Duration,
     /// Where to send each collection, once a program listens for them.
     pub listener: Option<Sender<Entry>>,
 }
@@ -131,6 +133,9 @@ impl Books {
             if entry.collected(after.role) {
                 pool.after_collection = *after;
             }
+        }
+        if entry.frees_old {
+            self.old_collected = entry.end;
         }
         self.listener.take_if(|listener| listener.send(entry.clone()).is_err());
         account.time += *duration;

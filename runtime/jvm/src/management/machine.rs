@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering;
 
 use gclab_core::Level;
 
-use super::{refuse, state};
-use crate::natives::Builtins;
+use super::state;
+use crate::natives::{Builtins, refuse};
 use crate::thread::{Known, Ref, Result, Thread};
 use crate::vm::vm;
 
@@ -37,12 +37,18 @@ fn start_time_millis(_: &mut Thread) -> i64 {
     *START
 }
 
+/// How long ago the old objects were last looked at. RMI asks for a collection when that is an hour.
+fn millis_since_old_collection(_: &mut Thread) -> i64 {
+    let collected = state().ledger.open().old_collected;
+    uptime_millis() - collected.as_millis() as i64
+}
+
 fn is_logged(tags: &str) -> bool {
     vm().runtime.events().wants(tags, Level::Info)
 }
 
 fn set_logged(t: &mut Thread, tags: &str, on: bool) -> Result<()> {
-    if on == is_logged(tags) { Ok(()) } else { refuse(t, "changing the log while running: use -Xlog") }
+    if on == is_logged(tags) { Ok(()) } else { Err(refuse(t, "changing the log while running: use -Xlog")) }
 }
 
 pub(super) fn register(table: &mut Builtins) {
@@ -78,7 +84,5 @@ pub(super) fn register(table: &mut Builtins) {
     table
         .class("sun/management/ClassLoadingImpl")
         .add("setVerboseClass", |t: &mut Thread, on: bool| set_logged(t, "class,load", on));
-    table
-        .class("com/sun/management/internal/HotSpotDiagnostic")
-        .add("dumpHeap0", |t: &mut Thread| refuse(t, "heap dumps"));
+    table.class("sun/rmi/transport/GC").add("maxObjectInspectionAge", millis_since_old_collection);
 }

@@ -19,7 +19,6 @@ pub use ledger::Ledger;
 pub use tally::Tally;
 
 use crate::natives::Builtins;
-use crate::thread::{Result, Thread};
 use crate::vm::vm;
 
 /// What the beans keep.
@@ -39,10 +38,6 @@ impl Management {
 
 fn state() -> &'static Management {
     &vm().management
-}
-
-fn refuse(t: &mut Thread, what: &str) -> Result<()> {
-    Err(t.throw("java/lang/UnsupportedOperationException", &format!("gclab does not support {what}")))
 }
 
 pub fn register(table: &mut Builtins) {

@@ -92,13 +92,10 @@ fn listen(t: &mut Thread) -> Result<()> {
     if books.listener.is_some() {
         return Ok(());
     }
-    let thread = std::thread::Builder::new().stack_size(Thread::native_stack_bytes(vm().config.stack_bytes));
-    let started = thread.name("notifications".into()).spawn(move || serve(&entries));
+    let started = Thread::spawn("notifications".into(), vm().config.stack_bytes, move |_| serve(&entries));
     books.listener = started.is_ok().then_some(sender);
     drop(books);
-    started
-        .map(drop)
-        .map_err(|error| t.throw(OUT_OF_MEMORY, &format!("unable to create native thread: {error}")))
+    started.map_err(|error| t.throw(OUT_OF_MEMORY, &format!("unable to create native thread: {error}")))
 }
 
 pub(super) fn register(table: &mut Builtins) {

@@ -1,9 +1,11 @@
 //! The methods of the JDK's class library that belong to the machine.
 
 mod arrays;
+mod lacking;
 mod lang;
 pub mod math;
 mod memory;
+mod process;
 mod references;
 mod system;
 mod table;
@@ -11,6 +13,7 @@ mod threads;
 mod unsafe_access;
 
 pub use arrays::try_arraycopy;
+pub use lacking::refuse;
 pub use system::{current_time_millis, nano_time};
 pub use table::{Arguments, Builtin, Builtins, ClassBuiltins};
 pub use threads::all_threads;
@@ -19,9 +22,11 @@ impl Builtins {
     pub fn all() -> Self {
         let mut table = Self::default();
         arrays::register(&mut table);
+        lacking::register(&mut table);
         lang::register(&mut table);
         math::register(&mut table);
         memory::register(&mut table);
+        process::register(&mut table);
         references::register(&mut table);
         system::register(&mut table);
         threads::register(&mut table);

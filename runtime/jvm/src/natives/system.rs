@@ -1,10 +1,9 @@
 //! `System`, `Runtime`, `Shutdown`, and the JDK's internal questions about its machine.
 
-use std::sync::LazyLock;
-use std::time::{Instant, SystemTime, UNIX_EPOCH};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::Builtins;
-use crate::thread::{Known, Ref, Result, Thread};
+use crate::thread::{ILLEGAL_ARGUMENT, Known, Ref, Result, Thread};
 use crate::vm::vm;
 
 fn nanoseconds_since_epoch() -> i128 {
@@ -18,9 +17,9 @@ pub fn current_time_millis() -> i64 {
     (nanoseconds_since_epoch() / 1_000_000) as i64
 }
 
+/// The system's own monotonic clock, so that readings agree with the log's and with those of other processes.
 pub fn nano_time() -> i64 {
-    static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
-    ORIGIN.elapsed().as_nanos() as i64
+    gclab_core::platform::monotonic_time().as_nanos() as i64
 }
 
 /// The nanoseconds from a second of the epoch to now, or -1 if that is 2³² seconds or more away.
@@ -81,6 +80,11 @@ pub(super) fn register(table: &mut Builtins) {
         .ignore(&["initialize"])
         .add("getNanoTimeAdjustment", nano_time_adjustment)
         .add("latestUserDefinedLoader0", latest_user_defined_loader);
+    // No lanes means that the compiler has no vector instructions, and the vector API then runs its plain Java.
+    table
+        .class("jdk/internal/vm/vector/VectorSupport")
+        .ignore(&["registerNatives"])
+        .add("getMaxLaneCount", |_: &mut Thread| -1);
     // There is no class data archive.
     let archive = [
         "isDumpingClassList0",
@@ -92,7 +96,11 @@ pub(super) fn register(table: &mut Builtins) {
     table.class("jdk/internal/misc/CDS").ignore(&archive);
     table
         .class("jdk/internal/perf/Perf")
-        .ignore(&["registerNatives"])
+        .ignore(&["registerNatives", "detach"])
+        // Callers take this exception to mean that a JVM publishes no counters.
+        .add("attach(Ljava/lang/String;II", |t: &mut Thread| -> Result<()> {
+            Err(t.throw(ILLEGAL_ARGUMENT, "gclab does not support reading a JVM's performance counters"))
+        })
         .add("createLong", |t: &mut Thread| counter_buffer(t, 8))
         .add("createByteArray", |t: &mut Thread, _: Ref, _: Ref, _: i32, _: i32, _: Ref, bytes: i32| {
             counter_buffer(t, bytes)

@@ -174,6 +174,18 @@ impl ClassBuiltins {
         self.insert(method, F::KINDS, function.erase())
     }
 
+    /// Lets a native method without a result run its C function, and then runs `function`.
+    pub fn follow<P, F: Function<P>>(&mut self, method: &'static str, function: F) -> &mut Self {
+        let function = function.erase();
+        let both = move |t: &mut Thread, arguments: Arguments| {
+            let running = t.stack.activations().next().expect("a built-in has its frame").method;
+            // SAFETY: `Arguments` are the registers of the innermost frame, and none has been taken yet.
+            unsafe { crate::jni::call(t, running, arguments.0) }?;
+            function(t, arguments)
+        };
+        self.insert(method, F::KINDS, Box::leak(Box::new(both)))
+    }
+
     fn insert(&mut self, method: &'static str, kinds: &'static [Kind], function: Builtin) -> &mut Self {
         let (name, descriptor) = method.split_at(method.find('(').unwrap_or(method.len()));
         self.0.entry(name.as_bytes()).or_default().push(Entry { descriptor, kinds, function });

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use gclab_core::Woken;
 
 use super::Builtins;
-use crate::thread::{ILLEGAL_ARGUMENT, Known, Ref, Result, Status, Thread};
+use crate::thread::{ILLEGAL_ARGUMENT, Known, Ref, Result, Status, Thread, Threads};
 use crate::vm::vm;
 
 static INTERRUPTED: Known<bool> = Known::new("java/lang/Thread", "interrupted");
@@ -92,17 +92,10 @@ pub fn all_threads(t: &mut Thread) -> Result<Ref> {
     t.new_array_from(class, objects, |_, object| Ok(Some(object)))
 }
 
-fn unsupported(t: &mut Thread) -> Result<()> {
-    Err(t.throw(
-        "java/lang/UnsupportedOperationException",
-        "gclab lacks Thread.stop, Thread.suspend and Thread.resume",
-    ))
-}
-
 pub(super) fn register(table: &mut Builtins) {
     table
         .class("java/lang/Thread")
-        .ignore(&["registerNatives", "setPriority0", "setNativeName", "clearInterruptEvent"])
+        .ignore(&["registerNatives", "setPriority0", "clearInterruptEvent"])
         .add("currentThread", |t: &mut Thread| t.object())
         .add("yield", |t: &mut Thread| t.blocking(std::thread::yield_now))
         .add("onSpinWait", |_: &mut Thread| std::hint::spin_loop())
@@ -113,9 +106,13 @@ pub(super) fn register(table: &mut Builtins) {
             _ = vm().threads.find(t, this).inspect(|peer| peer.handle.interrupt())
         })
         .add("getThreads", all_threads)
-        .add("stop0", unsupported)
-        .add("suspend0", unsupported)
-        .add("resume0", unsupported);
+        // This is native up to 17.0.8.
+        .add("isAlive", Threads::is_alive)
+        .add("setNativeName", |t: &mut Thread, this: Ref, name: Ref| {
+            if t.same(Some(this), Some(t.object())) {
+                crate::platform::name_calling_thread(&t.text(name));
+            }
+        });
     table
         .class("java/lang/Object")
         .add("wait(J)", wait)

@@ -67,6 +67,20 @@ pub(super) fn register(table: &mut Builtins) {
             name.and_then(|name| Loader::of(t, Some(this)).loaded(&t.internal_name_of(name)))
         })
         .add("retrieveDirectives", assertion_directives);
+    table.class("jdk/internal/misc/Unsafe").add(
+        "defineClass0",
+        |t: &mut Thread,
+         _: Ref,
+         name: Object,
+         array: Ref,
+         start: i32,
+         length: i32,
+         loader: Object,
+         domain: Object| {
+            let bytes = array_range(t, array, start, length)?;
+            define_named(t, loader, name, bytes, domain, None)
+        },
+    );
 }
 
 /// Whether an internal name, or the element of an array's, has no empty part and no descriptor's marks.

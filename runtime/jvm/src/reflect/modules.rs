@@ -112,15 +112,22 @@ fn attach_early_classes(t: &mut Thread) {
     }
 }
 
-/// The packages that the boot loader has loaded a class of.
+/// Where the classes of one of the boot loader's packages come from. Those that were made while running, such as
+/// proxies, come from nowhere.
+fn location_of(package: &Name) -> Option<&'static str> {
+    vm().boot.module_of(package).declaration.as_ref()?.location.as_deref()
+}
+
+/// The packages that the boot loader has loaded a class of from somewhere. The JDK defines a `Package` only for those.
 fn boot_packages() -> BTreeSet<&'static Name> {
-    vm().boot.classes().into_iter().map(|class| class.name.package()).collect()
+    let mut packages: BTreeSet<_> =
+        vm().boot.classes().into_iter().map(|class| class.name.package()).collect();
+    packages.retain(|package| location_of(package).is_some());
+    packages
 }
 
 fn boot_package_location(t: &mut Thread, package: Ref) -> Result<Option<Ref>> {
     let package = t.name_of(package);
-    let declaration = vm().boot.module_of(&package).declaration.as_ref();
-    let location = declaration.and_then(|declaration| declaration.location.as_ref());
     let in_use = || vm().boot.classes().iter().any(|class| *class.name.package() == *package);
-    location.filter(|_| in_use()).map(|location| t.new_string(location)).transpose()
+    location_of(&package).filter(|_| in_use()).map(|location| t.new_string(location)).transpose()
 }

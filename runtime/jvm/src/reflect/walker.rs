@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use super::{KnownRef, is_caller_sensitive, trace};
 use crate::class::Method;
 use crate::invoke;
-use crate::natives::Builtins;
+use crate::natives::{Builtins, refuse};
 use crate::thread::{Activation, ILLEGAL_ARGUMENT, Known, Ref, Result, Thread, Value};
 
 const WALKER: &str = "java/lang/StackStreamFactory$AbstractStackWalker";
@@ -60,9 +60,7 @@ fn walk(
     buffer: Ref,
 ) -> Result<Value> {
     if mode & LIVE_FRAMES != 0 {
-        return Err(
-            t.throw("java/lang/UnsupportedOperationException", "gclab does not support LiveStackFrame")
-        );
+        return Err(refuse(t, "LiveStackFrame"));
     }
     let own = t.stack.activations().take_while(|frame| is_walking(frame.method)).count();
     let anchor = PASSED.with_borrow_mut(|walks| {

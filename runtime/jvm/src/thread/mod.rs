@@ -9,11 +9,12 @@ mod value;
 
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering};
 
 pub use exceptions::*;
 use gclab_classfile::Name;
-use gclab_core::{Handle, Mutator, Obj, ShapeId};
+use gclab_core::platform::MappingLimits;
+use gclab_core::{Handle, Mutator, Obj, ShapeId, SideTable};
 pub use objects::{Known, element_offset, load_bits, ordered_store, store_bits};
 pub use registry::{Peer, Status, Threads};
 pub use stack::{Activation, Frame, Ref, Registers, Stack};
@@ -24,10 +25,13 @@ use crate::compiler::{self, Compilation};
 use crate::jni;
 use crate::loader::Loader;
 use crate::management::Tally;
+use crate::platform;
 use crate::vm::vm;
 
 /// Native stack kept free for collections, class loading and native libraries.
 pub const NATIVE_STACK_RESERVE: usize = 512 << 10;
+/// How much of what `ulimit` allows is kept from new threads, for the machine's own allocations.
+const SPARE_MEMORY: usize = 48 << 20;
 
 /// The calling thread. A pointer to it is also JNI's `JNIEnv *`.
 #[repr(C)]
@@ -68,15 +72,29 @@ fn native_stack_pointer() -> usize {
 }
 
 impl Thread {
-    /// The size of native stack to give a thread for `-Xss` of `stack_bytes`.
-    pub fn native_stack_bytes(stack_bytes: usize) -> usize {
-        2 * stack_bytes + 2 * NATIVE_STACK_RESERVE
+    /// Starts a native thread that has room for `-Xss` of `stack_bytes`. `run` is told how much native stack
+    /// it has, to [attach](Self::attach) with.
+    pub fn spawn(
+        name: String,
+        stack_bytes: usize,
+        run: impl FnOnce(usize) + Send + 'static,
+    ) -> std::io::Result<()> {
+        let native_bytes = 2 * stack_bytes + 2 * NATIVE_STACK_RESERVE;
+        // A refused `malloc` ends the process, while a refused thread is an exception. So under a limit it is
+        // threads that must run out first.
+        if MappingLimits::get().least().is_some() {
+            SideTable::<AtomicU8>::new(native_bytes + 2 * stack_bytes + SPARE_MEMORY)?;
+        }
+        platform::spawn(native_bytes, move |native_room| {
+            platform::name_calling_thread(&name);
+            run(native_room)
+        })
     }
 
     /// Attaches the calling thread, which has `native_room` bytes of native stack left, to the heap.
     pub fn attach(stack_bytes: usize, native_room: usize) -> std::io::Result<Box<Self>> {
         // Interpreted frames are larger than HotSpot's compiled ones, which programs' `-Xss` assumes.
-        let stack = Arc::new(Stack::new(2 * stack_bytes)?);
+        let stack = Stack::new(2 * stack_bytes)?;
         let mutator = vm().runtime.attach();
         mutator.set_frames(stack.clone());
         let limit = native_stack_pointer() - native_room + NATIVE_STACK_RESERVE.min(native_room / 2);

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{Known, OUT_OF_MEMORY, Ref, Result, Stack, Thread};
 use crate::late::Late;
 use crate::management::Tally;
+use crate::stderr::tell;
 use crate::vm::vm;
 
 const THREAD: &str = "java/lang/Thread";
@@ -67,6 +68,14 @@ impl Threads {
     /// The thread of a `Thread` object, if it is alive.
     pub fn find(&self, t: &Thread, object: Ref) -> Option<Arc<Peer>> {
         self.live.read().get(&t.field(object, &KEY)).cloned()
+    }
+
+    /// Whether the thread of a `Thread` object has started and not yet ended.
+    pub fn is_alive(t: &mut Thread, object: Ref) -> bool {
+        let key = t.field(object, &KEY);
+        // Whoever sees that a thread has ended sees all that it did (JLS 17.4.4).
+        std::sync::atomic::fence(Ordering::Acquire);
+        key != 0
     }
 
     /// How many threads there have been.
@@ -176,11 +185,10 @@ impl Thread {
             _ => vm().config.stack_bytes,
         };
         let (global, daemon) = (self.global(self.get(&object)), self.field(object, &DAEMON));
-        let name = self.name_of_thread(object).replace('\0', " ");
+        let name = self.name_of_thread(object);
         let (alive, is_alive) = mpsc::sync_channel(1);
-        let native_bytes = Self::native_stack_bytes(stack_bytes);
-        let run = move || {
-            let Ok(mut t) = Self::attach(stack_bytes, native_bytes) else { return };
+        let run = move |native_room| {
+            let Ok(mut t) = Self::attach(stack_bytes, native_room) else { return };
             t.become_alive(&global, daemon);
             drop(global);
             alive.send(()).expect("the starter is waiting");
@@ -188,8 +196,7 @@ impl Thread {
             let outcome = t.call_virtual(object, "run", "()V", &[]).map(drop);
             t.end(outcome);
         };
-        let builder = std::thread::Builder::new().name(name).stack_size(native_bytes);
-        if self.blocking(|| builder.spawn(run).is_ok() && is_alive.recv().is_ok()) {
+        if self.blocking(|| Self::spawn(name, stack_bytes, run).is_ok() && is_alive.recv().is_ok()) {
             return Ok(());
         }
         let message =
@@ -213,7 +220,7 @@ impl Thread {
                 .is_err()
             {
                 let class = self.class_of(self.catch());
-                eprintln!(
+                tell!(
                     "\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{}\"",
                     self.name()
                 );

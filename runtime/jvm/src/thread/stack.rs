@@ -1,7 +1,7 @@
 //! A thread's Java stack and local handles, which are its roots.
 //!
 //! ```text
-//! | handles → …        | registers → …          … ← frames |
+//! | registers → …          … ← frames |
 //! ```
 //!
 //! A callee's registers start at its caller's arguments, so a call copies nothing. Registers and frames
@@ -9,6 +9,7 @@
 
 use std::cell::Cell;
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use gclab_classfile::bytecode::Element;
@@ -20,8 +21,8 @@ use crate::class::Method;
 use crate::code::Op;
 use crate::compiler::Unit;
 
-/// The most local handles that a thread may hold at once.
-pub const MAX_HANDLES: usize = 1 << 22;
+/// How many local handles a thread has room for from the start.
+const FIRST_HANDLES: usize = 128;
 /// Registers beyond a frame's own that are always usable: for an appendix argument, or a result.
 const SPARE_REGISTERS: usize = 2;
 
@@ -202,7 +203,10 @@ pub struct Stack {
     top: Cell<*mut Frame>,
     bottom: *mut Frame,
     registers: Registers,
-    handles: NonNull<RootSlot>,
+    /// A handle is its slot's address, so slots never move: the stack lies in an `Arc`, and the vector grows by
+    /// adding blocks.
+    first_handles: [RootSlot; FIRST_HANDLES],
+    further_handles: boxcar::Vec<RootSlot>,
     handles_used: Cell<usize>,
     /// The exception that is being thrown.
     pub exception: RootSlot,
@@ -217,31 +221,38 @@ unsafe impl Send for Stack {}
 unsafe impl Sync for Stack {}
 
 impl Stack {
-    pub fn new(bytes: usize) -> std::io::Result<Self> {
-        let memory = SideTable::<AtomicU64>::new(MAX_HANDLES + bytes / size_of::<u64>())?;
+    pub fn new(bytes: usize) -> std::io::Result<Arc<Self>> {
+        let memory = SideTable::<AtomicU64>::sparse(bytes / size_of::<u64>())?;
         let all = memory.as_ptr_range();
         let bottom = all.end.cast_mut().cast();
-        Ok(Self {
+        Ok(Arc::new(Self {
             top: Cell::new(bottom),
             bottom,
-            registers: Registers(all.start.cast_mut().cast()).from(MAX_HANDLES),
-            handles: NonNull::from(&memory[..]).cast(),
+            registers: Registers(all.start.cast_mut().cast()),
+            first_handles: std::array::from_fn(|_| RootSlot::default()),
+            further_handles: boxcar::Vec::new(),
             handles_used: Cell::new(0),
             exception: RootSlot::default(),
             object: RootSlot::default(),
             _memory: memory,
-        })
+        }))
     }
 
     #[inline(always)]
     pub fn new_handle(&self, object: ObjRef) -> Ref {
         let used = self.handles_used.get();
-        assert!(used < MAX_HANDLES, "a thread holds more than {MAX_HANDLES} local references");
+        let slot = self.first_handles.get(used).unwrap_or_else(|| self.further_slot(used - FIRST_HANDLES));
         self.handles_used.set(used + 1);
-        // SAFETY: the index is within the handles' part of the memory.
-        let handle = Ref(unsafe { self.handles.add(used) });
-        handle.slot().set(Some(object));
-        handle
+        slot.set(Some(object));
+        Ref(slot.into())
+    }
+
+    #[cold]
+    fn further_slot(&self, index: usize) -> &RootSlot {
+        if index == self.further_handles.count() {
+            self.further_handles.push(RootSlot::default());
+        }
+        &self.further_handles[index]
     }
 
     /// How many handles there are, to go back to with [`release_handles`](Self::release_handles).
@@ -255,9 +266,9 @@ impl Stack {
         self.handles_used.set(mark.min(self.handles_used.get()));
     }
 
-    fn handles(&self) -> &[RootSlot] {
-        // SAFETY: that many handles lie at the start of the memory.
-        unsafe { std::slice::from_raw_parts(self.handles.as_ptr(), self.handles_used.get()) }
+    fn handles(&self) -> impl Iterator<Item = &RootSlot> {
+        let further = self.further_handles.iter().map(|(_, slot)| slot);
+        self.first_handles.iter().chain(further).take(self.handles_used.get())
     }
 
     /// The innermost frame. It may be read only if there is one.
@@ -343,7 +354,7 @@ impl Stack {
 
 impl Frames for Stack {
     fn visit(&self, slot: &mut dyn FnMut(&RootSlot), running: &mut dyn FnMut(ShapeId)) {
-        self.handles().iter().chain([&self.exception, &self.object]).for_each(&mut *slot);
+        self.handles().chain([&self.exception, &self.object]).for_each(&mut *slot);
         let mut callee = Registers(self.bottom.cast());
         for (frame, registers) in self.frames() {
             frame.for_each_reference(|register| {

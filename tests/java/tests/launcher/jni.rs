@@ -52,6 +52,12 @@ fn deleted_local_references_take_no_room() {
 }
 
 #[test]
+fn a_thread_may_hold_millions_of_local_references() {
+    let options = ["-XX:+UseSerialGC", "-Xmx32m", "-XX:+PoisonFreedMemory"];
+    assert_eq!(run(with_library(gclab()).args(options).args(["Natives", "hoard"])).success(), "4300000\n");
+}
+
+#[test]
 fn misuse_ends_the_process_with_its_cause() {
     let cases = [
         ("fatal", "the library gave up"),
@@ -78,7 +84,9 @@ fn the_executable_has_every_import_of_the_jdks_libraries() {
     let libraries = jdk().join("lib").read_dir().unwrap().map(|file| file.unwrap().path());
     let libraries: Vec<_> =
         libraries.filter(|file| file.extension().is_some_and(|end| end == "so") && file.exists()).collect();
-    let (imports, exports) = (symbols("-u", &libraries), symbols("--defined-only", &[GCLAB.into()]));
+    let (mut imports, exports) = (symbols("-u", &libraries), symbols("--defined-only", &[GCLAB.into()]));
+    // Only the updates up to 17.0.8 import this.
+    imports.insert("JVM_IsThreadAlive".into());
     let missing: Vec<_> =
         imports.iter().filter(|name| !exports.iter().any(|export| export.starts_with(*name))).collect();
     assert!(imports.len() > 180 && missing.is_empty(), "{missing:?}");

@@ -63,15 +63,29 @@ NATIVE(void, references) {
 }
 
 /* Walks as a list traversal does, so that the deleted reference is never the newest. */
+/* Replaces a reference by a new one, for as long as that takes the place of one that was deleted. */
 NATIVE(jint, churn, jint count) {
-    jobject current = JNI(NewLocalRef, natives);
+    jobject current = JNI(NewLocalRef, natives), deleted = NULL;
     jint steps = 0;
     for (; steps < count && current != NULL; steps++) {
         jobject next = JNI(NewLocalRef, current);
+        if (deleted != NULL && next != deleted) break;
         JNI(DeleteLocalRef, current);
+        deleted = current;
         current = next;
     }
     return steps;
+}
+
+/* Holds references to new arrays while collections move them, and counts those that still have their length. */
+NATIVE(jint, hoard, jint count) {
+    jobject *held = calloc(count, sizeof(jobject));
+    for (jint i = 0; i < count; i++) held[i] = i < 5000 ? JNI(NewByteArray, i) : JNI(NewLocalRef, held[i % 5000]);
+    for (int i = 0; i < 20; i++) JNI(DeleteLocalRef, JNI(NewByteArray, 1 << 20));
+    jint right = 0;
+    for (jint i = 0; i < count; i++) right += JNI(GetArrayLength, held[i]) == i % 5000;
+    free(held);
+    return right;
 }
 
 static jobject call_getter(JNIEnv *env, jobject object, const char *name, const char *signature) {

@@ -109,6 +109,7 @@ public class Natives {
     static native void increment(int[] counts, int[] others);
     static native String attach(boolean daemon);
     static native int churn(int count);
+    static native int hoard(int count);
     static native void misuse(String how);
 
     static void show(Callable<?> work) {
@@ -140,6 +141,7 @@ public class Natives {
     public static void main(String[] args) throws Exception {
         if (args.length > 0) {
             if (args[0].equals("churn")) System.out.println(churn(5_000_000));
+            else if (args[0].equals("hoard")) System.out.println(hoard(4_300_000));
             else misuse(args[0]);
             return;
         }

@@ -1,0 +1,62 @@
+//! The class library's less common demands on its machine.
+
+use std::process::Command;
+
+use crate::support::*;
+
+const MODULES: [&str; 4] = [
+    "--add-modules=jdk.incubator.vector,jdk.incubator.foreign",
+    "--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED",
+    "--add-exports=java.base/jdk.internal.vm=ALL-UNNAMED",
+    "--add-exports=java.management/sun.management=ALL-UNNAMED",
+];
+
+fn corners(mut java: Command, options: &[&str], scene: &str) -> Ran {
+    let sources = sources("corners", "java");
+    let classes = built_from(&sources, |into| {
+        run(tool("javac").args(MODULES).arg("-d").arg(into).args(&sources)).success();
+    });
+    java.args(MODULES)
+        .args(["--add-opens=java.rmi/sun.rmi.transport=ALL-UNNAMED", "--enable-native-access=ALL-UNNAMED"]);
+    run(java.args(options).arg("-cp").arg(classes).args(["Corners", scene]))
+}
+
+#[test]
+fn rare_calls_answer_as_on_hotspot() {
+    let expected = corners(hotspot(), &["-XX:-UsePerfData"], "working").success();
+    assert!(!expected.contains("Exception") && !expected.contains("Error"), "{expected}");
+    assert_eq!(corners(gclab(), &[], "working").success(), expected);
+}
+
+#[test]
+fn a_missing_feature_is_an_exception_that_names_it() {
+    let output = corners(gclab(), &[], "lacking").success();
+    let features = [
+        "the incubating foreign linker",
+        "Flight Recorder is not supported",
+        "heap dumps",
+        "management interface, which 'long sun.management.VMManagementImpl.getSafepointCount()' needs",
+        "JVM_InitAgentProperties",
+        "Thread.suspend",
+    ];
+    assert_eq!(output.lines().count(), features.len(), "{output}");
+    for (line, feature) in output.lines().zip(features) {
+        assert!(line.contains("Exception: ") && line.contains(feature), "{line}");
+    }
+}
+
+#[test]
+fn the_log_and_the_program_read_one_clock() {
+    let output = corners(gclab(), &["-XX:+UseSerialGC", "-Xlog:gc::timenanos"], "clock").success();
+    let pause = output.lines().find(|line| line.contains("System.gc()")).unwrap();
+    let logged: u64 = pause[1..].split("ns]").next().unwrap().parse().unwrap();
+    let (before, after) = output.lines().last().unwrap().split_once(' ').unwrap();
+    assert!((before.parse().unwrap()..=after.parse().unwrap()).contains(&logged), "{output}");
+}
+
+#[test]
+fn a_warning_that_cannot_be_written_does_not_end_the_program() {
+    let mut java = isolated("/bin/sh");
+    java.args(["-c", r#"exec "$@" 2>/dev/full"#, "sh", GCLAB, "-XX:+UseEpsilonGC", "-XX:NewRatio=3"]);
+    assert!(run(with_subjects(java).arg("Echo")).success().contains("assertions"));
+}
