@@ -1,6 +1,7 @@
 //! Driving a collector's concurrent steps: on background threads in a real run, or on a test's own
 //! thread so that an interleaving replays from a seed.
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -22,6 +23,8 @@ pub struct Concurrent<'a> {
     me: &'a ThreadState,
     worker: usize,
     budget: usize,
+    /// The part of this step's processor time that has been counted as pre-faulting, which a pause may overlap.
+    prefault_cpu: Cell<Duration>,
 }
 
 impl<'a> Concurrent<'a> {
@@ -55,7 +58,11 @@ impl<'a> Concurrent<'a> {
     /// during this call, so make it the last act of a step.
     pub fn populate(&self, span: Span) {
         self.shared.rendezvous.enter_safe(&self.me.gate);
+        let before = thread_cpu_time();
         self.heap().populate(span);
+        let used = thread_cpu_time() - before;
+        self.shared.storage.prefault_cpu.add(used);
+        self.prefault_cpu.update(|sum| sum + used);
         self.shared.rendezvous.leave_safe(&self.me.gate);
     }
 
@@ -105,8 +112,10 @@ impl Waker {
 /// Runs one step on the running thread `me`, and the pause that it may ask for.
 pub(crate) fn step(shared: &Shared, me: &ThreadState, worker: usize, budget: usize) -> Step {
     let before = thread_cpu_time();
-    let step = shared.collector.step(&Concurrent { shared, me, worker, budget: budget.max(1) });
-    shared.events.statistics.lock().concurrent_cpu += thread_cpu_time() - before;
+    let concurrent = Concurrent { shared, me, worker, budget: budget.max(1), prefault_cpu: Cell::default() };
+    let step = shared.collector.step(&concurrent);
+    shared.events.statistics.lock().concurrent_cpu +=
+        thread_cpu_time() - before - concurrent.prefault_cpu.get();
     if step == Step::Pause {
         let demand = Demand::new(Goal::Phase, Cause::NONE);
         Stopper::acquire_to_collect(shared, me).pause("Concurrent Phase", |stopped| stopped.collect(demand));

@@ -81,6 +81,7 @@ impl<'a> Stopper<'a> {
         let time_to_safepoint = shared.events.now() - start;
         // Until now the other threads were running the program.
         let (cpu_timer, cpu_before) = (CpuTimer::start(&shared.events), process_cpu_time());
+        let prefault_cpu = shared.storage.prefault_cpu.take();
 
         let swept = shared.locks.sweep(shared.storage.heap());
         let world = World { shared, threads, record: Mutex::default(), start };
@@ -91,7 +92,9 @@ impl<'a> Stopper<'a> {
 
         shared.rendezvous.resume(others());
         let end = shared.events.now();
-        let cpu = process_cpu_time() - cpu_before;
+        let cpu = process_cpu_time() - cpu_before + prefault_cpu;
+        // What was pre-faulted meanwhile is in the process's time already.
+        shared.storage.prefault_cpu.take();
         shared.rendezvous.wake();
         let result = result.unwrap_or_else(|panic| resume_unwind(panic));
 

@@ -308,7 +308,9 @@ impl Runtime {
     /// Pause distributions and counters so far.
     pub fn statistics(&self) -> Statistics {
         let locks = self.shared.locks.statistics();
-        Statistics { locks, ..self.shared.events.statistics.lock().clone() }
+        let mut statistics = Statistics { locks, ..self.shared.events.statistics.lock().clone() };
+        statistics.concurrent_cpu += self.shared.storage.prefault_cpu.get();
+        statistics
     }
 
     /// The time of the latest collection in milliseconds, which soft references record when read.

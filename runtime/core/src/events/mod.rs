@@ -126,7 +126,7 @@ pub struct Pause {
     pub duration: Duration,
     /// How much of that went on waiting for threads to stop.
     pub time_to_safepoint: Duration,
-    /// The processor time that the process used once they had stopped.
+    /// The processor time that the process used once they had stopped, and that pre-faulting used before.
     pub cpu: Duration,
     /// The bytes that mutators have allocated since the runtime was built.
     pub allocated_bytes: u64,

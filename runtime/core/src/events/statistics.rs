@@ -11,7 +11,7 @@ use crate::LockStatistics;
 /// What has happened so far. Histograms hold nanoseconds, to three significant digits.
 #[derive(Clone, Debug)]
 pub struct Statistics {
-    /// Every pause with a collection in it.
+    /// Every stop of the world, whether or not it collected.
     pub pauses: Histogram<u64>,
     /// The collections, by kind.
     pub collections: BTreeMap<PauseKind, Histogram<u64>>,
@@ -23,9 +23,9 @@ pub struct Statistics {
     pub pause_time: Duration,
     /// The exact sum of [`stalls`](Self::stalls).
     pub stall_time: Duration,
-    /// The processor time of those pauses.
+    /// The processor time of those pauses, and of the pre-faulting that prepared for them.
     pub pause_cpu: Duration,
-    /// The processor time of concurrent steps.
+    /// The processor time of concurrent steps, and of any pre-faulting since the last pause.
     pub concurrent_cpu: Duration,
     /// The bytes moved into the old generation.
     pub promoted_bytes: u64,
@@ -80,11 +80,9 @@ impl Statistics {
         match event {
             Event::Pause(pause) => {
                 add(&mut self.time_to_safepoint, pause.time_to_safepoint);
-                if !pause.collections.is_empty() {
-                    add(&mut self.pauses, pause.duration);
-                    self.pause_time += pause.duration;
-                    self.pause_cpu += pause.cpu;
-                }
+                add(&mut self.pauses, pause.duration);
+                self.pause_time += pause.duration;
+                self.pause_cpu += pause.cpu;
                 for collection in &pause.collections {
                     add(
                         self.collections.entry(collection.kind).or_insert_with(histogram),

@@ -24,7 +24,7 @@ pub use address::{Address, ObjRef, Span, WORD};
 pub use header::{Header, MAX_AGE};
 pub use mapping::{Atomics, GrowingTable, HUGE_PAGE, PAGE, SideTable};
 pub use memory::{Memory, Scalar, Window};
-pub use prefault::Prefault;
+pub use prefault::{Prefault, Prefaulting};
 pub use shape::{Fields, Layout, Shape, ShapeError, ShapeId, Strength};
 pub(crate) use shape_table::{Entry, ShapeTable};
 pub use width::{Narrow, RefWidth, Wide, Width};
@@ -52,6 +52,7 @@ fn no_object(at: Address, span: Span) -> ! {
 pub(crate) struct Storage {
     words: Arc<SideTable<AtomicU64>>,
     pub(crate) shapes: ShapeTable,
+    pub(crate) prefault_cpu: Arc<prefault::PrefaultCpu>,
     pub(crate) span: Span,
     width: RefWidth,
 }
@@ -65,7 +66,13 @@ impl Storage {
     pub(crate) fn reserve(span: Span, width: RefWidth, huge_pages: bool) -> io::Result<Self> {
         let len = (span.end + PAGE).word();
         let words = if huge_pages { SideTable::huge(len) } else { SideTable::new(len) }?;
-        Ok(Self { words: Arc::new(words), shapes: ShapeTable::new(width)?, span, width })
+        Ok(Self {
+            words: Arc::new(words),
+            shapes: ShapeTable::new(width)?,
+            prefault_cpu: Arc::default(),
+            span,
+            width,
+        })
     }
 
     #[inline]
