@@ -10,10 +10,14 @@
 //! A [`plan`] is crossed into runs by [`sweep`]. Each run's events ([`measure`]) or log ([`hotspot`])
 //! become a [`profile`], which is stored among the [`results`]; [`report`] draws on those alone.
 
+// These macros panic if the stream is closed or full.
+#![warn(clippy::print_stdout, clippy::print_stderr)]
+
 mod cli;
 pub mod hotspot;
 pub mod measure;
 pub mod plan;
+mod process;
 pub mod profile;
 pub mod report;
 pub mod results;

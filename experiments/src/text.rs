@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use std::io::Read;
+use std::io::{Read, Write};
 
 /// Bytes in a megabyte, which is binary here as it is in HotSpot's options and logs.
 pub const MB: u64 = 1 << 20;
@@ -56,6 +56,21 @@ pub fn size_option(bytes: u64) -> String {
     }
 }
 
+/// `-XX:NewRatio=3` as `NewRatio` and `3`, and `-XX:-UseTLAB` as `UseTLAB` and `off`.
+pub fn split_option(option: &str) -> (String, String) {
+    let (name, value) = if let Some(name) = option.strip_prefix("-XX:+") {
+        (name, "on")
+    } else if let Some(name) = option.strip_prefix("-XX:-") {
+        (name, "off")
+    } else if ["-Xms", "-Xmn", "-Xss"].iter().any(|size| option.starts_with(size)) {
+        option[1..].split_at(3)
+    } else {
+        let bare = option.strip_prefix("-XX:").unwrap_or(option.trim_start_matches('-'));
+        bare.split_once('=').unwrap_or((bare, "on"))
+    };
+    (name.to_owned(), value.to_owned())
+}
+
 /// Nanoseconds as milliseconds.
 pub fn ms(ns: u64) -> f64 {
     ns as f64 / 1e6
@@ -103,6 +118,11 @@ pub fn shell_line(words: &[String]) -> String {
 /// Replaces control characters, which neither XML nor a terminal shows as text.
 pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+/// Prints a line to standard error. A stream that is closed or full loses the line, and nothing else.
+pub fn tell(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{}", printable(&line.to_string()));
 }
 
 /// Any name as a short, safe part of a file name.

@@ -4,6 +4,7 @@ use super::target::Target;
 use crate::plan::{Heap, MOST_RUNS};
 use crate::results::{Status, Store};
 use crate::sweep::{self, Shard};
+use crate::text::tell;
 use anyhow::Result;
 use gclab_core::Registry;
 use std::path::PathBuf;
@@ -36,9 +37,9 @@ pub(super) fn run(
     let mut cells = sweep::cross(&plan, registry)?;
     let store = Store::create(&out)?;
     sweep::settle_heaps(&plan, &mut cells, None)?;
-    // The user's program may have changed since, so nothing is resumed.
+    // Whoever gives the command again wants new measurements, so nothing is resumed.
     if let Some(earlier) = store.set_aside(crate::report::FILES)? {
-        eprintln!("Earlier results have moved to {}.", earlier.display());
+        tell(format!("Earlier results have moved to {}.", earlier.display()));
     }
     sweep::carry_out(&plan, &cells, &store, Shard::WHOLE)?;
     let records = store.records()?;

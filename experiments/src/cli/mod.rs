@@ -9,7 +9,9 @@ mod sweep;
 mod target;
 mod workloads;
 
-use anyhow::Result;
+use crate::process::{self, supervisor};
+use crate::text::tell;
+use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use gclab_core::Registry;
 use std::io::Write;
@@ -43,6 +45,11 @@ enum Command {
     /// One measured run: what the other commands start as a child process
     #[command(hide = true)]
     Measure(measure::Arguments),
+    /// Stand between the other commands and a child process
+    #[command(hide = true, name = supervisor::COMMAND)]
+    Supervise {
+        scratch: std::path::PathBuf,
+    },
 }
 
 /// Runs the `gclab` command with these collectors.
@@ -56,7 +63,7 @@ pub fn main(registry: Registry) -> ExitCode {
         gclab_jvm::main(&registry, arguments, Vec::new());
     }
     dispatch(Cli::parse().command, &registry).unwrap_or_else(|error| {
-        eprintln!("gclab: {}", crate::text::printable(&format!("{error:#}")));
+        tell(format!("gclab: {error:#}"));
         ExitCode::FAILURE
     })
 }
@@ -78,6 +85,13 @@ fn java_arguments() -> Option<Vec<std::ffi::OsString>> {
 }
 
 fn dispatch(command: Command, registry: &Registry) -> Result<ExitCode> {
+    if matches!(command, Command::Run(_) | Command::Compare(_) | Command::Sweep(_) | Command::Minheap(_)) {
+        ignore_option_variables();
+    }
+    if !matches!(command, Command::Java | Command::Check(_) | Command::Measure(_) | Command::Supervise { .. })
+    {
+        process::handle_signals()?;
+    }
     match command {
         Command::Java => gclab_jvm::main(registry, Vec::new(), Vec::new()),
         Command::Run(arguments) => run::run(arguments, registry),
@@ -91,13 +105,29 @@ fn dispatch(command: Command, registry: &Registry) -> Result<ExitCode> {
         }
         Command::Workloads(arguments) => workloads::run(arguments),
         Command::Measure(arguments) => measure::run(arguments, registry),
+        Command::Supervise { scratch } => supervisor::main(&scratch).map(|()| ExitCode::SUCCESS),
+    }
+}
+
+/// Runs do not get the options in these variables, so the check of a plan's options must not see them either.
+fn ignore_option_variables() {
+    for variable in process::OPTION_VARIABLES {
+        if std::env::var_os(variable).is_some_and(|options| !options.is_empty()) {
+            tell(format!(
+                "gclab: note: runs do not get {variable}; give its options in the command or the plan"
+            ));
+            // SAFETY: gclab has started no other thread yet, so none is reading the environment.
+            unsafe { std::env::remove_var(variable) };
+        }
     }
 }
 
 /// Prints to standard output. A reader that has seen enough, such as `head`, is no error.
 fn show(text: &str) -> Result<()> {
     match writeln!(std::io::stdout(), "{text}") {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write to standard output")
+        }
         _ => Ok(()),
     }
 }

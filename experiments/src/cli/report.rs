@@ -2,7 +2,7 @@
 
 use crate::report::{self, Report};
 use crate::results::{Record, Status};
-use crate::text::printable;
+use crate::text::tell;
 use anyhow::{Result, bail};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -41,7 +41,7 @@ pub(super) fn publish(records: &[Record], out: &Path, pool_hosts: bool) -> Resul
 pub(super) fn fail_if_all(records: &[Record], bad: impl Fn(Status) -> bool) -> Result<ExitCode> {
     match records.first() {
         Some(first) if records.iter().all(|record| bad(record.status)) => {
-            eprintln!("{}", printable(first.output.trim_end()));
+            tell(first.output.trim_end());
             bail!("no run succeeded; under {}: {}", first.setup.collector, report::why_it_failed(first))
         }
         _ => Ok(ExitCode::SUCCESS),

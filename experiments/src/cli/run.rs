@@ -3,7 +3,7 @@
 use super::target::Target;
 use crate::plan::Heap;
 use crate::results::Status;
-use crate::text::printable;
+use crate::text::{printable, tell};
 use crate::{report, sweep};
 use anyhow::{Result, bail};
 use gclab_core::Registry;
@@ -27,9 +27,9 @@ pub(super) fn run(Arguments { gc, heap, target }: Arguments, registry: &Registry
     plan.heaps = vec![heap.unwrap_or(Heap::Usual)];
     let mut cells = sweep::cross(&plan, registry)?;
     sweep::settle_heaps(&plan, &mut cells, None)?;
-    let record = cells[0].run(1, plan.seed, plan.timeout)?.record;
+    let record = cells[0].run(1, plan.seed, plan.timeout)?.into_record();
     if record.status != Status::Ok {
-        eprintln!("{}", printable(record.output.trim_end()));
+        tell(record.output.trim_end());
         bail!(
             "{} under {}: {}",
             record.setup.workload,

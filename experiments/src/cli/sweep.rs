@@ -3,7 +3,7 @@
 use crate::plan::Plan;
 use crate::results::{Status, Store};
 use crate::sweep::{self, Shard};
-use crate::text::{counted, shell_line};
+use crate::text::{counted, shell_line, tell};
 use anyhow::Result;
 use gclab_core::Registry;
 use std::path::{Path, PathBuf};
@@ -49,7 +49,7 @@ pub(super) fn run(
     let _turn = store.lock("report")?;
     let records = store.records()?;
     if records.is_empty() {
-        eprintln!("This shard has no runs: the plan has fewer runs than shards.");
+        tell("This shard has no runs: the plan has fewer runs than shards.");
         return Ok(ExitCode::SUCCESS);
     }
     super::report::publish(&records, &out, false)?;

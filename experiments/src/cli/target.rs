@@ -2,9 +2,10 @@
 
 use crate::plan::{Plan, parse_timeout};
 use crate::sweep::selects_collector;
-use crate::workloads::{CATALOG, Workload};
+use crate::workloads::{CATALOG, Expected, Mishap, Workload};
 use anyhow::{Context, Result, ensure};
 use gclab_core::Registry;
+use std::path::Path;
 use std::time::Duration;
 
 /// A workload with its options.
@@ -24,6 +25,12 @@ pub(super) struct Target {
     /// Kill a run after this long
     #[arg(long, value_name = "TIME", default_value = "10m", value_parser = parse_timeout)]
     timeout: Duration,
+    /// Do not count this against a run: out-of-memory, uncaught-exception
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    expect: Vec<Mishap>,
+    /// Fail a run unless its standard output has these lines
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    expect_output: Option<String>,
     /// Your own program, as the arguments of `java`
     #[arg(last = true, value_name = "JAVA ARGS", conflicts_with = "workload")]
     pub java: Vec<String>,
@@ -32,10 +39,12 @@ pub(super) struct Target {
 impl Target {
     pub fn workload(&self) -> Result<Workload> {
         let mut workload = match &self.workload {
-            _ if !self.java.is_empty() => Workload::java(&self.java)?,
+            _ if !self.java.is_empty() => Workload::java(&self.java, Path::new("."))?,
             name => Workload::builtin(name.as_deref().unwrap_or(CATALOG[0].name))?,
         };
         apply(&mut workload, &self.set)?;
+        workload.expected =
+            Expected::new(self.expect.iter().copied().collect(), self.expect_output.as_deref());
         Ok(workload)
     }
 

@@ -1,8 +1,10 @@
 //! gclab's raw trace: the runtime's events as lines of JSON, one [`Entry`] to a line.
 
+use super::{Account, Mishaps};
 use crate::profile::{Entry, Occupancy, Profile, ProfileBuilder};
+use crate::text::tell;
 use anyhow::{Context, Result};
-use gclab_core::{Cause, Collection, Event, Observer, Pause, Summary, Usage};
+use gclab_core::{Cause, Collection, Event, Observer, Pause, Summary, Usage, counters};
 use parking_lot::Mutex;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
@@ -42,7 +44,7 @@ impl Observer for TraceWriter {
             }
             // The trace then lacks its end, which fails the run.
             if let Err(error) = file.write_all(&text) {
-                eprintln!("gclab: cannot write the trace: {error}");
+                tell(format!("gclab: cannot write the trace: {error}"));
             }
         }
     }
@@ -64,8 +66,9 @@ fn heap(end: Duration, before: &Usage, after: &Usage) -> Entry<'static> {
 /// Tells an event as entries.
 pub fn entries(event: &Event, emit: &mut dyn FnMut(Entry<'_>)) {
     match event {
-        Event::Start { usage, .. } => {
+        &Event::Start { collector, max_heap_bytes, ref usage, .. } => {
             emit(Entry::Clock { epoch_ns: super::epoch_ns() });
+            emit(Entry::Start { collector: collector.into(), max_heap_bytes: max_heap_bytes as u64 });
             emit(heap(Duration::ZERO, usage, usage));
         }
         Event::Pause(pause) => of_pause(pause, emit),
@@ -85,12 +88,10 @@ pub fn entries(event: &Event, emit: &mut dyn FnMut(Entry<'_>)) {
     }
 }
 
-/// A pause counts once, under the name of its widest collection.
+/// A pause counts once, under the name of its widest collection, or else under its reason.
 fn of_pause(pause: &Pause, emit: &mut dyn FnMut(Entry<'_>)) {
     emit(Entry::ToSafepoint { ns: ns(pause.time_to_safepoint) });
-    let Some(widest) = pause.collections.iter().max_by_key(|collection| collection.kind) else {
-        return emit(Entry::Counter { name: format!("safepoints: {}", pause.reason).into(), value: 1 });
-    };
+    let widest = pause.collections.iter().max_by_key(|collection| collection.kind);
     for collection in &pause.collections {
         for phase in &collection.phases {
             emit(Entry::Phase { name: phase.name.into(), ns: ns(phase.duration) });
@@ -98,7 +99,7 @@ fn of_pause(pause: &Pause, emit: &mut dyn FnMut(Entry<'_>)) {
         emit(Entry::Promoted { bytes: collection.promoted_bytes as u64 });
     }
     emit(Entry::Pause {
-        what: describe(widest).into(),
+        what: widest.map_or(pause.reason.into(), |widest| describe(widest).into()),
         end_ns: Some(ns(pause.start + pause.duration)),
         ns: ns(pause.duration),
     });
@@ -127,13 +128,27 @@ fn of_exit(summary: &Summary, emit: &mut dyn FnMut(Entry<'_>)) {
     emit(Entry::End { end_ns: ns(summary.uptime), allocated: Some(summary.allocated_bytes) });
 }
 
-/// The profile of a trace, and whether the trace is whole. A killed run leaves part of one.
-pub fn read(path: &Path, measure_from_epoch_ns: Option<u64>) -> io::Result<(Profile, bool)> {
-    let (mut builder, mut whole) = (ProfileBuilder::from_start(measure_from_epoch_ns), false);
+/// The profile of a trace, and what else it tells. A killed run leaves part of one.
+pub fn read(path: &Path, measure_from_epoch_ns: Option<u64>) -> io::Result<(Profile, Account)> {
+    let mut builder = ProfileBuilder::from_start(measure_from_epoch_ns);
+    let (mut account, mut mishaps) = (Account::default(), Mishaps::default());
     for line in BufReader::new(File::open(path)?).split(b'\n') {
         let Ok(entry) = serde_json::from_slice::<Entry<'_>>(&line?) else { break };
-        whole |= matches!(entry, Entry::End { .. });
+        match &entry {
+            Entry::Start { collector, max_heap_bytes } => {
+                account.collector = Some(collector.to_string());
+                account.max_heap_bytes = Some(*max_heap_bytes);
+            }
+            Entry::Counter { name, value } if name == counters::OUT_OF_MEMORY => {
+                mishaps.heap_exhaustions = *value;
+            }
+            Entry::Counter { name, value } if name == counters::UNCAUGHT_EXCEPTIONS => {
+                mishaps.uncaught_exceptions = *value;
+            }
+            Entry::End { .. } => account.mishaps = Some(mishaps),
+            _ => {}
+        }
         builder.push(entry);
     }
-    Ok((builder.finish(), whole))
+    Ok((builder.finish(), account))
 }

@@ -3,7 +3,7 @@
 use super::{MOST_RUNS, OtherVm, Plan};
 use crate::results::Setup;
 use crate::text::{decoded, parse_size, unknown};
-use crate::workloads::Workload;
+use crate::workloads::{Expected, Workload};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -31,6 +31,7 @@ struct PlanFile {
     touch_memory: bool,
     #[serde(default)]
     options: Vec<Text>,
+    variants: Option<List<Vec<Text>>>,
     #[serde(default)]
     vary: BTreeMap<Text, List<Value>>,
     #[serde(default)]
@@ -50,6 +51,11 @@ struct WorkloadTable {
     min_heap: Option<Text>,
     #[serde(default)]
     held_out: bool,
+    #[serde(default)]
+    expect: Vec<Text>,
+    expect_output: Option<String>,
+    #[serde(default)]
+    inputs: Vec<Text>,
 }
 
 #[derive(Deserialize)]
@@ -197,6 +203,9 @@ impl Reader<'_> {
         }
         self.plan.seed = self.count(file.seed, 0..=u32::MAX)?.map_or(self.plan.seed, u64::from);
         self.plan.options = self.options(&file.options)?;
+        if let Some(variants) = &file.variants {
+            self.variants(variants)?;
+        }
         file.vary.iter().try_for_each(|(name, values)| self.vary(name, values))?;
         ensure!(
             !file.workload.is_empty(),
@@ -209,6 +218,22 @@ impl Reader<'_> {
         file.workload.iter().try_for_each(|table| self.workload(table))?;
         self.list(&file.vm.iter().map(|table| table.name.clone()).collect::<Vec<_>>(), |name| label(name))?;
         file.vm.iter().try_for_each(|table| self.vm(table))
+    }
+
+    /// Takes each list of options as one variant.
+    fn variants(&mut self, lists: &List<Vec<Text>>) -> Result<()> {
+        self.not_empty("variants", lists)?;
+        self.plan.variants.clear();
+        for list in lists.get_ref() {
+            let options = self.options(list.get_ref())?;
+            ensure!(
+                !self.plan.variants.contains(&options),
+                "{}: this variant is listed twice",
+                self.place(list.span())
+            );
+            self.plan.variants.push(options);
+        }
+        Ok(())
     }
 
     /// Crosses the variants so far with the values of one more `-XX:` option.
@@ -240,7 +265,8 @@ impl Reader<'_> {
             }
             (Some(java), None) => {
                 let workload = self.at(java, |words| {
-                    Workload::java(&words.iter().map(|word| word.get_ref().clone()).collect::<Vec<_>>())
+                    let words: Vec<_> = words.iter().map(|word| word.get_ref().clone()).collect();
+                    Workload::java(&words, &self.plan.directory)
                 })?;
                 let place = self.place(java.span());
                 self.plan
@@ -262,6 +288,14 @@ impl Reader<'_> {
             workload.min_heap = Some(self.at(size, |size| {
                 ensure!(parse_size(size)? >= crate::text::MB, "min_heap is a size of 1m or more");
                 parse_size(size)
+            })?);
+        }
+        let mishaps = table.expect.iter().map(|name| self.at(name, |name| name.parse()));
+        workload.expected = Expected::new(mishaps.collect::<Result<_>>()?, table.expect_output.as_deref());
+        for input in &table.inputs {
+            workload.inputs.push(self.at(input, |path| {
+                ensure!(self.plan.directory.join(path.trim()).exists(), "the input `{path}` does not exist");
+                Ok(path.trim().to_owned())
             })?);
         }
         self.plan.workloads.push(Workload { held_out: table.held_out, ..workload });

@@ -73,6 +73,7 @@ impl ProfileBuilder {
             Entry::Clock { epoch_ns } => {
                 self.start_ns = self.measure_from_epoch_ns.map_or(0, |from| from.saturating_sub(epoch_ns));
             }
+            Entry::Start { .. } => {}
             Entry::Phase { name, ns } => self.next_phases.get(&name).add(1, ns),
             Entry::Promoted { bytes } => accumulate(&mut self.next_promoted, bytes),
             Entry::Pause { what, end_ns, ns } => self.pause(&what, end_ns, ns),

@@ -22,6 +22,8 @@ pub struct Occupancy {
 pub enum Entry<'a> {
     /// The run started `epoch_ns` after 1970.
     Clock { epoch_ns: u64 },
+    /// The VM started with this collector, and a heap of at most `max_heap_bytes`.
+    Start { collector: Cow<'a, str>, max_heap_bytes: u64 },
     /// A phase of the pause that follows.
     Phase { name: Cow<'a, str>, ns: u64 },
     /// The pause that follows moved `bytes` to the old generation.

@@ -1,23 +1,27 @@
 //! What a section shows, in sentences. A difference is called one only if the intervals are apart.
+//!
+//! Collectors are compared only in the same heap and with the same options, and never by a disturbed run.
 
 use super::figures::trade_off;
-use super::groups::{Group, Section, gathered, value_order};
+use super::groups::{Group, gathered, value_order};
 use super::measures::{self as m, Measure};
-use super::tables;
+use super::sections::Section;
+use super::{alike, cautions, tables};
 use crate::results::Status;
 use crate::stats::Estimate;
 use crate::text::{counted, ms, rounded};
-use std::collections::{BTreeMap, BTreeSet};
 
 /// No kind of finding takes more sentences than this; the tables have the rest.
 const MOST_OF_A_KIND: usize = 6;
 
+/// All but the section's alarms, which a report shows before anything else.
 pub(super) fn of(section: &Section<'_>) -> Vec<String> {
-    let kinds: [fn(&Section<'_>) -> Vec<String>; 11] = [
-        disagreements,
+    let kinds: [fn(&Section<'_>) -> Vec<String>; 12] = [
         failures,
+        cautions::remarks,
         totals,
-        rankings,
+        speeds,
+        longest_pauses,
         baseline,
         front,
         options,
@@ -29,8 +33,12 @@ pub(super) fn of(section: &Section<'_>) -> Vec<String> {
     kinds.iter().flat_map(|kind| kind(section).into_iter().take(MOST_OF_A_KIND)).collect()
 }
 
+pub(super) fn quoted(group: &Group<'_>) -> String {
+    format!("“{}”", group.label)
+}
+
 /// `a, b and c`, or `a, b, c, d and 7 more`.
-fn listed(mut items: Vec<String>) -> String {
+pub(super) fn listed(mut items: Vec<String>) -> String {
     if items.len() > 6 {
         let more = items.split_off(5).len();
         items.push(format!("{more} more"));
@@ -39,28 +47,12 @@ fn listed(mut items: Vec<String>) -> String {
     if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
 }
 
-fn disagreements(section: &Section<'_>) -> Vec<String> {
-    let mut results = BTreeMap::<u64, BTreeSet<&String>>::new();
-    for record in section.runs().filter(|record| record.status == Status::Ok) {
-        results.entry(record.seed).or_default().extend(&record.result);
-    }
-    let wrong = results.iter().filter(|(_, results)| results.len() > 1);
-    wrong
-        .map(|(seed, _)| {
-            format!("Runs with seed {seed} computed different results, so some VM or collector is at fault.")
-        })
-        .collect()
-}
-
 fn failures(section: &Section<'_>) -> Vec<String> {
     let sentence = |(status, verb): (Status, &str)| {
         let count = section.runs().filter(|record| record.status == status).count();
         let hit =
             section.groups.iter().filter(|group| group.runs.iter().any(|record| record.status == status));
-        let (all, who) = (
-            counted(section.runs().count() as u64, "run"),
-            hit.map(|group| format!("“{}”", group.label)).collect(),
-        );
+        let (all, who) = (counted(section.runs().count() as u64, "run"), hit.map(quoted).collect());
         (count > 0).then(|| format!("{count} of {all} {verb}: {}.", listed(who)))
     };
     let kinds = [
@@ -74,72 +66,95 @@ fn failures(section: &Section<'_>) -> Vec<String> {
 /// The totals of each log, or of a setup that has nothing to be compared with.
 fn totals(section: &Section<'_>) -> Vec<String> {
     section
-        .measured()
+        .conclusive()
         .filter(|_| section.machine.is_none() || section.measured().count() == 1)
         .map(super::totals::sentence)
         .collect()
 }
 
-fn rankings(section: &Section<'_>) -> Vec<String> {
-    let ranking = |what: &str, measure: &Measure| {
-        let collecting = section.measured().filter(|group| group.setup.collector != "epsilon");
-        let mut ranked: Vec<_> =
-            collecting.filter_map(|group| Some((&group.label, group.estimate(measure)?))).collect();
-        ranked.sort_by(|a, b| a.1.mean.total_cmp(&b.1.mean));
-        let (&(best, low), &(second, next), &(worst, high)) =
-            (ranked.first()?, ranked.get(1)?, ranked.last()?);
-        if ranked.len() == 2 && !low.differs_from(next) && low.margin.is_some() && high.mean > 0.0 {
-            return Some(format!(
-                "{what} is the same within the noise for “{best}” ({low} ms) and “{worst}” ({high} ms)."
-            ));
-        }
-        let doubt = match low.margin {
-            None => ", in single runs that give no interval,".to_owned(),
-            Some(_) if low.differs_from(next) => String::new(),
-            Some(_) => format!(", though within the noise of “{second}”,"),
-        };
-        (high.mean > 0.0).then(|| {
-            format!("{what} is lowest for “{best}” ({low} ms){doubt} and highest for “{worst}” ({high} ms).")
-        })
+/// The sets of groups that may be ranked: they are alike, they collect, and their figures can be trusted.
+fn rivals<'s, 'a>(section: &'s Section<'a>) -> Vec<Vec<&'s Group<'a>>> {
+    let mut sets = if section.machine.is_some() { alike::sets(section) } else { Vec::new() };
+    for set in &mut sets {
+        set.retain(|group| section.is_conclusive(group) && group.setup.collector != "epsilon");
+    }
+    sets
+}
+
+fn ranking(rivals: &[&Group<'_>], what: &str, measure: &Measure) -> Option<String> {
+    let mut ranked: Vec<_> =
+        rivals.iter().filter_map(|group| Some((&group.label, group.estimate(measure)?))).collect();
+    ranked.sort_by(|a, b| a.1.mean.total_cmp(&b.1.mean));
+    let (&(best, low), &(second, next), &(worst, high)) = (ranked.first()?, ranked.get(1)?, ranked.last()?);
+    let has_intervals = low.margin.is_some() && next.margin.is_some();
+    if ranked.len() == 2 && has_intervals && !low.differs_from(next) && high.mean > 0.0 {
+        return Some(format!(
+            "{what} is the same within the noise for “{best}” ({low} ms) and “{worst}” ({high} ms)."
+        ));
+    }
+    let doubt = if !has_intervals {
+        ", in single runs that give no interval,".to_owned()
+    } else if low.differs_from(next) {
+        String::new()
+    } else {
+        format!(", though within the noise of “{second}”,")
     };
-    let wall = section.is_timed().then(|| ranking("Wall time", &m::WALL)).flatten();
-    let latency = ranking("The 99th percentile of latency", &m::LATENCY_P99);
-    let pause = section.machine.as_ref().and_then(|_| ranking("A run's longest pause", &m::PAUSE_MAX));
-    [wall, latency, pause].into_iter().flatten().collect()
+    (high.mean > 0.0).then(|| {
+        format!("{what} is lowest for “{best}” ({low} ms){doubt} and highest for “{worst}” ({high} ms).")
+    })
+}
+
+fn speeds(section: &Section<'_>) -> Vec<String> {
+    let (what, measure) = if section.is_timed() {
+        ("Wall time", &m::WALL)
+    } else {
+        ("The 99th percentile of latency", &m::LATENCY_P99)
+    };
+    rivals(section).iter().filter_map(|set| ranking(set, what, measure)).collect()
+}
+
+fn longest_pauses(section: &Section<'_>) -> Vec<String> {
+    rivals(section).iter().filter_map(|set| ranking(set, "A run's longest pause", &m::PAUSE_MAX)).collect()
 }
 
 /// Never collecting means always touching new memory, which can cost more than collecting does.
-fn baseline(section: &Section<'_>) -> Vec<String> {
-    let sentence = |group: &Group<'_>| {
+fn baseline<'a>(section: &Section<'a>) -> Vec<String> {
+    let sentence = |group: &Group<'a>| {
+        let is_peer = |other: &&Group<'a>| {
+            let has_its_heap = group.is_baseline() || other.setup.heap_bytes == group.setup.heap_bytes;
+            let has_its_vm = (&other.setup.vm, &other.setup.build) == (&group.setup.vm, &group.setup.build);
+            other.setup.collector != "epsilon" && has_its_vm && has_its_heap && other.has_options_of(group)
+        };
         let peers = section
-            .measured()
-            .filter(|other| other.setup.vm == group.setup.vm && other.setup.collector != "epsilon");
-        let best = peers
-            .filter_map(|other| other.estimate(&m::WALL))
-            .map(|wall| wall.mean)
-            .min_by(f64::total_cmp)?;
-        let (ratio, memory) =
-            (group.estimate(&m::WALL)?.mean / best, rounded(group.estimate(&m::PEAK_MEMORY)?.mean));
+            .conclusive()
+            .filter(is_peer)
+            .filter_map(|other| Some((other, other.estimate(&m::WALL)?.mean)));
+        let (fastest, best) = peers.min_by(|a, b| a.1.total_cmp(&b.1))?;
+        let ratio = group.estimate(&m::WALL)?.mean / best;
+        let memory = rounded(group.estimate(&m::PEAK_MEMORY)?.mean);
         Some(format!(
-            "“{}” takes {ratio:.2}× the time of the fastest collector, and touches {memory} MB of memory.",
-            group.label
+            "{} takes {ratio:.2}× the time of the fastest collector, {}, and touches {memory} MB of memory.",
+            quoted(group),
+            quoted(fastest)
         ))
     };
     section
-        .measured()
+        .conclusive()
         .filter(|group| group.setup.collector == "epsilon" && section.is_timed())
         .filter_map(sentence)
         .collect()
 }
 
 fn front(section: &Section<'_>) -> Vec<String> {
-    let candidates = trade_off::candidates(section);
-    let front = trade_off::front(&candidates)
-        .into_iter()
-        .map(|candidate| format!("“{}”", candidate.group.label))
-        .collect();
-    let sentence = || format!("On the Pareto front of pause against throughput: {}.", listed(front));
-    (candidates.len() > 2 && section.machine.is_some()).then(sentence).into_iter().collect()
+    let sentence = |set: Vec<&Group<'_>>| {
+        let mut candidates = trade_off::candidates(section);
+        candidates.retain(|candidate| set.iter().any(|group| group.setup == candidate.group.setup));
+        let front =
+            trade_off::front(section, &candidates).into_iter().map(|candidate| quoted(candidate.group));
+        (candidates.len() > 2)
+            .then(|| format!("On the Pareto front of pause against throughput: {}.", listed(front.collect())))
+    };
+    rivals(section).into_iter().filter_map(sentence).take(MOST_OF_A_KIND).collect()
 }
 
 /// How the main measures change from one group to another.
@@ -164,7 +179,7 @@ fn change(section: &Section<'_>, from: &Group<'_>, to: &Group<'_>) -> String {
 fn options(section: &Section<'_>) -> Vec<String> {
     let mut sentences = Vec::new();
     for name in section.varied() {
-        let valued = section.measured().filter_map(|group| Some((group.option(name)?, group)));
+        let valued = section.conclusive().filter_map(|group| Some((group.option(name)?, group)));
         for ((series, _), mut line) in
             gathered(valued.map(|(value, g)| ((g.series_with_options(name), g.setup.heap_bytes), (value, g))))
         {
@@ -183,7 +198,7 @@ fn options(section: &Section<'_>) -> Vec<String> {
 }
 
 fn heaps(section: &Section<'_>) -> Vec<String> {
-    let sized = section.measured().filter(|group| group.setup.heap_bytes.is_some());
+    let sized = section.conclusive().filter(|group| group.setup.heap_bytes.is_some());
     let sentence = |(series, line): (String, Vec<&Group<'_>>)| {
         let [from, .., to] = line[..] else { return None };
         Some(format!(
@@ -201,7 +216,7 @@ fn heaps(section: &Section<'_>) -> Vec<String> {
 
 fn goals(section: &Section<'_>) -> Vec<String> {
     let asked = section
-        .measured()
+        .conclusive()
         .filter(|group| group.option("MaxGCPauseMillis").is_some() && !group.pauses.is_empty());
     let met = |group: &Group<'_>| {
         let goal = group.pause_goal_ms()?;
@@ -237,7 +252,7 @@ fn fallbacks(section: &Section<'_>) -> Vec<String> {
     };
     let concurrent =
         |group: &&Group<'_>| group.completed.iter().any(|record| !record.profile.concurrent.is_empty());
-    section.measured().filter(concurrent).filter_map(sentence).collect()
+    section.conclusive().filter(concurrent).filter_map(sentence).collect()
 }
 
 fn unread(section: &Section<'_>) -> Vec<String> {

@@ -1,24 +1,14 @@
-//! Sorts records into what may be compared (sections) and what may be averaged (groups).
+//! A group is the repetitions of one setup, which may be averaged.
 
-use super::measures::{Ideal, Measure};
-use crate::results::{Machine, Record, Setup, Status};
+use super::measures::Measure;
+use super::overhead::Ideal;
+use crate::results::{Jdk, Record, Setup, Status};
 use crate::stats::{Distribution, Estimate};
-use crate::text::{mb, plain, rounded, slug};
+use crate::text::{mb, plain, rounded, slug, split_option};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Collectors in the order of tables and legends. Any others follow by name.
-const ORDER: [&str; 8] =
-    ["serial", "parnew", "parallel", "scavenge-serial-old", "cms", "serial-cms", "g1", "epsilon"];
-
-/// One workload on one machine, or all the logs.
-pub(super) struct Section<'a> {
-    pub title: String,
-    /// The start of its files' names, which no other section shares.
-    pub slug: String,
-    pub machine: Option<Machine>,
-    pub groups: Vec<Group<'a>>,
-    pub has_many_heaps: bool,
-}
+/// Follows the name of a group that has only disturbed runs, wherever that name is shown.
+pub(super) const DISTURBED: char = '‡';
 
 /// The repetitions of one setup.
 pub(super) struct Group<'a> {
@@ -30,26 +20,14 @@ pub(super) struct Group<'a> {
     /// The series and whatever else differs within the section.
     pub label: String,
     pub runs: Vec<&'a Record>,
-    /// The runs that completed. Every mean, distribution and curve comes from these alone.
+    /// The runs that completed undisturbed, or else all that completed. Every mean, distribution and curve comes
+    /// from these alone.
     pub completed: Vec<&'a Record>,
+    /// Whether those are disturbed runs, whose figures are shown but lead to no conclusion.
+    pub is_disturbed: bool,
     pub pauses: Distribution,
     pub latencies: Distribution,
     pub ideal: Ideal,
-}
-
-/// `-XX:NewRatio=3` as `NewRatio` and `3`, and `-XX:-UseTLAB` as `UseTLAB` and `off`.
-pub(super) fn split_option(option: &str) -> (String, String) {
-    let (name, value) = if let Some(name) = option.strip_prefix("-XX:+") {
-        (name, "on")
-    } else if let Some(name) = option.strip_prefix("-XX:-") {
-        (name, "off")
-    } else if ["-Xms", "-Xmn", "-Xss"].iter().any(|size| option.starts_with(size)) {
-        option[1..].split_at(3)
-    } else {
-        let bare = option.strip_prefix("-XX:").unwrap_or(option.trim_start_matches('-'));
-        bare.split_once('=').unwrap_or((bare, "on"))
-    };
-    (name.to_owned(), value.to_owned())
 }
 
 /// Orders the values of an option: numbers and sizes by size, then words by spelling.
@@ -74,135 +52,58 @@ pub(super) fn unique_slug(name: &str, taken: &mut BTreeSet<String>) -> String {
     candidates.find(|candidate| taken.insert(candidate.clone())).expect("the numbers do not end")
 }
 
-pub(super) fn sections(records: &[Record], pool_hosts: bool) -> Vec<Section<'_>> {
-    let mut keyed: BTreeMap<_, BTreeMap<&Setup, Vec<&Record>>> = BTreeMap::new();
-    for record in records {
-        let key = record.machine.clone().map(|machine| {
-            let host = if pool_hosts { "pooled hosts".to_owned() } else { machine.host.clone() };
-            (&record.setup.workload, &record.setup.definition, Machine { host, ..machine })
-        });
-        keyed.entry(key).or_default().entry(&record.setup).or_default().push(record);
-    }
-    let many_machines = keyed.keys().flatten().map(|key| &key.2).collect::<BTreeSet<_>>().len() > 1;
-    let (mut slugs, mut titles) = (BTreeSet::new(), BTreeMap::<String, u32>::new());
-    let section = |(key, setups): (Option<(&String, _, Machine)>, _)| {
-        let mut title = match &key {
-            None => "GC logs".to_owned(),
-            Some((workload, _, machine)) if many_machines => format!("{workload} on {}", machine.host),
-            Some((workload, ..)) => (*workload).clone(),
-        };
-        let namesakes = titles.entry(title.clone()).and_modify(|count| *count += 1).or_insert(1);
-        if *namesakes > 1 {
-            title = format!("{title} ({namesakes})");
-        }
-        Section::new(unique_slug(&title, &mut slugs), title, key.map(|key| key.2), setups)
-    };
-    keyed.into_iter().map(section).collect()
-}
-
-impl<'a> Section<'a> {
-    fn new(
-        slug: String,
-        title: String,
-        machine: Option<Machine>,
-        setups: BTreeMap<&'a Setup, Vec<&'a Record>>,
-    ) -> Self {
-        let mut builds: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-        let mut by_vm: BTreeMap<_, Vec<&Record>> = BTreeMap::new();
-        let mut by_series: BTreeMap<_, Vec<&Setup>> = BTreeMap::new();
-        for (&setup, runs) in &setups {
-            builds.entry(&setup.vm).or_default().insert(&setup.build);
-            by_vm.entry((&setup.vm, &setup.build)).or_default().extend(runs);
-            by_series.entry((&setup.vm, &setup.collector)).or_default().push(setup);
-        }
-        let ideals: BTreeMap<_, _> = by_vm.into_iter().map(|(vm, runs)| (vm, Ideal::of(&runs))).collect();
-        let common = |setups: Vec<&'a Setup>| {
-            setups[0]
-                .options
-                .iter()
-                .filter(|option| setups.iter().all(|setup| setup.options.contains(option)))
-                .collect::<Vec<_>>()
-        };
-        let common: BTreeMap<_, _> =
-            by_series.into_iter().map(|(series, setups)| (series, common(setups))).collect();
-        let heaps =
-            setups.keys().filter(|setup| setup.heap != Setup::AS_NEEDED).map(|setup| setup.heap_bytes);
-        let has_many_heaps = heaps.collect::<BTreeSet<_>>().len() > 1;
-
-        let group = |(setup, mut runs): (&'a Setup, Vec<&'a Record>)| {
-            runs.sort_by_key(|record| (record.run, &record.started));
-            let completed: Vec<_> =
-                runs.iter().copied().filter(|record| record.status == Status::Ok).collect();
-            let differs = |option: &&String| !common[&(&setup.vm, &setup.collector)].contains(option);
-            let mut group = Group {
-                setup,
-                series: series(setup, machine.is_some(), &builds),
-                varied: setup.options.iter().filter(differs).map(|option| split_option(option)).collect(),
-                label: String::new(),
-                pauses: Distribution::merged(
-                    completed.iter().flat_map(|record| record.profile.pauses.values()),
-                ),
-                latencies: Distribution::merged(completed.iter().map(|record| &record.latencies)),
-                ideal: ideals[&(&setup.vm, &setup.build)],
-                runs,
-                completed,
-            };
-            let heap = if has_many_heaps && !group.is_baseline() { group.heap() } else { String::new() };
-            group.label = joined(&[&group.series, &heap, &option_words(&group.varied)]);
-            group
-        };
-        let mut groups: Vec<_> = setups.into_iter().map(group).collect();
-        groups.sort_by_cached_key(|group| {
-            let rank = ORDER.iter().position(|name| *name == group.setup.collector).unwrap_or(ORDER.len());
-            let values: Vec<_> =
-                group.varied.iter().map(|(name, value)| (name.clone(), value_order(value))).collect();
-            (
-                rank,
-                &group.setup.collector,
-                !group.is_gclab(),
-                group.series.clone(),
-                group.setup.heap_bytes,
-                values,
-            )
-        });
-        Self { title, slug, machine, groups, has_many_heaps }
-    }
-
-    /// The groups with a completed run.
-    pub fn measured(&self) -> impl Iterator<Item = &Group<'a>> + Clone {
-        self.groups.iter().filter(|group| !group.completed.is_empty())
-    }
-
-    pub fn runs(&self) -> impl Iterator<Item = &'a Record> + Clone {
-        self.groups.iter().flat_map(|group| group.runs.iter().copied())
-    }
-
-    /// Whether wall time tells how fast a collector is. It does not for unrelated logs, nor for a
-    /// server whose schedule sets its length.
-    pub fn is_timed(&self) -> bool {
-        self.machine.is_some() && self.groups.iter().all(|group| group.latencies.is_empty())
-    }
-
-    /// The names of the varied options.
-    pub fn varied(&self) -> BTreeSet<&str> {
-        self.groups.iter().flat_map(|group| &group.varied).map(|(name, _)| name.as_str()).collect()
-    }
-}
-
-fn series(setup: &Setup, was_run: bool, builds: &BTreeMap<&str, BTreeSet<&str>>) -> String {
-    let Setup { vm, collector, build, workload, heap, .. } = setup;
+/// The collector's name, with whatever else tells it from the others in `all`.
+fn series(setup: &Setup, was_run: bool, all: &[&Setup]) -> String {
+    let Setup { vm, collector, build, workload, heap, jdk, .. } = setup;
     if !was_run {
         return format!("{workload} ({collector})");
     }
-    let mut name =
-        if builds.len() > 1 || vm != Setup::GCLAB { format!("{vm} {collector}") } else { collector.clone() };
-    if builds[vm.as_str()].len() > 1 {
+    let is_plain = all.iter().all(|other| other.vm == Setup::GCLAB);
+    let mut name = if is_plain { collector.clone() } else { format!("{vm} {collector}") };
+    let of_vm = || all.iter().filter(|other| other.vm == *vm);
+    if of_vm().any(|other| other.build != *build) {
         name = format!("{name} [{build}]");
+    }
+    if let Some(Jdk { version, hash }) = jdk
+        && of_vm().any(|other| other.build == *build && other.jdk != *jdk)
+    {
+        name = format!("{name} [JDK {version} {hash}]");
     }
     if heap == Setup::AS_NEEDED { format!("{name} (no GC)") } else { name }
 }
 
 impl<'a> Group<'a> {
+    /// The group of one of `all` the setups of a section. Its label and its ideal are left to the section.
+    pub fn new(setup: &'a Setup, mut runs: Vec<&'a Record>, all: &[&Setup]) -> Self {
+        runs.sort_by_key(|record| (record.run, &record.started));
+        let ok = runs.iter().copied().filter(|record| record.status == Status::Ok);
+        let (disturbed, undisturbed): (Vec<_>, Vec<_>) = ok.partition(|record| record.is_disturbed());
+        let is_disturbed = undisturbed.is_empty() && !disturbed.is_empty();
+        let completed = if is_disturbed { disturbed } else { undisturbed };
+
+        let series = series(setup, runs[0].machine.is_some(), all);
+        let siblings =
+            || all.iter().filter(|other| other.vm == setup.vm && other.collector == setup.collector);
+        let is_varied = |option: &&String| siblings().any(|other| !other.options.contains(option));
+        Self {
+            setup,
+            series: if is_disturbed { format!("{series} {DISTURBED}") } else { series },
+            varied: setup.options.iter().filter(is_varied).map(|option| split_option(option)).collect(),
+            label: String::new(),
+            pauses: Distribution::merged(completed.iter().flat_map(|record| record.profile.pauses.values())),
+            latencies: Distribution::merged(completed.iter().map(|record| &record.latencies)),
+            ideal: Ideal::default(),
+            runs,
+            completed,
+            is_disturbed,
+        }
+    }
+
+    /// The series, whether this group is disturbed or not.
+    pub fn unmarked_series(&self) -> &str {
+        self.series.trim_end_matches([DISTURBED, ' '])
+    }
+
     pub fn is_gclab(&self) -> bool {
         self.setup.vm == Setup::GCLAB
     }

@@ -1,6 +1,7 @@
 //! Distributions in HdrHistogram's two text formats.
 
-use super::groups::{Group, Section, unique_slug};
+use super::groups::{Group, unique_slug};
+use super::sections::Section;
 use crate::results::write_atomically;
 use crate::stats::Distribution;
 use crate::text::{ms, slug};
@@ -12,19 +13,22 @@ use std::fmt::Write;
 use std::path::Path;
 use std::time::Duration;
 
+const DISTURBED_COMMENT: &str = "[Disturbed: something else had the processors during these runs]";
+
 /// Writes each group's interval log, and its percentiles: of all pauses, by kind, and of latencies.
 pub(super) fn write(section: &Section<'_>, folder: &Path) -> Result<()> {
     let mut taken = BTreeSet::new();
     for group in section.measured() {
         let name = format!("{}-{}", section.slug, unique_slug(&group.label, &mut taken));
         write_atomically(&folder.join(format!("{name}.hlog")), &interval_log(group)?)?;
+        let mark = if group.is_disturbed { format!("#{DISTURBED_COMMENT}\n") } else { String::new() };
         let kinds = group.pauses_by_kind();
         let all = [("pauses", &group.pauses), ("latency", &group.latencies)].into_iter();
         for (what, samples) in all.chain(kinds.iter().map(|(kind, samples)| (*kind, samples))) {
             if !samples.is_empty() {
                 write_atomically(
                     &folder.join(format!("{name}.{}.hgrm", slug(what))),
-                    percentiles(samples)?.as_bytes(),
+                    (percentiles(samples)? + &mark).as_bytes(),
                 )?;
             }
         }
@@ -37,6 +41,9 @@ fn interval_log(group: &Group<'_>) -> Result<Vec<u8>> {
     let (mut bytes, mut serializer) = (Vec::new(), V2DeflateSerializer::new());
     let mut builder = IntervalLogWriterBuilder::new();
     builder.add_comment("[Histogram log format version 1.3]").with_max_value_divisor(1e6);
+    if group.is_disturbed {
+        builder.add_comment(DISTURBED_COMMENT);
+    }
     let mut log = builder.begin_log_with(&mut bytes, &mut serializer)?;
     let mut start = Duration::ZERO;
     for record in &group.completed {

@@ -1,8 +1,8 @@
 //! Tables and findings as Markdown, in which names stay text.
 
 use super::findings;
-use super::groups::Section;
-use super::tables::{self, TOO_FEW_NOTE, Table};
+use super::sections::Section;
+use super::tables::{self, Table};
 
 fn escaped(text: &str) -> String {
     let text = text.replace(char::is_control, " ");
@@ -13,7 +13,7 @@ fn titled(title: &str, table: &Table) -> String {
     let mut text = comfy_table::Table::new();
     text.load_preset(comfy_table::presets::ASCII_MARKDOWN).set_header(&table.headings);
     text.add_rows(table.rows.iter().map(|row| row.iter().map(|cell| escaped(cell))));
-    let note = if table.has_too_few() { format!("\n{TOO_FEW_NOTE}\n") } else { String::new() };
+    let note: String = table.notes().map(|note| format!("\n{note}\n")).collect();
     format!("\n## {}\n\n{text}\n{note}", escaped(title))
 }
 
@@ -30,5 +30,7 @@ pub(super) fn summary(title: &str, sections: &[Section<'_>]) -> String {
             findings::of(section).iter().map(|finding| format!("\n- {}", escaped(finding))).collect();
         format!("{}{found}\n", titled(&section.title, &tables::summary(section)))
     };
-    format!("# {}\n{}", escaped(title), sections.iter().map(section).collect::<String>())
+    let alarms: String =
+        super::alarms(sections).map(|alarm| format!("\n**{}**\n", escaped(&alarm))).collect();
+    format!("# {}\n{alarms}{}", escaped(title), sections.iter().map(section).collect::<String>())
 }

@@ -1,42 +1,9 @@
 //! The numbers that one run yields. summary.csv, the tables and the plots all take them from here.
 
-use crate::results::{Record, Status};
-use crate::stats::{Cost, Distribution, ideal_cost};
+use super::overhead::Ideal;
+use crate::results::Record;
+use crate::stats::Distribution;
 use crate::text::{mb, ms};
-
-/// The cheapest wall and CPU time among comparable runs, with the collector's part taken out.
-#[derive(Clone, Copy)]
-pub(super) struct Ideal {
-    wall: Option<f64>,
-    cpu: Option<f64>,
-}
-
-/// Logs are of unrelated programs, and a run that failed did less work.
-fn is_comparable(record: &Record) -> bool {
-    record.status == Status::Ok && record.machine.is_some()
-}
-
-/// A server's pauses overlap its idle time, so they cannot be taken out of its wall time.
-fn wall_cost(record: &Record) -> Option<Cost> {
-    let paused_ns = record.profile.with_pauses()?.pause_total_ns();
-    let cost = Cost { total: record.wall_ns? as f64, collector: paused_ns as f64 };
-    (is_comparable(record) && record.latencies.is_empty()).then_some(cost)
-}
-
-fn cpu_cost(record: &Record) -> Option<Cost> {
-    let cost =
-        Cost { total: record.cpu_ns? as f64, collector: record.profile.collector_cpu_ns.unwrap_or(0) as f64 };
-    is_comparable(record).then_some(cost)
-}
-
-impl Ideal {
-    /// The runs must share a workload, a machine and a VM.
-    pub fn of(runs: &[&Record]) -> Self {
-        let ideal =
-            |cost: fn(&Record) -> Option<Cost>| ideal_cost(runs.iter().filter_map(|record| cost(record)));
-        Self { wall: ideal(wall_cost), cpu: ideal(cpu_cost) }
-    }
-}
 
 /// A number with its names.
 pub(super) struct Measure {
@@ -90,8 +57,8 @@ measures! {
     PAUSE_SHARE "pause_percent" "In pauses (% of wall time)" |r, _| share(r.profile.with_pauses()?.pause_total_ns(), r.wall_ns);
     COLLECTOR_CPU "gc_cpu_ms" "Collector's CPU time (ms)" |r, _| r.profile.collector_cpu_ns.map(ms);
     COLLECTOR_SHARE "gc_cpu_percent" "Collector (% of CPU time)" |r, _| share(r.profile.collector_cpu_ns?, r.cpu_ns);
-    WALL_OVERHEAD "lbo_wall" "Lower-bound overhead, wall (×)" |r, ideal| Some(wall_cost(r)?.total / ideal.wall?);
-    CPU_OVERHEAD "lbo_cpu" "Lower-bound overhead, CPU (×)" |r, ideal| Some(cpu_cost(r)?.total / ideal.cpu?);
+    WALL_OVERHEAD "lbo_wall" "Lower-bound overhead, wall (×)" |r, ideal| ideal.wall_overhead(r);
+    CPU_OVERHEAD "lbo_cpu" "Lower-bound overhead, CPU (×)" |r, ideal| ideal.cpu_overhead(r);
     STALLS "stalls" "Stalls" |r, _| Some(r.profile.known_stalls()?.count() as f64);
     STALL_TOTAL "stall_total_ms" "Time in stalls (ms)" |r, _| Some(ms(r.profile.known_stalls()?.total_ns()));
     TO_SAFEPOINT_MAX "time_to_safepoint_max_ms" "Longest time to safepoint (ms)" |r, _| percentile(&r.profile.to_safepoint, 100.0);

@@ -9,6 +9,8 @@
 //! histograms/NAME.*      pause and latency distributions for HdrHistogram's tools
 //! ```
 
+mod alike;
+mod cautions;
 mod figures;
 mod findings;
 mod groups;
@@ -16,9 +18,11 @@ mod hdr;
 mod inputs;
 mod markdown;
 mod measures;
+mod overhead;
 mod page;
 mod plot;
 mod ratios;
+mod sections;
 mod sheet;
 mod tables;
 mod terminal;
@@ -28,8 +32,9 @@ pub use inputs::gather;
 pub use terminal::{describe_run, why_it_failed};
 
 use crate::results::{Record, write_atomically};
+use crate::text::printable;
 use anyhow::Result;
-use groups::Section;
+use sections::Section;
 use std::path::{Path, PathBuf};
 
 /// The files and folders that a report consists of.
@@ -49,7 +54,7 @@ impl<'a> Report<'a> {
         let title = records.first().and_then(|first| first.title.as_deref()).filter(shared);
         Self {
             title: title.unwrap_or("Garbage collection report"),
-            sections: groups::sections(records, pool_hosts),
+            sections: sections::sections(records, pool_hosts),
         }
     }
 
@@ -90,6 +95,18 @@ impl<'a> Report<'a> {
     pub fn to_text(&self) -> String {
         let ratios = Some(ratios::overall(&self.sections)).filter(|table| !table.rows.is_empty());
         let ratios = ratios.map(|table| format!("{}\n\n{}", table.title, terminal::laid_out(&table)));
-        self.sections.iter().map(terminal::describe_section).chain(ratios).collect::<Vec<_>>().join("\n")
+        let alarms = alarms(&self.sections).map(|alarm| printable(&alarm));
+        let sections = self.sections.iter().map(terminal::describe_section);
+        alarms.chain(sections).chain(ratios).collect::<Vec<_>>().join("\n")
     }
 }
+
+/// The alarms of all sections, with which every form of the report opens.
+fn alarms(sections: &[Section<'_>]) -> impl Iterator<Item = String> {
+    sections
+        .iter()
+        .flat_map(|section| section.alarms.iter().map(|alarm| format!("{}: {alarm}", section.title)))
+}
+
+#[cfg(test)]
+mod tests;

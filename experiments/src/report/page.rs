@@ -1,11 +1,12 @@
 //! The HTML page. It loads nothing and runs nothing, and the template engine escapes all text.
 
 use super::findings;
-use super::groups::Section;
+use super::groups::DISTURBED;
 use super::plot::Figure;
-use super::tables::{self, TOO_FEW_NOTE, Table};
+use super::sections::Section;
+use super::tables::{self, DISTURBED_NOTE, Table};
 use super::terminal::why_it_failed;
-use crate::results::Status;
+use crate::results::{Record, Status};
 use crate::text::{counted, printable, shell_line};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -31,11 +32,12 @@ pub(super) fn whole(title: &str, sections: &[Section<'_>], bodies: &[Markup]) ->
                 }
                 section #findings {
                     h2 { "What was found" }
+                    @for alarm in super::alarms(sections) { p.alarm { (alarm) } }
                     @for section in sections {
                         h3 { a href={ "#" (section.slug) } { (section.title) } }
                         ul { @for finding in findings::of(section) { li { (finding) } } }
                     }
-                    p.note { "± gives the 95% confidence interval of a mean over runs. Percentiles pool the completed runs." }
+                    p.note { "± gives the 95% confidence interval of a mean over runs. Means and percentiles are of the runs that completed undisturbed." }
                 }
                 @for body in bodies { (body) }
             }
@@ -49,7 +51,7 @@ pub(super) fn figure(figure: &Figure, name: &str, svg: &str) -> Markup {
         figure.wide[figure.is_wide()] {
             h4 { (figure.title) }
             div role="img" aria-label=(figure.title) { (PreEscaped(svg)) }
-            figcaption { (figure.caption) " " a href={ (name) ".svg" } { "SVG" } " · " a href={ (name) ".csv" } { "CSV" } }
+            figcaption { (figure.caption) " " @if svg.contains(DISTURBED) { (DISTURBED_NOTE) " " } a href={ (name) ".svg" } { "SVG" } " · " a href={ (name) ".csv" } { "CSV" } }
         }
     }
 }
@@ -66,7 +68,7 @@ fn table(table: &Table) -> Markup {
                 }
             }
         }
-        @if table.has_too_few() { p.note { (TOO_FEW_NOTE) } }
+        @for note in table.notes() { p.note { (note) } }
     }
 }
 
@@ -119,13 +121,24 @@ fn problems(section: &Section<'_>) -> Markup {
     }
 }
 
+/// The JDK, the program and the commits of a run, as far as it has them.
+fn versions(record: &Record) -> String {
+    let versions = [
+        ("JDK", record.setup.jdk.as_ref().map(|jdk| &jdk.version)),
+        ("program", record.setup.program.as_ref()),
+        ("commit", record.commits.directory.as_ref()),
+        ("gclab's commit", record.commits.gclab.as_ref()),
+    ];
+    versions.into_iter().filter_map(|(what, version)| Some(format!(" · {what} {}", version?))).collect()
+}
+
 fn provenance(section: &Section<'_>) -> Markup {
     html! {
         details {
             summary { "Commands and builds" }
             @for group in &section.groups {
                 @let first = group.runs[0];
-                p.note { b { (group.label) } " · " (group.setup.build) " · seed " (first.seed) " · " (first.started) " · in " (first.directory) }
+                p.note { b { (group.label) } " · " (group.setup.build) " · seed " (first.seed) " · " (first.started) " · in " (first.directory) (versions(first)) }
                 pre { (shell_line(&first.command)) }
             }
         }

@@ -3,8 +3,9 @@
 //! A cell is a workload, collector, heap and variant on one machine. The best other VM is chosen for
 //! each cell and measure by itself, so gclab is compared with a peer better than any one of them.
 
-use super::groups::{Group, Section, gathered};
+use super::groups::{DISTURBED, Group, gathered};
 use super::measures::{self as m, Measure};
+use super::sections::Section;
 use super::tables::Table;
 use crate::results::{Machine, Record};
 use crate::text::ms;
@@ -54,10 +55,14 @@ const COMPARED: [Compared; 8] = [
         },
     },
     Compared { name: "Peak memory", short: "Memory", value: |group| typical(group, &m::PEAK_MEMORY) },
-    Compared { name: MINIMUM_HEAP, short: MINIMUM_HEAP, value: |group| Some(group.setup.heap_bytes? as f64) },
+    Compared {
+        name: MINIMUM_HEAP,
+        short: MINIMUM_HEAP,
+        value: |group| Some(group.runs[0].heap_bytes()? as f64),
+    },
 ];
 
-/// The median over the completed runs, which one disturbed run does not move.
+/// The median over the completed runs, which one slow run does not move.
 fn median(group: &Group<'_>, value: impl Fn(&Record) -> Option<f64>) -> Option<f64> {
     let values: Vec<f64> = group.completed.iter().filter_map(|run| value(run)).collect();
     (!values.is_empty()).then(|| Data::new(values).median())
@@ -79,6 +84,8 @@ struct Cell<'s, 'a> {
     own: &'s Group<'a>,
 }
 
+type Applies = fn(Cell<'_, '_>) -> bool;
+
 impl<'s, 'a> Cell<'s, 'a> {
     fn name(self) -> String {
         format!("{}, {}", self.section.title, self.own.setup.heap)
@@ -88,17 +95,30 @@ impl<'s, 'a> Cell<'s, 'a> {
     fn peers(self) -> impl Iterator<Item = &'s Group<'a>> {
         let key = |group: &'s Group<'a>| {
             let heap = (!group.is_minimum()).then_some(group.setup.heap_bytes);
-            (&group.setup.collector, heap, &group.varied)
+            (&group.setup.collector, heap)
         };
         self.section.groups.iter().filter(move |other| {
             !other.is_gclab()
                 && key(other) == key(self.own)
+                && other.has_options_of(self.own)
                 && (other.is_minimum() || !other.completed.is_empty())
         })
     }
 
+    /// Whether a group in it has only disturbed runs. Leaving out a disturbed peer alone could leave out the best.
+    fn is_disturbed(self) -> bool {
+        !self.own.is_minimum() && self.peers().chain([self.own]).any(|group| group.is_disturbed)
+    }
+
+    fn has_alarm(self) -> bool {
+        !self.section.alarms.is_empty()
+    }
+
     /// Minimum heaps differ in size, so nothing else about them is compared.
     fn ratio(self, &Compared { name, value, .. }: &Compared) -> Option<f64> {
+        if self.is_disturbed() || self.has_alarm() {
+            return None;
+        }
         let (best, peer) =
             self.peers().filter_map(|peer| Some((value(peer)?, peer))).min_by(|a, b| a.0.total_cmp(&b.0))?;
         let counts = (name == MINIMUM_HEAP) == self.own.is_minimum()
@@ -112,17 +132,21 @@ fn sets<'s, 'a>(sections: &'s [Section<'a>]) -> Vec<([&'s str; 3], Vec<Cell<'s, 
     let cells =
         sections.iter().flat_map(|section| section.groups.iter().map(move |own| Cell { section, own }));
     let cells = cells.filter(|cell| cell.own.is_gclab() && cell.peers().next().is_some());
-    let mut sets = gathered(
-        cells.map(|cell| ((&cell.section.machine, cell.own.runs[0].held_out, &cell.own.series), cell)),
-    );
-    sets.sort_by_key(|((machine, held_out, _), _)| (*machine, *held_out));
+    let key = |cell: Cell<'s, 'a>| {
+        let set = (cell.section.is_of_earlier_program, cell.own.runs[0].held_out);
+        (&cell.section.machine, set, cell.own.unmarked_series())
+    };
+    let mut sets = gathered(cells.map(|cell| (key(cell), cell)));
+    sets.sort_by_key(|&((machine, set, _), _)| (machine, set));
     let many_machines = sets.iter().any(|set| set.0.0 != sets[0].0.0);
-    let any_held_out = sets.iter().any(|set| set.0.1);
-    let words = |(machine, held_out, series): (&'s Option<Machine>, bool, &'s String)| {
+    let many_sets = sets.iter().any(|set| set.0.1 != (false, false));
+    let words = |(machine, set, series): (&'s Option<Machine>, (bool, bool), &'s str)| {
         let host = machine.as_ref().filter(|_| many_machines).map_or("", |machine| &machine.host);
-        let set = match (held_out, any_held_out) {
-            (true, _) => "held out",
-            (false, true) => "main",
+        let set = match set {
+            (true, true) => "held out, earlier programs",
+            (true, false) => "earlier programs",
+            (false, true) => "held out",
+            (false, false) if many_sets => "main",
             (false, false) => "",
         };
         [host, set, series.strip_prefix("gclab ").unwrap_or(series)]
@@ -130,8 +154,8 @@ fn sets<'s, 'a>(sections: &'s [Section<'a>]) -> Vec<([&'s str; 3], Vec<Cell<'s, 
     sets.into_iter().map(|(key, cells)| (words(key), cells)).collect()
 }
 
-fn geometric_mean(cells: &[Cell<'_, '_>], compared: &Compared) -> String {
-    let mean = cells.iter().filter_map(|cell| cell.ratio(compared)).geometric_mean();
+fn geometric_mean(ratios: impl Iterator<Item = f64>) -> String {
+    let mean = ratios.geometric_mean();
     if mean.is_nan() { String::new() } else { format!("{mean:.2}") }
 }
 
@@ -155,15 +179,21 @@ pub(super) fn overall(sections: &[Section<'_>]) -> Table {
                     compared.name,
                     cell,
                     ratios.len(),
-                    [geometric_mean(&cells, compared), format!("{worst:.2}")],
+                    [geometric_mean(ratios.iter().map(|&(ratio, _)| ratio)), format!("{worst:.2}")],
                 );
             }
         }
-        // These have no ratio, and leaving them unsaid would flatter gclab.
-        let lost: Vec<_> =
-            cells.iter().filter(|cell| cell.own.completed.is_empty() && !cell.own.is_minimum()).collect();
-        if let Some(&&first) = lost.first() {
-            row("Completed only by a peer", first, lost.len(), Default::default());
+        // These have no ratio, and leaving them unsaid could flatter gclab.
+        let reasons: [(&str, Applies); 3] = [
+            ("Completed only by a peer", |cell| cell.own.completed.is_empty() && !cell.own.is_minimum()),
+            ("Left out as disturbed", |cell| cell.is_disturbed()),
+            ("Left out as not the same work", |cell| cell.has_alarm()),
+        ];
+        for (reason, applies) in reasons {
+            let left_out: Vec<_> = cells.iter().copied().filter(|&cell| applies(cell)).collect();
+            if let Some(&first) = left_out.first() {
+                row(reason, first, left_out.len(), Default::default());
+            }
         }
     }
     table.trimmed()
@@ -178,10 +208,12 @@ pub(super) fn by_workload(sections: &[Section<'_>]) -> Table {
     );
     for (words, cells) in sets(sections) {
         for (workload, cells) in gathered(cells.into_iter().map(|cell| (&*cell.section.title, cell))) {
-            let text = words.into_iter().chain([workload]).map(String::from);
-            table
-                .rows
-                .push(text.chain(COMPARED.iter().map(|compared| geometric_mean(&cells, compared))).collect());
+            let mut row: Vec<_> = words.into_iter().map(String::from).collect();
+            let lacks_cells = cells.iter().any(|cell| cell.is_disturbed());
+            row.push(if lacks_cells { format!("{workload} {DISTURBED}") } else { workload.to_owned() });
+            let mean = |compared| geometric_mean(cells.iter().filter_map(|cell| cell.ratio(compared)));
+            row.extend(COMPARED.iter().map(mean));
+            table.rows.push(row);
         }
     }
     table.trimmed()
@@ -194,7 +226,7 @@ pub(super) const CAPTION: &str = "gclab's median over the best other VM's with t
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::groups::sections;
+    use crate::report::sections::sections;
     use crate::results::{Setup, Status};
 
     fn record(vm: &str, workload: &str, pause_ms: u64) -> Record {
@@ -246,7 +278,7 @@ mod tests {
     }
 
     #[test]
-    fn one_disturbed_run_does_not_move_a_ratio() {
+    fn one_slow_run_does_not_move_a_ratio() {
         let runs = |vm, pauses: [u64; 3]| pauses.map(|pause| record(vm, "a", pause));
         let records = [runs("gclab", [5, 90, 4]), runs("17", [10, 9, 11])].concat();
         assert_eq!(rows(by_workload, &records), ["serial|a|0.50|0.50|0.50|1.06"]);

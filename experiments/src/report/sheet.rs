@@ -1,10 +1,12 @@
 //! CSV files.
 
-use super::groups::{Section, option_words, split_option};
+use super::groups::option_words;
 use super::measures;
 use super::plot::Figure;
+use super::sections::Section;
 use super::tables::Table;
-use crate::text::{mb, plain};
+use crate::results::Record;
+use crate::text::{mb, plain, split_option};
 use anyhow::Result;
 
 /// Text that a spreadsheet would take for a formula gets a leading apostrophe.
@@ -16,11 +18,31 @@ fn number(value: Option<f64>) -> String {
     value.map(plain).unwrap_or_default()
 }
 
+/// The version of a run's JDK. A log gives that as its build.
+fn jdk(record: &Record) -> &str {
+    match &record.setup.jdk {
+        Some(jdk) => &jdk.version,
+        None if record.machine.is_none() => &record.setup.build,
+        None => "",
+    }
+}
+
 /// summary.csv: one row for each run.
 pub(super) fn summary(sections: &[Section<'_>]) -> Result<Vec<u8>> {
     let mut sheet = csv::Writer::from_writer(Vec::new());
-    let last =
-        ["too_few_samples", "heap", "options", "run", "seed", "machine", "build", "unread_lines", "failure"];
+    let last = [
+        "too_few_samples",
+        "heap",
+        "options",
+        "run",
+        "seed",
+        "machine",
+        "build",
+        "unread_lines",
+        "failure",
+        "disturbed",
+        "jdk",
+    ];
     let columns = measures::ALL.iter().map(|measure| measure.column);
     sheet.write_record(
         ["vm", "collector", "workload", "heap_mb", "status"].into_iter().chain(columns).chain(last),
@@ -43,6 +65,7 @@ pub(super) fn summary(sections: &[Section<'_>]) -> Result<Vec<u8>> {
                 record.unread.count.to_string(),
                 text(record.failure.as_deref().unwrap_or_default()),
             ]);
+            row.extend([record.is_disturbed().to_string(), text(jdk(record))]);
             sheet.write_record(row)?;
         }
     }

@@ -1,7 +1,8 @@
 //! The tables of a section, as text cells that the page and the terminal both lay out.
 
-use super::groups::{Group, Section, option_words};
+use super::groups::{DISTURBED, Group, option_words};
 use super::measures::{self as m, Measure};
+use super::sections::Section;
 use crate::profile::{Profile, Tally};
 use crate::results::Status;
 use crate::stats::Distribution;
@@ -9,10 +10,17 @@ use crate::text::{ms, rounded};
 use std::collections::BTreeMap;
 
 /// Follows a percentile that has too few samples.
-pub(super) const TOO_FEW: char = '†';
-/// What that mark means.
-pub(super) const TOO_FEW_NOTE: &str =
-    "† Too few samples for this percentile: the figure is merely the largest.";
+const TOO_FEW: char = '†';
+
+/// What the mark of a disturbed group means.
+pub(super) const DISTURBED_NOTE: &str =
+    "‡ Disturbed: something else had the processors, so do not rely on these figures.";
+
+/// The marks that a cell may have, and what they mean.
+const NOTES: [(char, &str); 2] = [
+    (TOO_FEW, "† Too few samples for this percentile: the figure is merely the largest."),
+    (DISTURBED, DISTURBED_NOTE),
+];
 
 pub(super) struct Table {
     pub title: &'static str,
@@ -39,8 +47,10 @@ impl Table {
         self
     }
 
-    pub fn has_too_few(&self) -> bool {
-        self.rows.iter().flatten().any(|cell| cell.ends_with(TOO_FEW))
+    /// The meaning of each mark that it has.
+    pub fn notes(&self) -> impl Iterator<Item = &'static str> {
+        let has = |mark: char| self.rows.iter().flatten().any(|cell| cell.contains(mark));
+        NOTES.into_iter().filter(move |&(mark, _)| has(mark)).map(|(_, note)| note)
     }
 }
 
@@ -62,11 +72,20 @@ fn mean_or_unknown(group: &Group<'_>, measure: &Measure) -> String {
     if is_unknown { "unknown".to_owned() } else { mean(group, measure) }
 }
 
-/// `3 ok`, or `1 ok, 2 timeout`.
+/// `3 ok`, or `1 ok, 1 disturbed, 2 timeout`.
 fn outcomes(group: &Group<'_>) -> String {
-    let mut counts = BTreeMap::<Status, u32>::new();
-    group.runs.iter().for_each(|record| *counts.entry(record.status).or_default() += 1);
-    counts.iter().map(|(status, count)| format!("{count} {}", status.name())).collect::<Vec<_>>().join(", ")
+    let mut counts = BTreeMap::<(Status, bool), u32>::new();
+    for record in &group.runs {
+        *counts.entry((record.status, record.status == Status::Ok && record.is_disturbed())).or_default() +=
+            1;
+    }
+    let word =
+        |(status, is_disturbed): (Status, bool)| if is_disturbed { "disturbed" } else { status.name() };
+    counts
+        .into_iter()
+        .map(|(outcome, count)| format!("{count} {}", word(outcome)))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 pub(super) fn summary(section: &Section<'_>) -> Table {

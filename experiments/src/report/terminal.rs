@@ -1,7 +1,7 @@
 //! Tables and histograms as plain text.
 
-use super::groups::{Section, sections};
-use super::tables::{self, TOO_FEW_NOTE, Table};
+use super::sections::{Section, sections};
+use super::tables::{self, Table};
 use super::{findings, measures as m};
 use crate::results::{Record, Status};
 use crate::stats::Distribution;
@@ -16,11 +16,7 @@ pub(super) fn laid_out(table: &Table) -> String {
     text.column_iter_mut()
         .skip(table.text_columns)
         .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
-    format!(
-        "{}\n{}",
-        text.trim_fmt(),
-        if table.has_too_few() { format!(" {TOO_FEW_NOTE}\n") } else { String::new() }
-    )
+    format!("{}\n{}", text.trim_fmt(), table.notes().map(|note| format!(" {note}\n")).collect::<String>())
 }
 
 pub(super) fn describe_section(section: &Section<'_>) -> String {
@@ -73,6 +69,10 @@ pub fn describe_run(record: &Record) -> String {
     let tables = [tables::distributions(section), tables::locks(section)];
     parts.extend(tables.iter().filter(|table| !table.rows.is_empty()).map(laid_out));
     parts.push(histogram(&group.pauses));
+    parts.extend(section.alarms.iter().cloned());
+    if let Some(disturbance) = record.disturbance.filter(|_| group.is_disturbed) {
+        parts.push(format!("This run was disturbed: {disturbance}."));
+    }
     printable(parts.join("\n").trim_end())
 }
 
@@ -80,7 +80,7 @@ pub fn describe_run(record: &Record) -> String {
 pub fn why_it_failed(record: &Record) -> String {
     let failure = record.failure.as_deref().unwrap_or_default();
     match record.status {
-        Status::OutOfMemory => "out of memory; it needs a larger heap".to_owned(),
+        Status::OutOfMemory => format!("out of memory ({failure}); it needs a larger heap"),
         Status::Timeout => format!("timed out ({failure})"),
         Status::Ok | Status::Failed => failure.to_owned(),
     }

@@ -1,9 +1,15 @@
 //! Stored results: one self-describing JSON file for each run, never overwritten.
 
+mod commits;
+mod disturbance;
 mod machine;
 mod record;
+mod setup;
 mod store;
 
+pub use commits::Commits;
+pub use disturbance::Disturbance;
 pub use machine::{Machine, this_build};
-pub use record::{FORMAT, Record, Setup, Status};
-pub use store::{Store, write_atomically};
+pub use record::{Attempt, FORMAT, Record, Status};
+pub use setup::{Jdk, OptionRoles, Setup};
+pub use store::{Index, Store, write_atomically};

@@ -3,24 +3,27 @@
 //! Every release must read every earlier format. Add fields with `#[serde(default)]`; never rename
 //! or reinterpret one. Raise [`FORMAT`] only when an older gclab would misread the new files.
 
-use super::Machine;
+use super::{Commits, Disturbance, Machine, OptionRoles, Setup};
 use crate::hotspot::Unread;
 use crate::profile::Profile;
 use crate::stats::Distribution;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-/// The version of the format that this release writes.
-pub const FORMAT: u32 = 1;
+/// The version of the format that this release writes. Format 1 lacks the fields that have a default.
+pub const FORMAT: u32 = 2;
+
+/// The work ran in child processes if they used more than this share of the CPU time.
+const MOST_CHILD_PERCENT: u64 = 10;
 
 /// How a run ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
-    /// It finished and exited with zero.
+    /// It did its work, and exited with zero.
     #[default]
     Ok,
-    /// The heap was too small.
+    /// The heap was exhausted, even if the program carried on.
     OutOfMemory,
     /// It was killed at the time limit.
     Timeout,
@@ -38,27 +41,6 @@ impl Status {
             Self::Failed => "failed",
         }
     }
-}
-
-/// Everything that repeated runs have in common.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Setup {
-    /// `gclab`, or the name that the plan gave another JVM.
-    pub vm: String,
-    /// The version of the VM; for gclab, also a hash of the executable.
-    pub build: String,
-    /// The collector's name.
-    pub collector: String,
-    /// The workload's name.
-    pub workload: String,
-    /// The workload's parameters or Java arguments, so that namesakes stay apart.
-    pub definition: Vec<String>,
-    /// The heap as the plan wrote it: `2x`, `256m`, `min`, `as needed` or `default`.
-    pub heap: String,
-    /// The fixed size of the heap, unless the VM or the workload chose it.
-    pub heap_bytes: Option<u64>,
-    /// The VM options other than the collector and the heap size.
-    pub options: Vec<String>,
 }
 
 /// One run and all that was measured in it.
@@ -89,7 +71,7 @@ pub struct Record {
     pub status: Status,
     /// Why it did not end well.
     pub failure: Option<String>,
-    /// The beginning and the end of its standard output and error.
+    /// The beginning and the end of its standard output, and of its standard error.
     pub output: String,
     /// What a built-in workload computed. It depends on the parameters and the seed alone.
     pub result: Option<String>,
@@ -105,6 +87,39 @@ pub struct Record {
     pub latencies: Distribution,
     /// The lines of a log that could not be read.
     pub unread: Unread,
+    /// A hash of the whole standard output of a user's program, unless the plan says what to expect there.
+    #[serde(default)]
+    pub answer: Option<String>,
+    /// The largest size of the heap, as the VM itself gave it.
+    #[serde(default)]
+    pub max_heap_bytes: Option<u64>,
+    /// The CPU time of the processes that the VM started, as a share of theirs and its own.
+    #[serde(default)]
+    pub child_cpu_percent: Option<u64>,
+    /// What else had the processors; unknown for a run that was read from a log.
+    #[serde(default)]
+    pub disturbance: Option<Disturbance>,
+    /// The attempts at this run that this one replaces, oldest first.
+    #[serde(default)]
+    pub earlier: Vec<Attempt>,
+    /// What its options are for.
+    #[serde(default)]
+    pub roles: Option<OptionRoles>,
+    /// The git commits that it was made at.
+    #[serde(default)]
+    pub commits: Commits,
+}
+
+/// A run that was done again because it failed, timed out or was disturbed. The fields are its [`Record`]'s.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "a record describes them")]
+pub struct Attempt {
+    pub started: String,
+    pub status: Status,
+    pub failure: Option<String>,
+    pub result: Option<String>,
+    pub wall_ns: Option<u64>,
+    pub disturbance: Option<Disturbance>,
 }
 
 impl Record {
@@ -121,31 +136,28 @@ impl Record {
         Ok(serde_json::from_slice(json)?)
     }
 
-    /// The heap's size: as fixed by the plan, or else the most that the VM committed or used.
+    /// Whether something else had the processors, so that no conclusion may be drawn from its times.
+    pub fn is_disturbed(&self) -> bool {
+        self.disturbance.is_some_and(|disturbance| disturbance.is_excessive())
+    }
+
+    /// Whether the work ran in a child process, whose heap and collector were neither set nor measured.
+    pub fn ran_in_child(&self) -> bool {
+        self.child_cpu_percent.is_some_and(|percent| percent > MOST_CHILD_PERCENT)
+    }
+
+    /// Notes that this run was done in place of `replaced`.
+    pub fn replace(&mut self, replaced: Record) {
+        let Record { started, status, failure, result, wall_ns, disturbance, mut earlier, .. } = replaced;
+        earlier.push(Attempt { started, status, failure, result, wall_ns, disturbance });
+        self.earlier.splice(0..0, earlier);
+    }
+
+    /// The heap's size: the fixed size as the VM rounded it, or else the most that the VM committed or used.
     pub fn heap_bytes(&self) -> Option<u64> {
         let used = || self.profile.heap.iter().map(|sample| sample.before).max();
         let as_needed = (self.setup.heap == Setup::AS_NEEDED).then(used).flatten();
-        self.setup.heap_bytes.or(as_needed).or(self.profile.capacity_bytes).or_else(used)
-    }
-}
-
-impl Setup {
-    /// The `vm` of runs on gclab itself.
-    pub const GCLAB: &str = "gclab";
-    /// The `heap` of a run that never collects, and takes what it needs.
-    pub const AS_NEEDED: &str = "as needed";
-    /// The `heap` of a run in the smallest heap that its own VM and collector need.
-    pub const MINIMUM: &str = "min";
-
-    /// A name for one repetition, which is the same whenever and wherever the plan is run.
-    ///
-    /// The build is part of it, so a changed collector is measured anew instead of being resumed.
-    pub fn run_name(&self, run: u32, seed: u64) -> String {
-        let identity = serde_json::to_vec(&(self, run, seed)).expect("plain data serialises");
-        let label = crate::text::slug(&format!(
-            "{} {} {} {} {run}",
-            self.workload, self.vm, self.collector, self.heap
-        ));
-        format!("{label}-{:016x}", xxhash_rust::xxh3::xxh3_64(&identity))
+        let fixed = self.setup.heap_bytes.map(|asked| self.max_heap_bytes.unwrap_or(asked));
+        fixed.or(as_needed).or(self.profile.capacity_bytes).or_else(used)
     }
 }

@@ -2,12 +2,15 @@
 //!
 //! ```text
 //! runs/NAME.json      one record per run
+//! runs/NAME+2.json    a second attempt at that run, which takes the place of the first in reports
 //! raw/NAME.*          the run's trace or log
 //! minheap/NAME.json   each workload's minimum heap
 //! ```
 
 use super::Record;
+use crate::process::uninterrupted;
 use anyhow::{Context, Result};
+use std::collections::BTreeMap;
 use std::fs::{self, File, Permissions};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -17,6 +20,28 @@ use tempfile::NamedTempFile;
 /// A folder of results, which several processes may fill at once.
 pub struct Store {
     root: PathBuf,
+}
+
+/// The latest attempt at each run that a store held at some moment: its number, from 1, and its file.
+pub struct Index(BTreeMap<String, (u32, PathBuf)>);
+
+impl Index {
+    /// The record of the latest attempt at the run `name`.
+    pub fn latest(&self, name: &str) -> Result<Option<Record>> {
+        self.0.get(name).map(|(_, path)| read_record(path)).transpose()
+    }
+
+    /// The name under which to [add](Store::add) the next attempt at the run `name`.
+    pub fn next_name(&self, name: &str) -> String {
+        self.0.get(name).map_or_else(|| name.to_owned(), |(number, _)| format!("{name}+{}", number + 1))
+    }
+}
+
+fn read_record(path: &Path) -> Result<Record> {
+    let record = fs::read(path).map_err(Into::into).and_then(|json| Record::from_json(&json));
+    record.with_context(|| {
+        format!("cannot read the result {} (move it away to go on without it)", path.display())
+    })
 }
 
 /// A finished temporary file beside `path`, ready to be renamed.
@@ -30,13 +55,14 @@ fn staged(path: &Path, contents: &[u8]) -> std::io::Result<NamedTempFile> {
 
 /// Writes or replaces a file that can be derived again, such as a report.
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
-    let written = staged(path, contents).and_then(|file| Ok(file.persist(path)?));
+    let written = uninterrupted(|| staged(path, contents).and_then(|file| Ok(file.persist(path)?)));
     written.map(drop).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Writes a file durably unless it exists. Returns whether it was written.
 fn write_once(path: &Path, contents: &[u8]) -> Result<bool> {
-    let written = staged(path, contents).and_then(|file| {
+    let written: std::io::Result<bool> = uninterrupted(|| {
+        let file = staged(path, contents)?;
         file.as_file().sync_all()?;
         match file.persist_noclobber(path) {
             Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => Ok(false),
@@ -60,13 +86,13 @@ impl Store {
         root.join("runs").is_dir().then(|| Self { root: root.to_owned() })
     }
 
-    fn record_path(&self, name: &str) -> PathBuf {
-        self.root.join("runs").join(format!("{name}.json"))
+    /// Whether a folder is one of results, and not merely one with a folder `runs` in it.
+    pub fn holds_results(root: &Path) -> bool {
+        Self::open(root).is_some() && root.join("raw").is_dir()
     }
 
-    /// Whether the run of this name has been recorded.
-    pub fn contains(&self, name: &str) -> bool {
-        self.record_path(name).exists()
+    fn record_path(&self, name: &str) -> PathBuf {
+        self.root.join("runs").join(format!("{name}.json"))
     }
 
     /// Stores a record, and a copy of its raw trace or log. An earlier record of that name stays.
@@ -75,7 +101,7 @@ impl Store {
             let extension = raw.extension().unwrap_or_default().display();
             let copy = self.root.join("raw").join(format!("{name}.{extension}"));
             fs::create_dir_all(self.root.join("raw"))
-                .and_then(|()| fs::copy(raw, &copy))
+                .and_then(|()| uninterrupted(|| fs::copy(raw, &copy)))
                 .with_context(|| format!("cannot write {}", copy.display()))?;
         }
         Ok(())
@@ -90,15 +116,24 @@ impl Store {
         Ok(paths)
     }
 
-    /// Every record.
+    /// Which runs have been recorded so far.
+    pub fn index(&self) -> Result<Index> {
+        let mut latest = BTreeMap::new();
+        for path in self.record_paths()? {
+            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+            let numbered =
+                stem.rsplit_once('+').and_then(|(name, number)| Some((name, number.parse().ok()?)));
+            let (name, number) = numbered.unwrap_or((&stem, 1));
+            if latest.get(name).is_none_or(|&(known, _)| known < number) {
+                latest.insert(name.to_owned(), (number, path.clone()));
+            }
+        }
+        Ok(Index(latest))
+    }
+
+    /// The record of each run's latest attempt.
     pub fn records(&self) -> Result<Vec<Record>> {
-        let read = |path: &PathBuf| {
-            let record = fs::read(path).map_err(Into::into).and_then(|json| Record::from_json(&json));
-            record.with_context(|| {
-                format!("cannot read the result {} (move it away to go on without it)", path.display())
-            })
-        };
-        self.record_paths()?.iter().map(read).collect()
+        self.index()?.0.values().map(|(_, path)| read_record(path)).collect()
     }
 
     /// Waits until no other process holds the lock `name`, and holds it until the file is dropped.
@@ -159,6 +194,20 @@ mod tests {
         let earlier = store.set_aside(&[]).unwrap().unwrap();
         assert!(store.records().unwrap().is_empty());
         assert_eq!(Store::open(&earlier).unwrap().records().unwrap().len(), 1);
+    }
+
+    #[test]
+    fn the_latest_attempt_stands_for_a_run_and_all_are_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::create(folder.path()).unwrap();
+        for seed in 1..=11 {
+            let name = store.index().unwrap().next_name("a-1.5x");
+            store
+                .add(&name, &Record { format: FORMAT, seed, ..Record::default() }, Path::new("none"))
+                .unwrap();
+        }
+        assert_eq!(store.records().unwrap().iter().map(|record| record.seed).collect::<Vec<_>>(), [11]);
+        assert_eq!(store.record_paths().unwrap().len(), 11);
     }
 
     #[test]

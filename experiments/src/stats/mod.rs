@@ -2,10 +2,12 @@
 
 mod distribution;
 mod estimate;
+mod overhead;
 mod tradeoff;
 mod utilisation;
 
 pub use distribution::{Distribution, Percentile, Recorder};
 pub use estimate::Estimate;
-pub use tradeoff::{Cost, ideal_cost, pareto_front};
+pub use overhead::{Cost, ideal_costs};
+pub use tradeoff::pareto_front;
 pub use utilisation::{Interruptions, Utilisation};

@@ -1,11 +1,12 @@
 //! Finds by bisection the smallest heap in which a workload completes.
 
-use super::launch::Cell;
+use super::cell::Cell;
+use super::repeat::MOST_REPEATS;
 use crate::plan::Heap;
 use crate::results::Status;
 use crate::text::{MB, size_option};
 use anyhow::{Result, bail, ensure};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// The search stops within this share of the answer, or within a megabyte if that is more.
 const PRECISION: u64 = 32;
@@ -14,8 +15,8 @@ const PRECISION: u64 = 32;
 /// as the fastest, and a few seconds more, does not count as completing.
 const PATIENCE: u32 = 20;
 
-/// How a run fails whose `main` throws.
-const UNCAUGHT: &str = "exit status: 1";
+/// The exit code of a JVM whose `main` throws.
+const UNCAUGHT_EXIT: i32 = 1;
 
 /// The smallest number of megabytes from `least` to `most` that `fits`, to within the precision.
 /// The search begins at `guess`.
@@ -62,20 +63,29 @@ impl<'a> Search<'a> {
                 Cell { heap: Heap::Bytes(megabytes * MB), heap_bytes: Some(megabytes * MB), ..cell.clone() };
             let limit = fastest
                 .map_or(self.timeout, |time| (time * PATIENCE + Duration::from_secs(5)).min(self.timeout));
-            let start = std::time::Instant::now();
-            let record = cell.run(0, self.seed, limit)?.record;
+            let (mut start, mut run) = (Instant::now(), cell.run(0, self.seed, limit)?);
+            // A run that was slow because of the machine says nothing about its heap.
+            for _ in 0..MOST_REPEATS {
+                if run.record.status == Status::Timeout && run.record.is_disturbed() && limit < self.timeout {
+                    (start, run) = (Instant::now(), cell.run(0, self.seed, limit)?);
+                }
+            }
+            let record = &run.record;
+            ensure!(
+                record.status != Status::Ok || !record.ran_in_child(),
+                "the work of {name} runs in a child process, whose heap gclab does not set; \
+                 give the child's own arguments, or turn its forking off"
+            );
             match record.status {
                 Status::Ok => fastest = Some(start.elapsed().min(fastest.unwrap_or(Duration::MAX))),
                 Status::OutOfMemory => {}
                 Status::Timeout => timeouts += 1,
                 // A program may wrap an OutOfMemoryError in an exception of its own. A crash has another status.
-                Status::Failed if fastest.is_some() && record.failure == Some(UNCAUGHT.to_owned()) => {}
-                Status::Failed
-                    if record.output.contains("initialization of VM")
-                        && (fastest.is_some() || megabytes < 1024) => {}
+                Status::Failed if fastest.is_some() && run.exit_code == Some(UNCAUGHT_EXIT) => {}
+                Status::Failed if !run.vm_started && (fastest.is_some() || megabytes < 1024) => {}
                 Status::Failed => bail!(
                     "{name} failed in {megabytes} MB ({}):\n{}",
-                    record.failure.unwrap_or_default(),
+                    record.failure.as_deref().unwrap_or_default(),
                     record.output.trim()
                 ),
             }

@@ -1,23 +1,31 @@
 //! Carries out a plan: a process for each run, and a record on disk as each one ends.
 
-mod cells;
+mod cell;
+mod content;
+mod crossing;
 mod launch;
 mod minheap;
-mod process;
+mod printed;
 mod progress;
+mod repeat;
+mod resume;
 mod schedule;
+mod verdict;
 mod vm;
 
-pub use cells::{cross, selects_collector};
-pub use launch::{Cell, RESULT_PREFIX, Run};
+pub use cell::{Cell, RESULT_PREFIX};
+pub use crossing::{cross, selects_collector};
+pub use launch::Run;
 pub use minheap::Search;
 pub use progress::Progress;
 pub use schedule::Shard;
 
 use crate::plan::{Heap, Plan};
-use crate::results::{Record, Setup, Status, Store};
-use crate::text::{MB, counted, mb, plain, printable, size_option};
+use crate::results::{Commits, Setup, Status, Store};
+use crate::text::{MB, mb, plain, size_option, tell};
 use anyhow::{Context, Result};
+use repeat::Repeats;
+use resume::Pending;
 use std::collections::BTreeSet;
 
 /// Turns minimum heaps, and multiples of them, into sizes. Each search is done once for a store.
@@ -37,7 +45,7 @@ pub fn settle_heaps(plan: &Plan, cells: &mut [Cell], store: Option<&Store>) -> R
             continue;
         }
         let minimum = workload.min_heap.map_or_else(|| minimum(plan, &probes, store), Ok)?;
-        eprintln!("The minimum heap of {} is {} MB.", workload.name, plain(mb(minimum)));
+        tell(format!("The minimum heap of {} is {} MB.", workload.name, plain(mb(minimum))));
         for cell in cells.iter_mut().filter(|cell| relative(cell)) {
             if let Heap::Times(factor) = cell.heap {
                 cell.heap_bytes = Some(((minimum as f64 * factor).round() as u64).next_multiple_of(MB));
@@ -56,45 +64,49 @@ fn minimum(plan: &Plan, probes: &[&Cell], store: Option<&Store>) -> Result<u64> 
         found.context("there is no collector to find a minimum heap for")
     };
     let Some(store) = store else { return search() };
-    let options = probes
-        .iter()
-        .flat_map(|cell| [&[cell.vm.name.clone(), cell.collector.clone()], &cell.options[..]].concat());
-    let key = Setup { heap: "minimum".to_owned(), options: options.collect(), ..probes[0].setup() };
+    // The name changes with anything that changes one of the runs.
+    let names =
+        probes.iter().map(|cell| Setup { heap: "minimum".to_owned(), ..cell.setup() }.run_name(0, plan.seed));
+    let key = Setup { heap: "minimum".to_owned(), options: names.collect(), ..probes[0].setup() };
     store.min_heap(&key.run_name(0, plan.seed), search)
 }
 
 /// Does the runs of a shard that the store does not have yet.
 pub fn carry_out(plan: &Plan, cells: &[Cell], store: &Store, shard: Shard) -> Result<()> {
-    let seed = |run: u32| plan.seed + u64::from(run) - 1;
-    let name = |cell: usize, run: u32| cells[cell].setup().run_name(run, seed(run));
-    let (done, left): (Vec<_>, Vec<_>) = schedule::schedule(cells.len(), plan.runs, shard)
-        .into_iter()
-        .partition(|&(cell, run)| store.contains(&name(cell, run)));
-    if !done.is_empty() {
-        eprintln!("Resuming: {} done, {} left.", counted(done.len() as u64, "run"), left.len());
-    }
-    let mut cold: BTreeSet<usize> = left.iter().map(|&(cell, _)| cell).collect();
-    let progress = Progress::new(Some((left.len() + cold.len() * plan.warmup as usize) as u64));
-    for (index, run) in left {
+    let pending = resume::pending(plan, cells, store, shard)?;
+    let commits = Commits::of(&plan.directory);
+    let mut cold: BTreeSet<usize> = pending.iter().map(|pending| pending.cell).collect();
+    let progress = Progress::new(Some((pending.len() + cold.len() * plan.warmup as usize) as u64));
+    let mut repeats = Repeats::default();
+    for Pending { cell: index, run, seed, name, replaces } in pending {
         let (cell, label) = (&cells[index], describe(&cells[index].setup()));
         for _ in 0..if cold.remove(&index) { plan.warmup } else { 0 } {
             progress.begin(&format!("{label}, warm-up"));
             cell.run(0, plan.seed, plan.timeout)?;
             progress.end();
         }
-        progress.begin(&format!("{label}, run {run}"));
-        if plan.touch_memory {
-            touch_memory(cell.heap_bytes.unwrap_or(0)).context("cannot touch the memory for a run")?;
+        let label = format!("{label}, run {run}");
+        progress.begin(&label);
+        let attempt = || {
+            if plan.touch_memory {
+                touch_memory(cell.heap_bytes.unwrap_or(0)).context("cannot touch the memory for a run")?;
+            }
+            cell.run(run, seed, plan.timeout)
+        };
+        let mut finished = repeats.run(attempt, |disturbed| {
+            progress
+                .say(&format!("{label}: repeating it, since {}", disturbed.disturbance.unwrap_or_default()));
+        })?;
+        let record = &mut finished.record;
+        (record.title, record.commits) = (plan.title.clone(), commits.clone());
+        if let Some(replaced) = replaces {
+            record.replace(replaced);
         }
-        let finished = cell.run(run, seed(run), plan.timeout)?;
-        let record = Record { title: plan.title.clone(), ..finished.record.clone() };
-        store.add(&name(index, run), &record, &finished.raw)?;
-        if record.status != Status::Ok {
-            progress.say(&printable(&format!(
-                "{label}, run {run}: {} ({})",
-                record.status.name(),
-                record.failure.unwrap_or_default()
-            )));
+        store.add(&name, record, &finished.raw)?;
+        if let Some(failure) = record.failure.as_ref().filter(|_| record.status != Status::Ok) {
+            progress.say(&format!("{label}: {} ({failure})", record.status.name()));
+        } else if record.is_disturbed() {
+            progress.say(&format!("{label}: disturbed ({})", record.disturbance.unwrap_or_default()));
         }
         progress.end();
     }

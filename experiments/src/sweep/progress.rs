@@ -1,5 +1,6 @@
 //! A progress bar on a terminal, and a line for each run anywhere else.
 
+use crate::text::tell;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::time::Duration;
 
@@ -24,7 +25,7 @@ impl Progress {
     pub fn begin(&self, what: &str) {
         if self.0.is_hidden() {
             let count = self.0.length().map(|runs| format!("[{}/{runs}] ", self.0.position() + 1));
-            eprintln!("{}{what}", count.unwrap_or_default());
+            tell(format!("{}{what}", count.unwrap_or_default()));
         }
         self.0.set_message(what.to_owned());
     }
@@ -36,6 +37,6 @@ impl Progress {
 
     /// Prints a line that stays.
     pub fn say(&self, line: &str) {
-        self.0.suspend(|| eprintln!("{line}"));
+        self.0.suspend(|| tell(line));
     }
 }

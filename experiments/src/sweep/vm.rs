@@ -1,11 +1,11 @@
 //! The VMs that a plan runs on: how to ask each for a collector, and whether it will start.
 
-use super::process;
-use crate::results::{Setup, this_build};
+use super::content;
+use crate::process;
+use crate::results::{Jdk, Setup, this_build};
 use crate::text::unknown;
 use anyhow::{Context, Result, ensure};
 use std::path::Path;
-use std::time::Duration;
 
 /// HotSpot's switches for each collector.
 const HOTSPOT_COLLECTORS: &[(&str, &str)] = &[
@@ -31,12 +31,14 @@ pub struct Vm {
     pub(super) build: String,
     /// The program that starts it.
     pub(super) executable: String,
+    /// Another JVM's JDK. gclab's depends on the workload's arguments.
+    pub(super) jdk: Option<Jdk>,
 }
 
 impl Vm {
     pub(super) fn gclab() -> Result<Self> {
         let executable = std::env::current_exe()?.to_string_lossy().into_owned();
-        Ok(Self { name: Setup::GCLAB.to_owned(), build: this_build()?, executable })
+        Ok(Self { name: Setup::GCLAB.to_owned(), build: this_build()?, executable, jdk: None })
     }
 
     pub(super) fn other(name: &str, java: &Path) -> Result<Self> {
@@ -44,11 +46,16 @@ impl Vm {
             name: name.to_owned(),
             build: String::new(),
             executable: java.to_string_lossy().into_owned(),
+            jdk: None,
         };
-        let version = vm.starts_with(&[])?;
+        let version = vm.starts_with(&["-XshowSettings:properties".to_owned()])?;
         vm.starts_with(&["-Xlog:disable".to_owned()])
             .context("gclab reads the unified log, which needs JDK 9 or later")?;
         vm.build = version.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default().to_owned();
+        // The command may be a script, so only the JVM itself knows where it lies.
+        let home = version.lines().find_map(|line| line.trim().strip_prefix("java.home = "));
+        let home = home.with_context(|| format!("{name} does not give its java.home"))?;
+        vm.jdk = Some(content::jdk(Path::new(home), true));
         Ok(vm)
     }
 
@@ -67,18 +74,26 @@ impl Vm {
         Ok(HOTSPOT_OPTIONS.into_iter().chain(switches.split(' ')).map(String::from).collect())
     }
 
+    /// The name by which the VM's own account calls a collector. HotSpot's log does not tell variants apart.
+    pub(super) fn name_in_log<'c>(&self, collector: &'c str) -> &'c str {
+        match collector {
+            "serial-cms" if !self.is_gclab() => "cms",
+            "scavenge-serial-old" if !self.is_gclab() => "parallel",
+            _ => collector,
+        }
+    }
+
     /// Starts another JVM with `options` and no program, and returns what it says of itself.
     pub(super) fn starts_with(&self, options: &[String]) -> Result<String> {
         let mut words = vec![self.executable.clone()];
         words.extend(options.iter().cloned().chain(["-version".to_owned()]));
-        // Any files that the options ask for go to a scratch folder.
-        let finished = process::run(&words, tempfile::tempdir()?.path(), Duration::from_secs(60))?;
-        let output = finished.output.trim();
+        let (succeeded, output) = process::tool(words, None)?;
         ensure!(
-            finished.status.success() && !output.contains("Ignoring option"),
-            "{} does not start:\n{output}",
-            self.name
+            succeeded && !output.contains("Ignoring option"),
+            "{} does not start:\n{}",
+            self.name,
+            output.trim()
         );
-        Ok(finished.output)
+        Ok(output)
     }
 }

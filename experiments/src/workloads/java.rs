@@ -1,9 +1,9 @@
 //! The Java workloads travel as sources inside the binary, and are compiled on first use.
 
 use super::{Builtin, Params, Source};
+use crate::process::{self, Scratch};
 use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{env, fs};
 
 macro_rules! embed {
@@ -81,25 +81,19 @@ fn compiled(class: &str, jars: &[PathBuf]) -> Result<PathBuf> {
     if classes.is_dir() {
         return Ok(classes);
     }
-    let staging = fs::create_dir_all(&cache).and_then(|()| tempfile::tempdir_in(&cache));
+    let staging = fs::create_dir_all(&cache).and_then(|()| Scratch::within(&cache));
     let staging =
         staging.with_context(|| format!("cannot write to {}; set XDG_CACHE_HOME", cache.display()))?;
     let package = staging.path().join("gclab/workloads");
     fs::create_dir_all(&package)?;
-    for (name, text) in FILES {
-        fs::write(package.join(name), text)?;
-    }
-    let output = Command::new(javac()?)
-        .args(JAVAC_OPTIONS)
-        .arg("-cp")
-        .arg(env::join_paths([staging.path()].into_iter().chain(jars.iter().map(PathBuf::as_path)))?)
-        .arg(package.join(format!("{class}.java")))
-        .output()?;
-    ensure!(
-        output.status.success(),
-        "javac (JDK 11 or later is needed) said:\n{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    process::uninterrupted(|| FILES.iter().try_for_each(|(name, text)| fs::write(package.join(name), text)))?;
+    let class_path = env::join_paths([staging.path()].into_iter().chain(jars.iter().map(PathBuf::as_path)))?;
+    let mut words = vec![javac()?.into_os_string()];
+    words.extend(JAVAC_OPTIONS.map(Into::into));
+    words.extend(["-cp".into(), class_path, package.join(format!("{class}.java")).into()]);
+    let words = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    let (succeeded, output) = process::tool(words, Some(Path::new(".")))?;
+    ensure!(succeeded, "javac (JDK 11 or later is needed) said:\n{output}");
     // The rename fails if another process has finished first, which is as good.
     let renamed = fs::rename(staging.path(), &classes);
     if !classes.is_dir() {

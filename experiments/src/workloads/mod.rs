@@ -1,15 +1,20 @@
 //! What can be run: built-in workloads in Rust and in Java, and the user's own Java programs.
 
+pub mod arguments;
 mod catalog;
+mod expected;
 pub mod java;
 pub mod native;
 mod params;
 
 pub use catalog::{Builtin, CATALOG, Source, find};
+pub use expected::{Expected, Mishap};
 pub use params::{Kind, Param, Params};
 
 use crate::text::MB;
 use anyhow::{Result, bail};
+use arguments::Arguments;
+use std::path::Path;
 
 /// A program with its arguments.
 #[derive(Clone, Debug)]
@@ -17,7 +22,7 @@ pub enum Program {
     /// A workload that ships with gclab.
     Builtin(&'static Builtin, Params),
     /// The arguments of `java`, less the options in [`Workload::options`].
-    Java(Vec<String>),
+    Java(Arguments),
 }
 
 /// A program under the name that results carry.
@@ -33,53 +38,33 @@ pub struct Workload {
     pub min_heap: Option<u64>,
     /// Whether comparisons between VMs report it apart.
     pub held_out: bool,
+    /// What its runs may do, and must print.
+    pub expected: Expected,
+    /// Files and folders besides its code whose content is part of what it is.
+    pub inputs: Vec<String>,
 }
 
-/// Options of `java` whose value is the next argument.
-const TAKES_VALUE: &str = "-cp -classpath --class-path -p --module-path --upgrade-module-path --add-modules \
-    --limit-modules --add-reads --add-exports --add-opens --patch-module --source --jdk";
-
 impl Workload {
+    fn new(name: String, program: Program, options: Vec<String>) -> Self {
+        let (expected, inputs) = Default::default();
+        Self { name, program, options, min_heap: None, held_out: false, expected, inputs }
+    }
+
     /// A built-in workload with its default parameters.
     pub fn builtin(name: &str) -> Result<Self> {
         let builtin = find(name)?;
-        let program = Program::Builtin(builtin, Params::defaults(builtin));
-        Ok(Self {
-            name: builtin.name.to_owned(),
-            program,
-            options: Vec::new(),
-            min_heap: None,
-            held_out: false,
-        })
+        Ok(Self::new(
+            builtin.name.to_owned(),
+            Program::Builtin(builtin, Params::defaults(builtin)),
+            Vec::new(),
+        ))
     }
 
-    /// The user's Java program, named after its main class or jar.
-    pub fn java(arguments: &[String]) -> Result<Self> {
-        let (mut options, mut kept) = (Vec::new(), Vec::new());
-        let mut rest = arguments.iter().cloned();
-        let main = loop {
-            match rest.next() {
-                None => {
-                    bail!("the Java arguments name no main class or jar; write for example: -cp app.jar Main")
-                }
-                Some(word) if word == "java" && kept.is_empty() => {
-                    bail!("give the arguments of `java` without that word")
-                }
-                Some(word) if word.starts_with("-XX:") || word.starts_with("-Xm") && word != "-Xmixed" => {
-                    options.push(word)
-                }
-                Some(word) if TAKES_VALUE.split(' ').any(|option| option == word) => {
-                    kept.push(word);
-                    kept.extend(rest.next());
-                }
-                Some(word) if word.starts_with('-') => kept.push(word),
-                Some(main) => break main,
-            }
-        };
-        let name = main.rsplit('/').next().unwrap_or_default().to_owned();
-        kept.push(main);
-        kept.extend(rest);
-        Ok(Self { name, program: Program::Java(kept), options, min_heap: None, held_out: false })
+    /// The user's Java program, named after its main class or jar. Its @files are found from `directory`.
+    pub fn java(words: &[String], directory: &Path) -> Result<Self> {
+        let (arguments, options) = Arguments::parse(words, directory)?;
+        let name = arguments.main().rsplit('/').next().unwrap_or_default().to_owned();
+        Ok(Self::new(name, Program::Java(arguments), options))
     }
 
     /// Changes one parameter of a built-in workload.
@@ -113,25 +98,7 @@ impl Workload {
             Program::Builtin(builtin, params) => {
                 [builtin.name.to_owned()].into_iter().chain(params.words()).collect()
             }
-            Program::Java(arguments) => arguments.clone(),
+            Program::Java(arguments) => arguments.words.clone(),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn vm_options_are_told_from_the_programs_arguments() {
-        let words = |line: &str| line.split(' ').map(String::from).collect::<Vec<_>>();
-        let workload =
-            Workload::java(&words("-Xmx64m -cp lib -XX:NewRatio=3 -jar out/app.jar -Xmx1g")).unwrap();
-        assert_eq!(
-            (workload.name.as_str(), &workload.options),
-            ("app.jar", &words("-Xmx64m -XX:NewRatio=3"))
-        );
-        assert_eq!(workload.definition(), words("-cp lib -jar out/app.jar -Xmx1g"));
-        assert!(Workload::java(&words("-cp lib")).is_err());
     }
 }

@@ -1,23 +1,10 @@
 //! Java workloads, on gclab and on the JDK's own HotSpot.
 
-use crate::support::{Folder, assert_mentions, columns, number};
+use crate::support::{Folder, assert_mentions, columns, hotspot, jdk_tool, number, succeed};
 use gclab::results::{Record, Status, Store};
 use gclab::workloads::{CATALOG, Source};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
-
-fn jdk_tool(name: &str) -> PathBuf {
-    gclab_jvm::find_jdk(None).unwrap().join("bin").join(name)
-}
-
-fn hotspot() -> String {
-    format!("[[vm]]\nname = 'hotspot'\njava = {:?}\n", jdk_tool("java"))
-}
-
-fn succeed(command: &mut Command) {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
-}
 
 /// Runs the chosen Java workloads in small sizes, on what `head` names.
 fn run_small(head: &str, chosen: impl Fn(&str) -> bool) -> Vec<Record> {

@@ -3,9 +3,13 @@
 mod bad_input;
 mod browser;
 mod compare;
+mod disturbance;
+mod identity;
+mod interruptions;
 mod java;
 mod launcher;
 mod mutator_view;
+mod status;
 mod stored;
 mod support;
 mod sweep;

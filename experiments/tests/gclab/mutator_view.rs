@@ -45,10 +45,10 @@ fn reported_pauses_agree_with_the_stalls_that_a_mutator_measures() {
     drop((table, newest, mutator));
     runtime.finish();
 
-    let (profile, whole) = trace::read(file.path(), None).unwrap();
+    let (profile, account) = trace::read(file.path(), None).unwrap();
     let mut pauses: Vec<Span> = profile.lanes.values().flatten().copied().collect();
     pauses.sort_by_key(|pause| pause.0);
-    assert!(whole && pauses.len() >= 5);
+    assert!(account.mishaps.is_some() && pauses.len() >= 5);
     assert_eq!(pauses.len(), felt.len());
     for (&Span(start, length), felt) in pauses.iter().zip(&felt) {
         assert!(

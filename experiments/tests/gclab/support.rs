@@ -1,5 +1,6 @@
 //! Runs the command in a scratch folder, and reads what it wrote.
 
+use gclab::results::{Record, Store};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -36,7 +37,19 @@ impl Folder {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gclab"));
         command.args(arguments.split(' ')).current_dir(self.path("")).env("TMPDIR", self.path(""));
         command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        // Tests run beside each other, and most of them do not care what that does to a run's times.
+        command.env("GCLAB_MAX_DISTURBANCE", "100");
         command
+    }
+
+    /// Compiles one of the programs in `programs/` into this folder.
+    pub fn compile(&self, class: &str) {
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/gclab/programs/{class}.java"));
+        succeed(Command::new(jdk_tool("javac")).arg("-d").arg(self.path("")).arg(source));
+    }
+
+    pub fn records(&self, out: &str) -> Vec<Record> {
+        Store::open(&self.path(out)).unwrap().records().unwrap()
     }
 
     fn finish(&self, arguments: &str, codes: &[i32]) -> String {
@@ -64,6 +77,23 @@ impl Folder {
             .map(Result::unwrap)
             .collect()
     }
+}
+
+pub fn jdk_tool(name: &str) -> PathBuf {
+    gclab_jvm::find_jdk(None).unwrap().join("bin").join(name)
+}
+
+/// The JDK's own JVM, as a plan's table.
+pub fn hotspot() -> String {
+    format!("[[vm]]\nname = 'hotspot'\njava = {:?}\n", jdk_tool("java"))
+}
+
+/// What a command that must succeed prints, on both streams.
+pub fn succeed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{command:?}: {text}");
+    text
 }
 
 /// Some columns of each row, joined by spaces and sorted.

@@ -121,6 +121,18 @@ fn multiples_share_one_minimum_and_idle_options_are_dropped() {
 }
 
 #[test]
+fn variants_are_crossed_with_varied_options_and_collapse_where_they_have_no_effect() {
+    let folder = Folder::new();
+    let head = "collectors = ['serial', 'g1']\nruns = 1\nvariants = [[], ['-XX:G1ReservePercent=20']]\n";
+    folder.write("plan.toml", format!("{head}[vary]\nUseTLAB = [false]\n{TINY_WORKLOAD}"));
+    folder.ok("sweep plan.toml --out out");
+    assert_eq!(
+        columns(&folder.rows("out"), &["collector", "options"]),
+        ["g1 G1ReservePercent=20 UseTLAB=off", "g1 UseTLAB=off", "serial UseTLAB=off"]
+    );
+}
+
+#[test]
 fn each_collector_can_run_in_its_own_minimum() {
     let folder = Folder::new();
     let head =

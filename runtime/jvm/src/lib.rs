@@ -21,4 +21,4 @@ mod strings;
 mod thread;
 mod vm;
 
-pub use launcher::{LaunchError, find_jdk, invoked_as_java, main, validate};
+pub use launcher::{LaunchError, find_jdk, invoked_as_java, main, split_argument_file, validate};

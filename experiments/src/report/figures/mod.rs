@@ -5,8 +5,9 @@ mod timelines;
 pub(super) mod trade_off;
 mod trends;
 
-use super::groups::{Group, Section, gathered, unique_slug};
+use super::groups::{Group, gathered, unique_slug};
 use super::plot::{Figure, Mark, Panel, Point, Styles, Trace};
+use super::sections::Section;
 use std::collections::BTreeSet;
 
 /// More curves than this cannot be told apart, so they are spread over several galleries.

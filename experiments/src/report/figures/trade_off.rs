@@ -1,8 +1,9 @@
 //! Pause against throughput, with the Pareto front.
 
-use crate::report::groups::{Group, Section, gathered, joined};
+use crate::report::groups::{Group, gathered, joined};
 use crate::report::measures as m;
 use crate::report::plot::{Axis, Figure, Mark, Point, Scale, Style, Styles, Trace};
+use crate::report::sections::Section;
 use crate::stats::{Estimate, pareto_front};
 
 /// A group's place in the plot.
@@ -43,11 +44,17 @@ pub fn candidates<'s, 'a>(section: &'s Section<'a>) -> Vec<Candidate<'s, 'a>> {
     placed(section).filter(|candidate| candidate.pause.mean > 0.0).collect()
 }
 
-/// The candidates that no other beats on both counts, fastest first.
-pub fn front<'c, 's, 'a>(candidates: &'c [Candidate<'s, 'a>]) -> Vec<&'c Candidate<'s, 'a>> {
+/// The candidates that no other beats on both counts, fastest first. One whose figures cannot be trusted
+/// neither beats nor is beaten.
+pub fn front<'c, 's, 'a>(
+    section: &Section<'_>,
+    candidates: &'c [Candidate<'s, 'a>],
+) -> Vec<&'c Candidate<'s, 'a>> {
+    let trusted: Vec<_> =
+        candidates.iter().filter(|candidate| section.is_conclusive(candidate.group)).collect();
     let costs: Vec<_> =
-        candidates.iter().map(|candidate| (-candidate.throughput.mean, candidate.pause.mean)).collect();
-    pareto_front(&costs).into_iter().map(|index| &candidates[index]).collect()
+        trusted.iter().map(|candidate| (-candidate.throughput.mean, candidate.pause.mean)).collect();
+    pareto_front(&costs).into_iter().map(|index| trusted[index]).collect()
 }
 
 pub(super) fn figure(section: &Section<'_>) -> Option<Figure> {
@@ -55,13 +62,15 @@ pub(super) fn figure(section: &Section<'_>) -> Option<Figure> {
     if candidates.is_empty() || section.machine.is_none() && candidates.len() == 1 {
         return None;
     }
-    let front = front(&candidates).into_iter().map(|best| Point::new(best.throughput.mean, best.pause.mean));
+    let front =
+        front(section, &candidates).into_iter().map(|best| Point::new(best.throughput.mean, best.pause.mean));
     let mut traces = vec![Trace {
         label: "Pareto front".to_owned(),
         style: Style::GUIDE,
         mark: Mark::Hairline,
         points: front.collect(),
     }];
+    traces.retain(|front| !front.points.is_empty());
     let mut styles = Styles::default();
     for (label, members) in
         gathered(candidates.iter().map(|candidate| (candidate.group.series.clone(), candidate)))

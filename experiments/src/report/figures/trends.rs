@@ -1,8 +1,9 @@
 //! Measures against the heap's size, against a varied option, and against the pause goal.
 
-use crate::report::groups::{Group, Section, gathered, joined, value_order};
+use crate::report::groups::{Group, gathered, joined, value_order};
 use crate::report::measures::{self as m, Measure};
 use crate::report::plot::{Axis, Figure, Mark, Panel, Point, Scale, Style, Styles, Trace};
+use crate::report::sections::Section;
 use crate::text::{mb, ms};
 use std::collections::BTreeSet;
 

@@ -16,6 +16,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use argument_files::split as split_argument_file;
 use command::Command;
 use gclab_core::platform::MappingLimits;
 use gclab_core::{Observer, Options, Registry, SetupError};

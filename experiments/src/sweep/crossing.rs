@@ -1,14 +1,18 @@
 //! Crosses a plan into cells, and refuses it before any run if one of them could not start.
 
-use super::launch::Cell;
+use super::cell::{Cell, JavaProgram};
+use super::content::{self, Content};
 use super::vm::Vm;
 use crate::plan::{Heap, MOST_RUNS, OtherVm, Plan};
-use crate::text::parse_size;
+use crate::process::Tolerance;
+use crate::results::{Jdk, OptionRoles};
+use crate::text::{parse_size, split_option, tell};
+use crate::workloads::arguments::{Arguments, Launcher};
 use crate::workloads::{self, Program, Workload};
 use anyhow::{Context, Result, anyhow, ensure};
 use gclab_core::{Registry, Runtime};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 /// A VM with one of its collectors.
@@ -24,12 +28,16 @@ struct Crossing<'a> {
     registry: &'a Registry,
     /// For each list of options that has been tried, those among them that had no effect.
     tried: BTreeMap<Vec<String>, Vec<String>>,
+    /// The JDKs that gclab runs on, by their top folders.
+    jdks: BTreeMap<PathBuf, Jdk>,
     notes: BTreeSet<String>,
 }
 
 /// The cells of a plan, with neighbours differing in their collector.
 pub fn cross(plan: &Plan, registry: &Registry) -> Result<Vec<Cell>> {
-    let mut crossing = Crossing { plan, registry, tried: BTreeMap::new(), notes: BTreeSet::new() };
+    let tolerance = Tolerance::of_this_machine()?;
+    let (tried, jdks, notes) = Default::default();
+    let mut crossing = Crossing { plan, registry, tried, jdks, notes };
     let mut targets = crossing.own_targets()?;
     for vm in &plan.vms {
         targets.extend(crossing.other_targets(vm).map_err(|error| plan.blame(&vm.name, error))?);
@@ -46,7 +54,7 @@ pub fn cross(plan: &Plan, registry: &Registry) -> Result<Vec<Cell>> {
 
     let (mut cells, mut seen) = (Vec::new(), BTreeSet::new());
     for workload in &plan.workloads {
-        let java_arguments = java_arguments(workload).map_err(|error| plan.blame(&workload.name, error))?;
+        let java = java_program(workload, plan).map_err(|error| plan.blame(&workload.name, error))?;
         let able: Vec<_> =
             targets.iter().filter(|target| target.vm.is_gclab() || workload.is_java()).collect();
         if able.is_empty() {
@@ -64,13 +72,17 @@ pub fn cross(plan: &Plan, registry: &Registry) -> Result<Vec<Cell>> {
                     vm: target.vm.clone(),
                     collector: target.collector.clone(),
                     workload: workload.clone(),
-                    java_arguments: java_arguments.clone(),
+                    java: java.clone(),
+                    jdk: None,
                     heap,
                     heap_bytes: None,
                     options: [&plan.options, &workload.options, target.options, variant].concat(),
+                    roles: OptionRoles { of_vm: target.options.to_vec(), ..OptionRoles::default() },
                     directory: Rc::<Path>::from(&*plan.directory),
+                    tolerance,
                 };
-                let cell = crossing.check(crossing.size(cell, target.collects)?)?;
+                let mut cell = crossing.check(crossing.size(cell, target.collects)?)?;
+                cell.jdk = crossing.jdk(&cell)?;
                 // An option without effect, or a heap that Epsilon does not use, can make two cells alike.
                 if seen.insert(cell.setup()) {
                     cells.push(cell);
@@ -78,16 +90,28 @@ pub fn cross(plan: &Plan, registry: &Registry) -> Result<Vec<Cell>> {
             }
         }
     }
-    crossing.notes.iter().for_each(|note| eprintln!("gclab: note: {note}"));
+    crossing.notes.iter().for_each(|note| tell(format!("gclab: note: {note}")));
     Ok(cells)
 }
 
-fn java_arguments(workload: &Workload) -> Result<Option<Rc<[String]>>> {
-    Ok(match &workload.program {
-        _ if !workload.is_java() => None,
-        Program::Builtin(builtin, params) => Some(workloads::java::arguments(builtin, params)?.into()),
-        Program::Java(arguments) => Some(arguments[..].into()),
-    })
+fn java_program(workload: &Workload, plan: &Plan) -> Result<Option<Rc<JavaProgram>>> {
+    let arguments = match &workload.program {
+        _ if !workload.is_java() => return Ok(None),
+        Program::Builtin(builtin, params) => {
+            Arguments { words: workloads::java::arguments(builtin, params)?, from_files: false }
+        }
+        Program::Java(arguments) => arguments.clone(),
+    };
+    let words = [&plan.options[..], &arguments.words].concat();
+    let from_files = if arguments.from_files { &arguments.words[..] } else { &[] };
+    let content = Content::read(&Launcher::of(&words), &workload.inputs, from_files, &plan.directory)?;
+    Ok(Some(Rc::new(JavaProgram { arguments, content })))
+}
+
+/// The folder that a cell's `--jdk` names.
+fn named_jdk(cell: &Cell) -> Option<PathBuf> {
+    let words = [&cell.options[..], &cell.java.as_ref()?.arguments.words].concat();
+    Some(cell.directory.join(Launcher::of(&words).last(&["--jdk"])?))
 }
 
 fn max_heap_of(option: &str) -> Option<&str> {
@@ -195,8 +219,21 @@ impl<'a> Crossing<'a> {
             let name = option.split('=').next().unwrap_or_default();
             self.notes
                 .insert(format!("{name} has no effect under {}, which runs without it", cell.collector));
+            cell.roles.without_effect.push(option);
         }
+        let flags = || self.registry.specs().iter().flat_map(|spec| &spec.flags);
+        let is_declared = |option: &&String| flags().any(|flag| flag.name == split_option(option).0);
+        cell.roles.of_collector = cell.options.iter().filter(is_declared).cloned().collect();
         Ok(cell)
+    }
+
+    /// The JDK of a cell that runs Java.
+    fn jdk(&mut self, cell: &Cell) -> Result<Option<Jdk>> {
+        if cell.java.is_none() || !cell.vm.is_gclab() {
+            return Ok(cell.vm.jdk.clone());
+        }
+        let home = gclab_jvm::find_jdk(named_jdk(cell).as_deref())?;
+        Ok(Some(self.jdks.entry(home).or_insert_with_key(|home| content::jdk(home, false)).clone()))
     }
 
     /// Starts the cell's VM without a program, and returns the options that had no effect.
@@ -206,12 +243,10 @@ impl<'a> Crossing<'a> {
         }
         if cell.workload.is_java() {
             // The program's own arguments may name files relative to the plan, so a stand-in takes their place.
-            let jdk =
-                cell.java_arguments.iter().flat_map(|words| words.windows(2)).find(|pair| pair[0] == "--jdk");
-            let jdk = jdk.into_iter().flat_map(|pair| ["--jdk".into(), cell.directory.join(&pair[1]).into()]);
+            let jdk = named_jdk(cell).into_iter().flat_map(|home| ["--jdk".into(), home.into()]);
             gclab_jvm::validate(
                 self.registry,
-                jdk.chain(arguments.iter().map(Into::into)).chain(["Main".into()]).collect(),
+                arguments.iter().map(Into::into).chain(jdk).chain(["Main".into()]).collect(),
             )?;
         } else {
             self.registry.options().with(arguments)?;
