@@ -9,24 +9,7 @@ use crate::{EAGER_COMPILER, GCLAB, collectors, scratch};
 
 const METHODS: usize = 24;
 
-const PRELUDE: &str = "
-    static class Box {
-        int i; long l; double d; byte y; char c; Box next; volatile int v;
-        Box(int i) { this.i = i; }
-        int turn(int x) { return i += x; }
-        synchronized int guarded(int x) { return 100 / (x & 7) + i; }
-    }
-    static class Left extends Box { Left(int i) { super(i); } int turn(int x) { return i ^ x; } }
-    static final class Right extends Box implements java.util.function.IntUnaryOperator {
-        Right(int i) { super(i); }
-        int turn(int x) { if (x % 29 == 3) throw new IllegalStateException(); return x - i; }
-        public int applyAsInt(int x) { return turn(x); }
-    }
-    static Box kept = new Box(1);
-    static long sum;
-    static Box make(int kind) { return kind % 61 == 7 ? null : kind % 5 == 1 ? new Left(kind) : kind % 7 == 2 ? new Right(kind) : new Box(kind); }
-    static long mix(Box box) { return box == null ? -1 : box.i + box.l * 3 + Double.doubleToLongBits(box.d) + box.y + box.c + box.v; }
-";
+const PRELUDE: &str = include_str!("random-prelude.java.txt");
 
 struct Generator {
     rng: Rng,
@@ -61,6 +44,10 @@ impl Generator {
                 "k" => self.pick("0 1 -1 2 7 31 32 255 -128 65535 Integer.MAX_VALUE Integer.MIN_VALUE"),
                 "K" => self.pick("0L 1L -1L 63L 0x100000000L Long.MAX_VALUE Long.MIN_VALUE"),
                 "r" => self.pick("0.0 -0.0 1.5 -1e300 4.9e-324 3e9 Double.NaN Double.POSITIVE_INFINITY"),
+                "f" => self.pick("fullFence acquireFence releaseFence loadLoadFence storeStoreFence"),
+                "w" => self.pick("set setOpaque setRelease setVolatile"),
+                "g" => self.pick("get getOpaque getAcquire getVolatile"),
+                "u" => self.pick("getAndSet getAndAddAcquire getAndBitwiseXorRelease getAndBitwiseOr"),
                 "+" => self.pick("+ - * & | ^ + - / %"),
                 "~" => self.pick("+ - * / %"),
                 "<" => self.pick("< <= > >= == !="),
@@ -210,6 +197,16 @@ impl Generator {
             "$l += $M($I, $L, $O);",
             "{ Box $N = new Box($I); synchronized ($N) { $S $N.y += $I; if ($I % 50 == 1) kept = $N; } $l += $N.i + $N.y; }",
             "{ Box $N = new Box($I); $N.next = new Left($I); for (int $Nj = 0; $Nj < 3; $Nj++) { $N.next.l += $L; $S } $l += mix($N.next); }",
+            "java.lang.invoke.VarHandle.$f();",
+            "INTS.$w(ints, $I & 7, (int) $I);",
+            "$i += (int) INTS.$g(ints, $I & 7);",
+            "$i += (int) INTS.$u(ints, $I & 7, (int) $I);",
+            "{ Box $N = new Box($I); $N.next = make(8); var $Nr = weak($N.next); $S shock(COLLECT); $l += mix($Nr.get()); keep($N); }",
+            "{ var $N = weak(new Box($I)); var $Ns = soft(x); if (shock(COLLECT)) $l += mix($N.get()); $l += mix($Ns.get()); keep(x); }",
+            "{ Box $N = new Box($I); try { synchronized ($N) { if (shock(OVERFLOW)) dive(); } $S } catch (StackOverflowError $Ne) { $l += $N.i + depth; } }",
+            "try { Box $N = new Box($I); synchronized (LOCK) { synchronized ($N) { $N.y += exhaust(); } } $l += $N.y; } catch (OutOfMemoryError $Ne) { ballast = null; $S }",
+            "{ Box $N = new Box($I); $N.next = new Left($I); try { try { exhaust(); } finally { ballast = null; $N.i++; } $S } catch (Error $Ne) { $l += $N.i + $N.next.i; } }",
+            "try { $i += new long[$I % 5 == 0 ? Integer.MAX_VALUE : 1].length; $S } catch (OutOfMemoryError $Ne) { $S }",
             "System.arraycopy(ints, $I & 3, ints, $I & 3, $I & 7);",
         ];
         self.fill(&leaves, &branches, depth)
@@ -241,9 +238,11 @@ impl Generator {
         }
         let run = |method| {
             format!(
-                "for (int i = 0; i < 600; i++) try {{ long r = m{method}(i, sum, make(i / 200 * i)); sum = sum * 31 + r; }} \
+                "for (int i = 0; i < 600; i++) try {{ if (i == 500) java.util.Arrays.fill(due, true); \
+                 long r = m{method}(i, sum, make(i / 200 * i)); sum = sum * 31 + r; }} \
                  catch (RuntimeException e) {{ sum += e.getClass().getName().length() + e.getStackTrace()[0].getLineNumber(); }}
-                 System.out.println(\"m{method} \" + sum);\n"
+                 java.util.Arrays.fill(due, false);
+                 System.out.println(\"m{method} \" + sum + Thread.holdsLock(LOCK));\n"
             )
         };
         text + "public static void main(String[] args) {\n"
@@ -274,7 +273,8 @@ fn the_interpreter_the_compiler_and_hotspot_agree() {
     for seed in seeds {
         let (name, collector) =
             (format!("Random{seed}"), collectors[seed as usize % collectors.len()].as_str());
-        let expected = run_class(jdk_tool("java"), &["-Xint"], &classes, &[&name]);
+        let expected =
+            run_class(jdk_tool("java"), &["-Xint", "-Xmx16m", "-XX:+UseSerialGC"], &classes, &[&name]);
         assert_eq!((expected.status, expected.stdout.lines().count()), (Some(0), METHODS), "{expected:?}");
         let width = if seed % 3 == 0 { "-XX:-UseCompressedOops" } else { "-XX:+UseCompressedOops" };
         let stressed =
