@@ -74,7 +74,7 @@ pub enum Place {
     },
     /// At a `Long` offset.
     Computed,
-    /// At a `Long` offset, which is an address if the object is null. The access has a [`State`], and
+    /// At a `Long` address outside the heap, and the object is null. The access has a [`State`], and
     /// deoptimises if it faults, as it does in a mapped file that has been cut short.
     Raw,
 }
@@ -230,8 +230,8 @@ impl Op {
         matches!(self, Self::Constant(_) | Self::Root(_))
     }
 
-    /// Whether it is an access that may lie outside the heap.
-    pub fn is_raw_access(self) -> bool {
+    /// Whether it is an access outside the heap.
+    pub(crate) fn is_raw_access(self) -> bool {
         match self {
             Self::Load(access) | Self::Store { access, .. } | Self::CompareExchange(access) => {
                 access.place == Place::Raw

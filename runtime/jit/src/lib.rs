@@ -11,22 +11,22 @@
 //! Compiled code handles only the usual case. A failed check, an exception with a handler and a path that
 //! has never run all *deoptimise*: the code writes out a [`State`], and the interpreter goes on from there.
 
-mod cache;
 mod fold;
 mod graph;
 mod lower;
 mod machine;
 mod order;
 mod passes;
+mod platform;
 mod state;
 
-pub use cache::MachineCode;
 pub use graph::*;
 pub use machine::*;
 pub use order::reverse_postorder;
+pub use platform::MachineCode;
 pub use state::{State, Virtual};
 
-use cache::CodeCache;
+use platform::CodeCache;
 
 /// Which optimisations run.
 #[derive(Clone, Copy, Debug)]
@@ -103,7 +103,7 @@ impl Compiler {
     /// this compiler's code. The caller must also set the thread's [flag](ThreadOffsets::has_faulted).
     ///
     /// The handler of the fault's signal may call this.
-    pub fn skip_raw_access(&self, address: usize) -> Option<usize> {
-        self.cache.skip_raw_access(address)
+    pub fn landing(&self, address: usize) -> Option<usize> {
+        self.cache.landing(address)
     }
 }

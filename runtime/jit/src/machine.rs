@@ -71,8 +71,8 @@ pub struct ThreadOffsets {
     pub locks: i32,
     /// Of the lowest address that the native stack may reach.
     pub native_stack_limit: i32,
-    /// Of a byte that is set when a [raw](crate::Place::Raw) access has faulted and been skipped. The code then
-    /// deoptimises, and the virtual machine clears the byte.
+    /// Of 32 bits that are set when a [raw](crate::Place::Raw) access has faulted. The code then
+    /// deoptimises, and the virtual machine clears them.
     pub has_faulted: i32,
     /// Of a word for compiled code's own use.
     pub scratch: i32,

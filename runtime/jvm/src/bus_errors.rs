@@ -1,7 +1,7 @@
 //! Surviving an access to a mapped file that has been cut short, which Linux answers with `SIGBUS`.
 //!
 //! - Rust code makes such accesses within [`guarded`]. The handler abandons that call, as `longjmp` would.
-//! - In compiled code the handler skips the instruction and sets a flag. The code sees the flag and deoptimises,
+//! - In compiled code the handler sets a flag and goes on where the compiler has said. The code deoptimises,
 //!   and the interpreter repeats the access within [`guarded`].
 //!
 //! Either way the error is thrown by the very access that faulted. Any other `SIGBUS` ends the process.
@@ -9,7 +9,7 @@
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::vm::vm;
 
@@ -17,7 +17,7 @@ thread_local! {
     /// The stack pointer within [`call_guarded`] while that runs, and otherwise zero.
     static GUARD: Cell<usize> = const { Cell::new(0) };
     /// The flag that this thread's compiled code tests after a raw access.
-    static FLAG: Cell<*const AtomicBool> = const { Cell::new(std::ptr::null()) };
+    static FLAG: Cell<*const AtomicU32> = const { Cell::new(std::ptr::null()) };
 }
 
 /// What handled the signal before [`install`].
@@ -85,7 +85,7 @@ pub unsafe fn guarded<T, F: Fn() -> T>(access: F) -> Result<T, BusError> {
 
 /// Names the flag of the compiled code that this thread is about to run. It must outlast that code's frames.
 #[inline(always)]
-pub fn report_to(flag: *const AtomicBool) {
+pub fn report_to(flag: *const AtomicU32) {
     FLAG.set(flag);
 }
 
@@ -100,13 +100,13 @@ fn recover(registers: &mut [libc::greg_t]) -> bool {
     if FLAG.get().is_null() {
         return false;
     }
-    let skip = |compilation: &crate::compiler::Compilation| {
-        compilation.skip_raw_access(registers[NEXT_INSTRUCTION] as usize)
+    let faulted = registers[NEXT_INSTRUCTION] as usize;
+    let Some(landing) = vm().compilation.as_ref().and_then(|compilation| compilation.landing(faulted)) else {
+        return false;
     };
-    let Some(next) = vm().compilation.as_ref().and_then(skip) else { return false };
-    registers[NEXT_INSTRUCTION] = next as libc::greg_t;
+    registers[NEXT_INSTRUCTION] = landing as libc::greg_t;
     // SAFETY: the thread is in compiled code, so the flag that it last named is still there.
-    unsafe { &*FLAG.get() }.store(true, Ordering::Relaxed);
+    unsafe { &*FLAG.get() }.store(1, Ordering::Relaxed);
     true
 }
 

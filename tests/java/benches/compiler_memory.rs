@@ -7,8 +7,8 @@ use std::path::Path;
 use gclab_java_tests::{compile, jdk_tool, package_path, run_class};
 
 /// How many handles are made, and how often each is called. The compiler cannot keep up with the first case,
-/// whose requests pile up. It compiles every handle of the second.
-const CASES: [[&str; 2]; 2] = [["100000", "3000"], ["25000", "30000"]];
+/// whose requests pile up. It compiles most handles of the second.
+const CASES: [[&str; 2]; 2] = [["100000", "3000"], ["15000", "20000"]];
 
 fn main() {
     let classes = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiler-memory");

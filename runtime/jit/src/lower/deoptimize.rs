@@ -2,11 +2,14 @@
 
 use std::mem::offset_of;
 
-use cranelift_codegen::ir::{self, InstBuilder, types};
+use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, TrapCode, types};
 use cranelift_codegen::isa::CallConv;
 
 use super::{Lowering, WORD};
 use crate::{CompiledFrame, Location, Op, Site, State, Type, Value, Virtual};
+
+/// Marks the loads of the thread's fault flag. They never trap, but Cranelift lists their instructions.
+pub(super) const FAULT_CHECK: TrapCode = TrapCode::unwrap_user(1);
 
 /// Blocks that many places jump to, each made when it is first needed.
 #[derive(Default)]
@@ -38,9 +41,11 @@ impl Lowering<'_, '_> {
 
     /// Follows a raw access. If that has faulted, the signal's handler has skipped it and set the thread's flag.
     /// The interpreter then repeats the access and throws, so nothing uses a value that was never loaded.
+    /// Most of these checks are later erased: see `platform::landings`.
     pub(super) fn deoptimize_if_faulted(&mut self, access: Value) {
         self.compiler_fence();
-        let has_faulted = self.peek(types::I8, self.thread, self.machine.thread.has_faulted as usize);
+        let marked = MemFlagsData::trusted().with_trap_code(Some(FAULT_CHECK));
+        let has_faulted = self.b.ins().load(types::I32, marked, self.thread, self.machine.thread.has_faulted);
         self.deoptimize_if(has_faulted, true, access);
     }
 

@@ -70,10 +70,7 @@ impl Lowering<'_, '_> {
 
     /// A field's address, but for its constant offset.
     fn base(&mut self, field: Field) -> ir::Value {
-        let mut base = self.address(field.object);
-        if field.is_raw {
-            base = self.b.ins().select(field.object, base, field.object);
-        }
+        let base = if field.is_raw { self.word(0) } else { self.address(field.object) };
         self.plus_index(base, field)
     }
 

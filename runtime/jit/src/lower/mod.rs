@@ -18,8 +18,8 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use plan::Plan;
 use rustc_hash::FxHashMap;
 
-use crate::cache::{Assembled, CodeCache};
 use crate::order::Order;
+use crate::platform::{Assembled, CodeCache};
 use crate::{BlockId, CompileError, End, Graph, Machine, MachineCode, Op, Site, Type, Value};
 
 const WORD: ir::Type = types::I64;
@@ -80,9 +80,11 @@ fn assemble<T>(
             "this processor lacks an instruction that the method needs".to_owned(),
         ));
     }
-    let faults = code.buffer.traps().iter().filter(|trap| trap.code == heap::RAW_FAULT);
-    let raw_accesses = faults.map(|trap| trap.offset as usize).collect();
-    Ok((Assembled { bytes: code.code_buffer().to_vec(), raw_accesses }, built))
+    let marked = |mark| -> Vec<usize> {
+        code.buffer.traps().iter().filter(|trap| trap.code == mark).map(|trap| trap.offset as usize).collect()
+    };
+    let bytes = code.code_buffer().to_vec();
+    Ok((Assembled::new(bytes, &marked(heap::RAW_FAULT), &marked(deoptimize::FAULT_CHECK)), built))
 }
 
 impl Backend {

@@ -117,22 +117,6 @@ impl Simplifier<'_> {
         true
     }
 
-    /// Makes a raw access an ordinary one, which cannot fault, if its object is known not to be null.
-    fn confine_to_heap(&mut self, access: Value) {
-        let operands = [self.graph[access].inputs[0], self.graph.constant(Type::Ref, 0)];
-        let equal = Op::Binary(Binary::Equal);
-        let is_null = self.graph.fold(equal, Type::Int, &operands);
-        let is_null = is_null.or_else(|| self.earlier(&(equal, Type::Int, operands[..].into())));
-        if is_null.and_then(|is_null| self.truth(is_null)) != Some(false) {
-            return;
-        }
-        let node = &mut self.graph[access];
-        if let Op::Load(access) | Op::Store { access, .. } | Op::CompareExchange(access) = &mut node.op {
-            access.place = Place::Computed;
-            node.state = None;
-        }
-    }
-
     /// The value that an access gives, if it is a load that has been done before.
     fn access(&mut self, value: Value, heap: &mut Heap) -> Option<Value> {
         let node = &mut self.graph[value];
@@ -177,9 +161,6 @@ impl Simplifier<'_> {
     fn instruction(&mut self, block: BlockId, value: Value, heap: &mut Heap) -> bool {
         self.graph[value].inputs.iter_mut().for_each(|input| *input = self.replacements.resolve(*input));
         self.graph.fix_index(value);
-        if self.graph[value].op.is_raw_access() {
-            self.confine_to_heap(value);
-        }
         let node = &self.graph[value];
         let key = (node.op, node.result, node.inputs.clone());
         let known = match key.0 {

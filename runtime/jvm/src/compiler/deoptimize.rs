@@ -172,7 +172,7 @@ unsafe fn rebuild(t: &mut Thread, unit: &Unit, site: &Site, frame: *mut Compiled
 }
 
 pub(super) unsafe extern "C" fn deoptimize(t: &mut Thread, frame: *mut CompiledFrame) -> Outcome {
-    t.compiled.has_faulted.store(false, Ordering::Relaxed);
+    t.compiled.has_faulted.store(0, Ordering::Relaxed);
     // SAFETY: compiled code calls this with its frame, which is the innermost, at the site of a deoptimisation.
     unsafe {
         t.stack.set_top(frame.cast());

@@ -4,7 +4,7 @@
 //! that may reach a safepoint first sets it to the frame that it is given.
 
 use std::mem::offset_of;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::AtomicU32;
 
 use gclab_core::{Address, Handle, Obj, ObjRef, ShapeId};
 use gclab_jit::{CompiledFrame, Entry, Helpers, Machine, Outcome, ThreadOffsets};
@@ -24,7 +24,7 @@ pub struct Context {
     pub native_stack_limit: usize,
     scratch: u64,
     /// See [`ThreadOffsets::has_faulted`].
-    pub(super) has_faulted: AtomicBool,
+    pub(super) has_faulted: AtomicU32,
 }
 
 impl Context {
@@ -34,7 +34,7 @@ impl Context {
             locks: mutator.lock_layout().thread,
             native_stack_limit,
             scratch: 0,
-            has_faulted: AtomicBool::new(false),
+            has_faulted: AtomicU32::new(0),
         }
     }
 }

@@ -22,7 +22,8 @@ mod unit;
 
 use std::io::Write;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed, Ordering::Release};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed, Ordering::Release};
+use std::time::{Duration, Instant};
 
 pub use deoptimize::{RESUMED, RETURNED};
 pub use flags::Settings;
@@ -82,6 +83,7 @@ pub struct Compilation {
     #[expect(clippy::vec_box, reason = "frames hold the units' addresses")]
     retired: Mutex<Vec<Box<Unit>>>,
     started: AtomicU32,
+    nanos_spent: AtomicU64,
 }
 
 fn code_of(method: &Method) -> &Code {
@@ -90,13 +92,26 @@ fn code_of(method: &Method) -> &Code {
 
 impl Compilation {
     pub fn new(settings: Settings) -> Self {
-        let (compiler, has_thread, retired, started) = Default::default();
-        Self { settings, compiler, queue: Queue::new(settings.in_background), has_thread, retired, started }
+        let (compiler, has_thread, retired, started, nanos_spent) = Default::default();
+        Self {
+            settings,
+            compiler,
+            queue: Queue::new(settings.in_background),
+            has_thread,
+            retired,
+            started,
+            nanos_spent,
+        }
     }
 
-    /// See [`Compiler::skip_raw_access`].
-    pub fn skip_raw_access(&self, address: usize) -> Option<usize> {
-        self.compiler.get()?.as_ref().ok()?.skip_raw_access(address)
+    /// The elapsed time of all compilations so far.
+    pub fn time_spent(&self) -> Duration {
+        Duration::from_nanos(self.nanos_spent.load(Relaxed))
+    }
+
+    /// See [`Compiler::landing`].
+    pub fn landing(&self, address: usize) -> Option<usize> {
+        self.compiler.get()?.as_ref().ok()?.landing(address)
     }
 
     /// Adds to a method's heat, and returns whether it is hot.
@@ -192,7 +207,7 @@ impl Compilation {
     }
 
     fn compile(&self, t: &mut Thread, method: &'static Method, start: Start) {
-        let (id, began) = (self.started.fetch_add(1, Relaxed) + 1, std::time::Instant::now());
+        let (id, began) = (self.started.fetch_add(1, Relaxed) + 1, Instant::now());
         let tier = &code_of(method).tier;
         match self.make_unit(t, id, method, start) {
             Ok(unit) => {
@@ -217,6 +232,7 @@ impl Compilation {
             }
             Err(error) => self.print(id, method, start, format_args!("COMPILE SKIPPED: {error}")),
         }
+        self.nanos_spent.fetch_add(began.elapsed().as_nanos() as u64, Relaxed);
         if self.retired.lock().iter().map(|unit| unit.compiled.code.bytes()).sum::<usize>() > SWEEP_BYTES {
             self.sweep(t);
         }

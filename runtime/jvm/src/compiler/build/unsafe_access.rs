@@ -28,10 +28,28 @@ impl Builder<'_> {
         }
     }
 
-    /// Adds an access by `Unsafe`, with the state to go on from if it is one that can fault.
-    fn unchecked(&mut self, scope: &Scope<'_>, access: Op, result: Type, inputs: &[Value]) -> Value {
-        let state = access.is_raw_access().then(|| self.state(scope, Reason::Rare));
-        self.graph.add(self.current(), access, result, inputs, state)
+    /// Adds the instruction that `op` makes of an access, within the object that is the first of `inputs` or, if
+    /// that is null, outside the heap. Returns its value, unless it has none.
+    fn access_anywhere(
+        &mut self,
+        scope: &Scope<'_>,
+        access: Access,
+        op: fn(Access) -> Op,
+        result: Type,
+        inputs: &[Value],
+    ) -> Option<Value> {
+        // References are only ever in objects.
+        let is_outside =
+            if access.cell == Cell::Whole(Type::Ref) { self.graph.int(0) } else { self.is_zero(inputs[0]) };
+        let [outside, within] = self.fork(is_outside);
+        let mut paths = Vec::new();
+        for (block, place) in [(within, Place::Computed), (outside, Place::Raw)] {
+            let Some(block) = block else { continue };
+            let state = (place == Place::Raw).then(|| self.state(scope, Reason::Rare));
+            let value = self.graph.add(block, op(Access { place, ..access }), result, inputs, state);
+            paths.push((block, (result != Type::Void).then_some(value.into())));
+        }
+        self.join(paths).map(|slot| slot.value)
     }
 
     pub(super) fn unsafe_access(
@@ -64,8 +82,7 @@ impl Builder<'_> {
         };
         let Some(element) = method.arguments().nth(3).or(method.returns) else { return Ok(None) };
         let is_ordered = name.ends_with(b"Volatile") || name.ends_with(b"Acquire");
-        let place = if element == Element::Reference { Place::Computed } else { Place::Raw };
-        let access = Access { cell: cell_of(element), place, volatile: is_ordered };
+        let access = Access { cell: cell_of(element), place: Place::Computed, volatile: is_ordered };
         let (object, offset, of) = (holder.value, offset.value, access.cell.loaded());
         if access.cell == Cell::Whole(Type::Ref) {
             self.require_nonzero(scope, object);
@@ -75,7 +92,9 @@ impl Builder<'_> {
                 if element == Element::Reference {
                     self.require_no_referent(scope, holder, offset);
                 }
-                let value = self.unchecked(scope, Op::Load(access), of, &[object, offset]);
+                let value = self
+                    .access_anywhere(scope, access, Op::Load, of, &[object, offset])
+                    .expect("a load has a value");
                 let is_false = (element == Element::Boolean).then(|| self.is_zero(value));
                 gives(is_false.map_or(value, |is_false| self.is_zero(is_false)))
             }
@@ -85,8 +104,8 @@ impl Builder<'_> {
                 if is_release {
                     self.effect(Op::Fence(false), &[]);
                 }
-                let store = Op::Store { access, fresh: false };
-                self.unchecked(scope, store, Type::Void, &[object, value.value, offset]);
+                let store = |access| Op::Store { access, fresh: false };
+                self.access_anywhere(scope, access, store, Type::Void, &[object, value.value, offset]);
                 if is_release {
                     self.effect(Op::Fence(false), &[]);
                 }
@@ -99,12 +118,15 @@ impl Builder<'_> {
                         of,
                         &[object, offset, expected.value, value.value],
                     ),
-                    _ => self.unchecked(
-                        scope,
-                        Op::CompareExchange(access),
-                        of,
-                        &[object, expected.value, value.value, offset],
-                    ),
+                    _ => self
+                        .access_anywhere(
+                            scope,
+                            access,
+                            Op::CompareExchange,
+                            of,
+                            &[object, expected.value, value.value, offset],
+                        )
+                        .expect("it gives what was there"),
                 };
                 gives(if name.starts_with(b"compareAndSet") {
                     self.binary(Binary::Equal, held, expected.value)

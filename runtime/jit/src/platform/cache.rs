@@ -1,34 +1,24 @@
-//! A bounded range of executable memory. All that this crate knows of Linux and of x86-64's encoding is here.
+//! A bounded range of executable memory.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use gclab_core::PAGE;
-use iced_x86::{Decoder, DecoderOptions};
 use parking_lot::Mutex;
 
+use super::Assembled;
 use crate::CompileError;
 
 /// Code starts on a cache line.
 const ALIGNMENT: usize = 64;
-
-/// The longest that an instruction can be.
-const MAX_INSTRUCTION_BYTES: usize = 15;
-
-/// Machine code that has yet to be installed.
-pub(crate) struct Assembled {
-    pub(crate) bytes: Vec<u8>,
-    /// Where each instruction starts that can fault on [raw](crate::Place::Raw) memory.
-    pub(crate) raw_accesses: Vec<usize>,
-}
 
 struct Range {
     start: usize,
     bytes: usize,
     /// The length of each free run, by its address. No two touch.
     free: Mutex<BTreeMap<usize, usize>>,
-    /// The addresses of the installed [`Assembled::raw_accesses`].
-    raw_accesses: Mutex<BTreeSet<usize>>,
+    /// The addresses of the installed [`Assembled::landings`].
+    landings: Mutex<BTreeMap<usize, usize>>,
 }
 
 impl Drop for Range {
@@ -58,7 +48,7 @@ impl CodeCache {
         }
         let start = start.expose_provenance();
         let free = Mutex::new([(start, bytes)].into());
-        Ok(Self(Arc::new(Range { start, bytes, free, raw_accesses: Mutex::default() })))
+        Ok(Self(Arc::new(Range { start, bytes, free, landings: Mutex::default() })))
     }
 
     pub(crate) fn install(&self, assembled: &Assembled) -> Result<MachineCode, CompileError> {
@@ -76,24 +66,21 @@ impl CodeCache {
             std::ptr::with_exposed_provenance_mut::<u8>(address)
                 .copy_from_nonoverlapping(code.as_ptr(), code.len())
         };
-        self.0.raw_accesses.lock().extend(assembled.raw_accesses.iter().map(|offset| address + offset));
+        let landings =
+            assembled.landings.iter().map(|(access, landing)| (address + access, address + landing));
+        self.0.landings.lock().extend(landings);
         Ok(MachineCode { address, bytes, range: self.0.clone() })
     }
 
-    /// The address that follows the instruction at `address`, if that is a raw access.
-    pub(crate) fn skip_raw_access(&self, address: usize) -> Option<usize> {
-        // A thread that is running compiled code holds none of our locks, nor the allocator's. So once the
-        // address is known to be in the cache, a signal handler may take them.
+    /// Where to go on after a fault of the instruction at `address`, if that is a raw access.
+    pub(crate) fn landing(&self, address: usize) -> Option<usize> {
+        // A thread that is running compiled code does not hold the lock. So once the address is known to be in
+        // the cache, a signal handler may take it.
         let end = self.0.start + self.0.bytes;
-        if !(self.0.start..end).contains(&address) || !self.0.raw_accesses.lock().contains(&address) {
+        if !(self.0.start..end).contains(&address) {
             return None;
         }
-        // SAFETY: the test of the thread's flag and a deoptimisation follow every raw access, so these bytes
-        // are all of one piece of code. A thread is running it, so it is not freed.
-        let bytes = unsafe {
-            std::slice::from_raw_parts(std::ptr::with_exposed_provenance(address), MAX_INSTRUCTION_BYTES)
-        };
-        Some(address + Decoder::new(64, bytes, DecoderOptions::NONE).decode().len())
+        self.0.landings.lock().get(&address).copied()
     }
 }
 
@@ -112,7 +99,7 @@ impl MachineCode {
 impl Drop for MachineCode {
     fn drop(&mut self) {
         let own = self.address..self.address + self.bytes;
-        self.range.raw_accesses.lock().extract_if(own.clone(), |_| true).for_each(drop);
+        self.range.landings.lock().extract_if(own.clone(), |_, _| true).for_each(drop);
 
         let mut free = self.range.free.lock();
         let end = own.end + free.remove(&own.end).unwrap_or(0);
@@ -138,7 +125,7 @@ mod tests {
     use super::*;
 
     fn returns(count: usize) -> Assembled {
-        Assembled { bytes: vec![0xc3; count], raw_accesses: Vec::new() }
+        Assembled { bytes: vec![0xc3; count], landings: Vec::new() }
     }
 
     fn byte_at(address: usize) -> u8 {
@@ -160,14 +147,13 @@ mod tests {
     }
 
     #[test]
-    fn only_the_raw_accesses_of_installed_code_are_skipped() {
+    fn only_the_raw_accesses_of_installed_code_have_landings() {
         let cache = CodeCache::new(PAGE).unwrap();
-        let load_twice = [[0x48, 0x8b, 0x07], [0x48, 0x8b, 0x07]].concat();
-        let code = cache.install(&Assembled { bytes: load_twice, raw_accesses: vec![3] }).unwrap();
+        let code = cache.install(&Assembled { landings: vec![(3, 6)], ..returns(8) }).unwrap();
         let start = code.address();
-        assert_eq!([start, start + 3, 8].map(|at| cache.skip_raw_access(at)), [None, Some(start + 6), None]);
+        assert_eq!([start, start + 3, 8].map(|at| cache.landing(at)), [None, Some(start + 6), None]);
         drop(code);
-        assert_eq!(cache.skip_raw_access(start + 3), None);
+        assert_eq!(cache.landing(start + 3), None);
     }
 
     #[test]
