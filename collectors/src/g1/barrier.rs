@@ -5,7 +5,6 @@ use std::sync::Arc;
 use gclab_core::{Address, Heap, ObjRef, ThreadBarrier};
 
 use super::Shared;
-use super::regions::State;
 
 pub(super) struct Barrier {
     shared: Arc<Shared>,
@@ -44,11 +43,9 @@ impl ThreadBarrier for Barrier {
         }
     }
 
-    fn after_write(&mut self, heap: Heap<'_>, _: ObjRef, slot: Address, new: Option<ObjRef>) {
+    fn after_write(&mut self, heap: Heap<'_>, _: ObjRef, slot: Address, _: Option<ObjRef>) {
         let shared = &*self.shared;
-        if new.is_some_and(|new| shared.regions.state_at(new.address()).has(State::YOUNG)) {
-            shared.young_slots.insert(slot);
-        } else if self.logged.last() != Some(&slot) {
+        if self.logged.last() != Some(&slot) {
             self.logged.push(slot);
             if self.logged.len() >= shared.logged_per_buffer {
                 let next = Vec::with_capacity(self.logged.len());

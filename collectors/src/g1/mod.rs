@@ -220,8 +220,12 @@ impl Collector for G1 {
     }
 
     fn barriers(&self) -> Barriers {
-        let after_write = AfterWrite::CrossRegion(self.regions().flags().clone());
-        Barriers { before_write: BeforeWrite::WhileMarking, after_write, read: false }
+        let after_write = AfterWrite::CrossRegionWithYoung {
+            regions: self.regions().flags().clone(),
+            young: regions::State::YOUNG,
+            slots: self.shared.young_slots.set().clone(),
+        };
+        Barriers { before_write: BeforeWrite::WhileMarking, after_write, ..Barriers::default() }
     }
 
     fn thread_barrier(&self) -> Box<dyn ThreadBarrier> {

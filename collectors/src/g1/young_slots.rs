@@ -6,66 +6,43 @@
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU8, AtomicU64};
 
-use gclab_core::{Address, CARD, Cards, DIRTY, SideTable, Span, platform};
+use gclab_core::{Address, CARD, DIRTY, SlotSet, Span, platform};
 
 use super::regions::Regions;
 use crate::parts::dirty_runs;
 
-/// The bytes of heap for one bit: the narrowest slot.
-const GRAIN: usize = 4;
+const GRAIN: usize = SlotSet::GRAIN;
 /// The bytes of heap for one cell of the bitmap.
 const CELL: usize = GRAIN * u64::BITS as usize;
 
-pub(super) struct YoungSlots {
-    bits: SideTable<AtomicU64>,
-    cards: Cards,
-    /// A card for each region, so that a pause skips most of a large heap's card table.
-    regions: SideTable<AtomicU8>,
-    region_shift: u32,
-}
+pub(super) struct YoungSlots(SlotSet);
 
 impl YoungSlots {
     pub(super) fn new(heap: Span, regions: &Regions) -> io::Result<Self> {
-        Ok(Self {
-            bits: SideTable::new(heap.end.offset().div_ceil(CELL))?,
-            cards: Cards::covering(heap)?,
-            regions: SideTable::new(regions.all().end)?,
-            region_shift: regions.flags().shift(),
-        })
+        SlotSet::covering(heap, regions.flags().shift()).map(Self)
     }
 
-    #[inline(always)]
-    fn bit(&self, slot: Address) -> (&AtomicU64, u64) {
-        (&self.bits[slot.offset() / CELL], 1 << (slot.offset() % CELL / GRAIN))
+    /// The set, to which the write barrier adds.
+    pub(super) fn set(&self) -> &SlotSet {
+        &self.0
     }
 
-    #[inline(always)]
     pub(super) fn contains(&self, slot: Address) -> bool {
-        let (cell, bit) = self.bit(slot);
-        cell.load(Relaxed) & bit != 0
+        self.0.bits.contains(slot)
     }
 
-    /// Any number of threads may insert at once. Whoever sets a cell's first bit dirties the cards, and does so
-    /// before its next safepoint.
+    /// Any number of threads may insert at once.
     #[inline]
     pub(super) fn insert(&self, slot: Address) {
-        let (cell, bit) = self.bit(slot);
-        if !self.contains(slot) && cell.fetch_or(bit, Relaxed) == 0 {
-            self.cards.of(slot).store(DIRTY, Relaxed);
-            let region = &self.regions[slot.offset() >> self.region_shift];
-            if region.load(Relaxed) != DIRTY {
-                region.store(DIRTY, Relaxed);
-            }
-        }
+        self.0.insert(slot);
     }
 
     /// The regions that have slots, which the caller must now [`drain`](Self::drain).
     pub(super) fn take_regions(&self) -> Vec<usize> {
         let dirty: Vec<_> =
-            (0..self.regions.len()).filter(|&it| self.regions[it].load(Relaxed) == DIRTY).collect();
-        dirty.iter().for_each(|&region| self.regions[region].store(0, Relaxed));
+            (0..self.0.regions.len()).filter(|&it| self.0.regions[it].load(Relaxed) == DIRTY).collect();
+        dirty.iter().for_each(|&region| self.0.regions[region].store(0, Relaxed));
         dirty
     }
 
@@ -74,19 +51,19 @@ impl YoungSlots {
     #[inline]
     pub(super) fn drain(&self, span: Span, mut visit: impl FnMut(Address)) -> usize {
         // Fetching the cells of all runs first lets their cache misses overlap.
-        let fetch = |run: &Range<usize>| platform::prefetch(&self.bits[run.start * (CARD / CELL)]);
-        let (runs, mut slots) = (dirty_runs(&self.cards, span).inspect(fetch).collect::<Vec<_>>(), 0);
+        let fetch = |run: &Range<usize>| platform::prefetch(&self.0.bits[run.start * (CARD / CELL)]);
+        let (runs, mut slots) = (dirty_runs(&self.0.cards, span).inspect(fetch).collect::<Vec<_>>(), 0);
         for run in runs {
             for index in run.start * (CARD / CELL)..run.end * (CARD / CELL) {
-                let mut bits = self.bits[index].load(Relaxed);
-                self.bits[index].store(0, Relaxed);
+                let mut bits = self.0.bits[index].load(Relaxed);
+                self.0.bits[index].store(0, Relaxed);
                 while bits != 0 {
                     visit(Address::new(index * CELL + bits.trailing_zeros() as usize * GRAIN));
                     bits &= bits - 1;
                     slots += 1;
                 }
             }
-            self.cards[run].iter().for_each(|card| card.store(0, Relaxed));
+            self.0.cards[run].iter().for_each(|card| card.store(0, Relaxed));
         }
         slots
     }

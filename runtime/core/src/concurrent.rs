@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
+use crate::access::Access;
 use crate::pause::Stopper;
 use crate::platform::thread_cpu_time;
 use crate::runtime::Shared;
@@ -16,6 +17,8 @@ use crate::{Cause, Demand, Events, Goal, Heap, Span, Step};
 
 /// How many units of work a background thread does in a step: some tens of microseconds.
 const BACKGROUND_BUDGET: usize = 4096;
+/// In a pause nobody waits for a step to return, so this only has to leave room for sums.
+const PAUSE_BUDGET: usize = 1 << 30;
 
 /// What a collector may use during [`Collector::step`](crate::Collector::step), while mutators run.
 pub struct Concurrent<'a> {
@@ -23,11 +26,25 @@ pub struct Concurrent<'a> {
     me: &'a ThreadState,
     worker: usize,
     budget: usize,
-    /// The part of this step's processor time that has been counted as pre-faulting, which a pause may overlap.
+    is_in_pause: bool,
+    /// The part of this step's processor time that has been counted as pre-faulting, which a pause may overlap. The
+    /// cell also keeps this to one thread, whose barrier the methods use.
     prefault_cpu: Cell<Duration>,
 }
 
 impl<'a> Concurrent<'a> {
+    fn new(shared: &'a Shared, me: &'a ThreadState, worker: usize, budget: usize) -> Self {
+        Self { shared, me, worker, budget: budget.max(1), is_in_pause: false, prefault_cpu: Cell::default() }
+    }
+
+    pub(crate) fn in_pause(access: Access<'a>) -> Self {
+        Self { is_in_pause: true, ..Self::new(access.shared, access.thread, 0, PAUSE_BUDGET) }
+    }
+
+    pub(crate) fn access(&self) -> Access<'a> {
+        Access::new(self.shared, self.me)
+    }
+
     /// The heap.
     pub fn heap(&self) -> Heap<'a> {
         self.shared.storage.heap()
@@ -38,7 +55,8 @@ impl<'a> Concurrent<'a> {
         &self.shared.events
     }
 
-    /// Which background thread this step stands for, from 0.
+    /// Which background thread this step stands for, from 0. Every mutator that
+    /// [assists](crate::Allocation::Assist) has the number after the last.
     pub fn worker(&self) -> usize {
         self.worker
     }
@@ -57,13 +75,27 @@ impl<'a> Concurrent<'a> {
     /// Does [`Heap::populate`], which can take milliseconds, without holding up a pause. One may therefore run
     /// during this call, so make it the last act of a step.
     pub fn populate(&self, span: Span) {
-        self.shared.rendezvous.enter_safe(&self.me.gate);
+        if self.is_in_pause {
+            return self.heap().populate(span);
+        }
+        self.shared.enter_safe(self.me);
         let before = thread_cpu_time();
         self.heap().populate(span);
         let used = thread_cpu_time() - before;
         self.shared.storage.prefault_cpu.add(used);
         self.prefault_cpu.update(|sum| sum + used);
-        self.shared.rendezvous.leave_safe(&self.me.gate);
+        self.shared.leave_safe(self.me);
+    }
+
+    /// Has the calling thread's barrier hand over what scanning roots and processing references have put in it.
+    pub fn flush_barrier(&self) {
+        // SAFETY: this is the thread's running owner.
+        unsafe { self.me.flush_barrier(self.heap()) }
+    }
+
+    /// Has the threads that [wait for memory](crate::Allocation::Wait) ask again. The end of a cycle does so too.
+    pub fn wake_allocators(&self) {
+        self.shared.allocators.wake();
     }
 
     /// See [`World::freed`](crate::World::freed).
@@ -95,12 +127,12 @@ impl Waker {
     }
 
     /// The number of wakes so far, or `None` once the runtime is shutting down.
-    fn wakes(&self) -> Option<u64> {
+    pub(crate) fn wakes(&self) -> Option<u64> {
         let signal = self.0.0.lock();
         (!signal.shut_down).then_some(signal.wakes)
     }
 
-    fn sleep(&self, wakes_seen: u64, limit: Option<Duration>) {
+    pub(crate) fn sleep(&self, wakes_seen: u64, limit: Option<Duration>) {
         let (mut signal, unchanged) = (self.0.0.lock(), |signal: &mut Signal| signal.wakes == wakes_seen);
         match limit {
             Some(limit) => _ = self.0.1.wait_while_for(&mut signal, unchanged, limit),
@@ -112,8 +144,12 @@ impl Waker {
 /// Runs one step on the running thread `me`, and the pause that it may ask for.
 pub(crate) fn step(shared: &Shared, me: &ThreadState, worker: usize, budget: usize) -> Step {
     let before = thread_cpu_time();
-    let concurrent = Concurrent { shared, me, worker, budget: budget.max(1), prefault_cpu: Cell::default() };
+    let finished = shared.collector.cycles().finished;
+    let concurrent = Concurrent::new(shared, me, worker, budget);
     let step = shared.collector.step(&concurrent);
+    if shared.collector.cycles().finished != finished {
+        shared.allocators.wake();
+    }
     shared.events.statistics.lock().concurrent_cpu +=
         thread_cpu_time() - before - concurrent.prefault_cpu.get();
     if step == Step::Pause {
@@ -127,14 +163,14 @@ pub(crate) fn step(shared: &Shared, me: &ThreadState, worker: usize, budget: usi
 pub(crate) fn run_background(shared: &Shared, worker: usize) {
     let me = shared.register(false);
     while let Some(wakes_seen) = shared.waker.wakes() {
-        shared.rendezvous.leave_safe(&me.gate);
         let step = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            shared.leave_safe(&me);
             step(shared, &me, worker, BACKGROUND_BUDGET)
         }));
         if step.is_err() {
             shared.broken.store(true, Ordering::Relaxed);
         }
-        shared.rendezvous.enter_safe(&me.gate);
+        shared.enter_safe(&me);
         match step {
             Ok(Step::Idle(limit)) => shared.waker.sleep(wakes_seen, limit),
             Ok(Step::Worked | Step::Pause) => {}

@@ -8,7 +8,9 @@ use std::sync::atomic::Ordering;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::access::Access;
 use crate::gc_locker::Closed;
+use crate::lock::Swept;
 use crate::log::{CpuTimer, note_buffers};
 use crate::platform::process_cpu_time;
 use crate::runtime::Shared;
@@ -29,15 +31,17 @@ pub(crate) struct Stopper<'a> {
 pub(crate) struct Stopped<'w> {
     pub(crate) world: World<'w>,
     collections: Vec<Collection>,
+    /// What became of the idle monitors, once the threads have [caught up](Self::catch_up).
+    swept: Option<Swept>,
     pub(crate) overhead_limit_exceeded: bool,
 }
 
 impl<'a> Stopper<'a> {
     /// Waits, in a safe region, for any other stopper to finish.
     pub(crate) fn acquire(shared: &'a Shared, me: &'a ThreadState) -> Self {
-        shared.rendezvous.enter_safe(&me.gate);
+        shared.enter_safe(me);
         let threads = shared.threads.lock();
-        shared.rendezvous.leave_safe(&me.gate);
+        shared.leave_safe(me);
         shared.assert_usable();
         Self { shared, me, threads, unpinned: None }
     }
@@ -47,9 +51,9 @@ impl<'a> Stopper<'a> {
         let closed = shared.gc_locker.close(me.pins.load(Ordering::Relaxed));
         if !closed.is_drained() {
             let wait = || {
-                shared.rendezvous.enter_safe(&me.gate);
+                shared.enter_safe(me);
                 closed.drain();
-                shared.rendezvous.leave_safe(&me.gate);
+                shared.leave_safe(me);
             };
             if me.is_mutator { shared.events.stall("GCLocker", wait) } else { wait() }
         }
@@ -62,10 +66,21 @@ impl<'a> Stopper<'a> {
     pub(crate) fn handshake<T>(&self, other: &ThreadState, work: impl FnOnce() -> T) -> T {
         let gate = || (!std::ptr::eq(other, self.me)).then_some(&other.gate).into_iter();
         self.shared.rendezvous.stop(gate());
-        let result = catch_unwind(AssertUnwindSafe(work));
+        let result = catch_unwind(AssertUnwindSafe(|| {
+            Access::new(self.shared, self.me).serve_stopped([other]);
+            work()
+        }));
         self.shared.rendezvous.resume(gate());
         self.shared.rendezvous.wake();
         result.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    /// Runs `work` while every other thread is stopped, and its handles and locks are up to date.
+    pub(crate) fn inspect<T>(&self, reason: &'static str, work: impl FnOnce(&World<'_>) -> T) -> T {
+        self.pause(reason, |stopped| {
+            stopped.catch_up();
+            work(&stopped.world)
+        })
     }
 
     /// Runs `work` while every other thread is stopped. If it panics they are resumed all the same, so
@@ -83,9 +98,16 @@ impl<'a> Stopper<'a> {
         let (cpu_timer, cpu_before) = (CpuTimer::start(&shared.events), process_cpu_time());
         let prefault_cpu = shared.storage.prefault_cpu.take();
 
-        let swept = shared.locks.sweep(shared.storage.heap());
-        let world = World { shared, threads, record: Mutex::default(), start };
-        let mut stopped = Stopped { world, collections: Vec::new(), overhead_limit_exceeded: false };
+        let world = World {
+            shared,
+            me,
+            stopper: std::thread::current().id(),
+            threads,
+            record: Mutex::default(),
+            start,
+        };
+        let mut stopped =
+            Stopped { world, collections: Vec::new(), swept: None, overhead_limit_exceeded: false };
         let result = catch_unwind(AssertUnwindSafe(|| work(&mut stopped)));
         shared.broken.fetch_or(result.is_err(), Ordering::Relaxed);
         let allocated_bytes = shared.allocated_bytes(threads);
@@ -107,22 +129,40 @@ impl<'a> Stopper<'a> {
         let note_cpu = cpu_timer.stop(&pause);
         shared.events.emit(&Event::Pause(pause));
         note_cpu(&shared.events);
-        shared.locks.report(&shared.events, swept);
-        shared.pending.notify();
+        if let Some(swept) = stopped.swept {
+            shared.locks.report(&shared.events, swept);
+        }
+        shared.references.pending.notify();
         shared.waker.wake();
+        shared.allocators.wake();
+        if me.gate.is_stop_requested() {
+            shared.read_mail(me);
+        }
         result
     }
 }
 
 impl Stopped<'_> {
+    /// Serves every thread's handshakes, and deflates the idle monitors.
+    fn catch_up(&mut self) {
+        let access = self.world.access();
+        access.serve_stopped(self.world.threads.iter().map(|thread| &**thread));
+        self.swept.get_or_insert_with(|| access.shared.locks.sweep(access));
+    }
+
     /// Runs a collection, and any that it asks to have follow it.
     pub(crate) fn collect(&mut self, demand: Demand) {
         let World { shared, threads, .. } = self.world;
-        note_buffers(&self.world);
-        for thread in threads {
+        let heap = self.world.heap();
+        if !shared.collector.is_brief(demand) {
+            self.catch_up();
+            self.world.finish_root_scan();
+            note_buffers(&self.world);
             // SAFETY: the world is stopped, and this is its stopper.
-            unsafe { thread.settle(self.world.heap()) };
+            threads.iter().for_each(|thread| unsafe { thread.retire_buffer(heap, None) });
         }
+        // SAFETY: the world is stopped, and this is its stopper.
+        threads.iter().for_each(|thread| unsafe { thread.flush_barrier(heap) });
         self.world.verify_heap(Moment::Before);
         let mut next = Some(demand);
         while let Some(demand) = next {

@@ -8,19 +8,21 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use crate::gc_locker::GcLocker;
+use crate::handshake::Handshakes;
 use crate::heap::Storage;
 use crate::lock::{Locker, Locks};
 use crate::log::{Log, note_setup};
 use crate::options::flags;
-use crate::references::Pending;
+use crate::references::References;
 use crate::roots::RootTable;
 use crate::safepoint::Rendezvous;
 use crate::sizes::HeapSizes;
-use crate::thread::ThreadState;
+use crate::thread::{Private, ThreadState};
 use crate::verify::Verifier;
 use crate::{
-    Barriers, BeforeWrite, Collector, CollectorSpec, Cycles, Event, Events, Heap, Mutator, Observer, Options,
-    PauseKind, Setup, SetupError, Shape, ShapeError, ShapeId, Span, Statistics, Summary, Usage, Waker, World,
+    Barriers, Collector, CollectorSpec, Cycles, Encoding, Event, Events, Heap, Mutator, ObjRef, Observer,
+    Options, PauseKind, Setup, SetupError, Shape, ShapeError, ShapeId, SlotBits, Span, Statistics, Summary,
+    Usage, Waker, World,
 };
 
 /// Every byte of freed memory, when it is poisoned.
@@ -49,6 +51,8 @@ pub(crate) struct Shared {
     pub(crate) settings: Settings,
     pub(crate) events: Arc<Events>,
     pub(crate) waker: Waker,
+    /// Wakes the mutators that wait for memory or for the end of a cycle.
+    pub(crate) allocators: Waker,
     /// Every attached thread. Holding the lock is the right to stop them.
     pub(crate) threads: Mutex<Vec<Arc<ThreadState>>>,
     pub(crate) mutators: AtomicUsize,
@@ -57,11 +61,10 @@ pub(crate) struct Shared {
     pub(crate) stopping: AtomicBool,
     /// Whether the collector has panicked.
     pub(crate) broken: AtomicBool,
-    /// What `ThreadState::marking` is for a new thread.
-    pub(crate) marking: AtomicBool,
+    pub(crate) handshakes: Handshakes,
     pub(crate) globals: Arc<RootTable>,
     pub(crate) weaks: Arc<RootTable>,
-    pub(crate) pending: Pending,
+    pub(crate) references: References,
     pub(crate) locks: Locks,
     pub(crate) gc_locker: GcLocker,
     /// The time of the latest collection, in milliseconds.
@@ -76,11 +79,12 @@ pub(crate) struct Shared {
 impl Shared {
     /// Adds a thread, which starts in a safe region.
     pub(crate) fn register(&self, is_mutator: bool) -> Arc<ThreadState> {
-        let barrier = self.collector.thread_barrier();
-        let make = |locker| ThreadState::new(barrier, locker, is_mutator);
+        let allocator = if is_mutator { self.collector.thread_allocator() } else { None };
+        let private = Private { barrier: self.collector.thread_barrier(), allocator };
+        let make = |locker| ThreadState::new(private, locker, is_mutator);
         let state = if is_mutator { self.locks.enrol(make) } else { Arc::new(make(Locker::new(0, 0))) };
         let mut threads = self.threads.lock();
-        state.marking.store(self.marking.load(Ordering::Relaxed), Ordering::Relaxed);
+        self.handshakes.enrol(&state);
         self.mutators.fetch_add(usize::from(is_mutator), Ordering::Relaxed);
         threads.push(state.clone());
         state
@@ -152,7 +156,9 @@ impl RuntimeBuilder<'_> {
     pub fn build(self) -> Result<Runtime, SetupError> {
         let Self { spec, options, mut observers, manual_steps, tick } = self;
         let options = &options.for_collector(spec);
-        let sizes @ HeapSizes { span, initial_bytes, width } = HeapSizes::choose(options)?;
+        let mut sizes = HeapSizes::choose(options)?;
+        sizes.width = spec.encoding.width(spec.name, sizes.width)?;
+        let HeapSizes { span, initial_bytes, width } = sizes;
         options.settle(&flags::MAX_HEAP_SIZE, span.len());
         options.settle(&flags::INITIAL_HEAP_SIZE, initial_bytes);
         options.settle(&flags::USE_COMPRESSED_OOPS, width == crate::RefWidth::Narrow);
@@ -164,6 +170,11 @@ impl RuntimeBuilder<'_> {
         let collector =
             spec.build(&Setup { span, initial_bytes, width, options, events: &events, waker: &waker })?;
         let (barriers, background_threads) = (collector.barriers(), collector.background_threads());
+        assert_eq!(
+            barriers.uses_colours(),
+            spec.encoding == Encoding::Coloured,
+            "a coloured encoding and a read barrier that tests colours need each other"
+        );
 
         // Nothing is ever locked, so these two have had their effect.
         options.get(&flags::UNLOCK_EXPERIMENTAL_VM_OPTIONS);
@@ -192,11 +203,12 @@ impl RuntimeBuilder<'_> {
             storage,
             collector,
             spec: spec.clone(),
-            marking: AtomicBool::new(barriers.before_write == BeforeWrite::Always),
+            handshakes: Handshakes::new(&barriers.before_write),
             barriers,
             settings,
             events,
             waker,
+            allocators: Waker::default(),
             threads: Mutex::default(),
             mutators: AtomicUsize::new(0),
             rendezvous: Rendezvous::new(),
@@ -204,7 +216,7 @@ impl RuntimeBuilder<'_> {
             broken: AtomicBool::new(false),
             globals: Arc::default(),
             weaks: Arc::default(),
-            pending: Pending::default(),
+            references: References::default(),
             locks,
             gc_locker: GcLocker::default(),
             soft_clock: AtomicU64::new(0),
@@ -293,6 +305,17 @@ impl Runtime {
     /// How many concurrent cycles there have been.
     pub fn cycles(&self) -> Cycles {
         self.shared.collector.cycles()
+    }
+
+    /// How many collections have finished clearing anchors and weak handles. When it has changed, classes may have
+    /// died.
+    pub fn unloadings(&self) -> u64 {
+        self.shared.references.unloadings.load(Ordering::Relaxed)
+    }
+
+    /// [`Collector::resolve`], for a checker. The caller must be a running mutator.
+    pub fn resolve(&self, bits: SlotBits) -> Option<ObjRef> {
+        self.shared.collector.resolve(self.heap(), bits)
     }
 
     /// How full the heap is.

@@ -17,6 +17,8 @@
 //!
 //! Every transition is a read-modify-write of that word, so each side sees the other's earlier writes. A
 //! waiting thread is resumed straight to running, so back-to-back stops cannot starve it.
+//!
+//! One more bit, `MAIL`, stays through all of these. It makes the owner look into its mailbox before it runs on.
 
 use crate::sync::{AtomicIsize, AtomicU32, Condvar, Mutex, Ordering, spin_until};
 
@@ -24,6 +26,7 @@ const RUNNING: u32 = 0;
 const SAFE: u32 = 1;
 const STOP: u32 = 2;
 const WAITING: u32 = 4;
+const MAIL: u32 = 8;
 
 /// One thread's state. It is zero while the thread runs with no stop requested.
 #[repr(transparent)]
@@ -44,6 +47,21 @@ impl Gate {
     /// Whether the thread is in a safe region. Only the owner gets an answer that stays true.
     pub(crate) fn is_safe(&self) -> bool {
         self.0.load(Ordering::Relaxed) & SAFE != 0
+    }
+
+    /// Makes the owner's next poll, or its next exit from a safe region, report mail.
+    pub(crate) fn post(&self) {
+        self.0.fetch_or(MAIL, Ordering::AcqRel);
+    }
+
+    /// The running owner acknowledges its mail.
+    pub(crate) fn take_mail(&self) {
+        self.0.fetch_and(!MAIL, Ordering::AcqRel);
+    }
+
+    /// Whether the owner is in a safe region, and will be told of mail when it leaves.
+    pub(crate) fn is_safe_with_mail(&self) -> bool {
+        self.0.load(Ordering::Acquire) & (SAFE | MAIL) == SAFE | MAIL
     }
 }
 
@@ -84,19 +102,18 @@ impl Rendezvous {
         }
     }
 
-    /// The owner of `gate` runs again, after any stop that is under way.
+    /// The owner of `gate` runs again, after any stop that is under way. Returns whether it has mail.
     #[inline]
-    pub(crate) fn leave_safe(&self, gate: &Gate) {
-        if gate.0.compare_exchange(SAFE, RUNNING, Ordering::AcqRel, Ordering::Relaxed).is_err() {
-            self.wait_for_resume(gate);
-        }
+    pub(crate) fn leave_safe(&self, gate: &Gate) -> bool {
+        gate.0.compare_exchange(SAFE, RUNNING, Ordering::AcqRel, Ordering::Relaxed).is_err()
+            && self.wait_for_resume(gate)
     }
 
     #[cold]
-    fn wait_for_resume(&self, gate: &Gate) {
+    fn wait_for_resume(&self, gate: &Gate) -> bool {
         let next = |state: u32| {
             assert!(state & SAFE != 0, "the thread is not in a safe region");
-            Some(if state & STOP == 0 { RUNNING } else { state | WAITING })
+            Some(if state & STOP == 0 { state & MAIL } else { state | WAITING })
         };
         let _ = gate.0.fetch_update(Ordering::AcqRel, Ordering::Relaxed, next);
         let resumed = || gate.0.load(Ordering::Acquire) & WAITING == 0;
@@ -106,6 +123,7 @@ impl Rendezvous {
                 self.resumed.wait(&mut lock);
             }
         }
+        gate.0.load(Ordering::Relaxed) & MAIL != 0
     }
 
     /// Returns once every one of `gates` is in a safe region, where they stay until resumed.
@@ -124,7 +142,7 @@ impl Rendezvous {
     /// Lets the stopped `gates` run. Those that fell asleep need [`wake`](Self::wake) too.
     pub(crate) fn resume<'a>(&self, gates: impl Iterator<Item = &'a Gate>) {
         for gate in gates {
-            let next = |state: u32| Some(if state & WAITING == 0 { SAFE } else { RUNNING });
+            let next = |state: u32| Some(state & MAIL | if state & WAITING == 0 { SAFE } else { RUNNING });
             let _ = gate.0.fetch_update(Ordering::AcqRel, Ordering::Relaxed, next);
         }
     }

@@ -3,7 +3,7 @@
 //! A protocol's file imports nothing else from this crate, so that a loom model can compile that same
 //! file beside a `sync` module of its own.
 
-pub(crate) use std::sync::atomic::{AtomicIsize, AtomicPtr, AtomicU32, AtomicU64, Ordering};
+pub(crate) use std::sync::atomic::{AtomicIsize, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 
 pub(crate) use parking_lot::{Condvar, Mutex};
 

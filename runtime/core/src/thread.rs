@@ -4,14 +4,18 @@ use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use crate::handshake::Mailbox;
 use crate::lock::Locker;
 use crate::log::BufferCounts;
 use crate::roots::RootTable;
 use crate::safepoint::Gate;
-use crate::{Address, Frames, Heap, RootSlot, ShapeId, Span, ThreadBarrier};
+use crate::{
+    Address, BarrierState, Frames, Heap, RootSlot, ShapeId, Span, StateField, ThreadAllocator, ThreadBarrier,
+};
 
 /// A thread's allocation buffer, already zeroed. The safepoint protocol orders the accesses.
 #[derive(Default)]
+#[repr(C)]
 pub(crate) struct Tlab {
     pub(crate) cursor: AtomicUsize,
     pub(crate) limit: AtomicUsize,
@@ -35,7 +39,7 @@ impl Tlab {
     }
 
     /// Fills what is left with dead objects, and goes on in `next`.
-    pub(crate) fn replace(&self, heap: Heap<'_>, next: Span) {
+    fn replace(&self, heap: Heap<'_>, next: Span) {
         heap.fill(self.remaining());
         self.counts.refilled(self.remaining().len(), next.len());
         self.taken.store(self.allocated() + next.len() as u64, Relaxed);
@@ -55,19 +59,49 @@ impl Tlab {
     }
 }
 
-/// A thread's barrier, which one party at a time may use: its running owner, or its stopper.
-pub(crate) struct BarrierCell(UnsafeCell<Box<dyn ThreadBarrier>>);
+/// The collector's own state for a thread.
+pub(crate) struct Private {
+    pub(crate) barrier: Box<dyn ThreadBarrier>,
+    pub(crate) allocator: Option<Box<dyn ThreadAllocator>>,
+}
+
+/// One party at a time may use this: the running owner, its stopper, or whoever serves a handshake for it.
+pub(crate) struct PrivateCell(UnsafeCell<Private>);
 
 // SAFETY: `with` is the only access, and its callers take turns.
-unsafe impl Sync for BarrierCell {}
+unsafe impl Sync for PrivateCell {}
 
-impl BarrierCell {
+impl PrivateCell {
     /// # Safety
-    /// The caller is the thread's running owner or has stopped it, and `use_barrier` does not come back here.
+    /// The caller is one of those parties, and `work` does not come back here.
     #[inline]
-    pub(crate) unsafe fn with<T>(&self, use_barrier: impl FnOnce(&mut dyn ThreadBarrier) -> T) -> T {
-        // SAFETY: by the caller's promise nothing else refers to the barrier.
-        use_barrier(unsafe { &mut **self.0.get() })
+    pub(crate) unsafe fn with<T>(&self, work: impl FnOnce(&mut Private) -> T) -> T {
+        // SAFETY: by the caller's promise nothing else refers to the contents.
+        work(unsafe { &mut *self.0.get() })
+    }
+}
+
+/// A thread's copy of the [`BarrierState`], by [`StateField`]. The safepoint protocol orders the accesses.
+#[derive(Default)]
+#[repr(transparent)]
+pub(crate) struct StateWords([AtomicU64; 5]);
+
+impl StateWords {
+    #[inline(always)]
+    pub(crate) fn get(&self, field: StateField) -> u64 {
+        self.0[field as usize].load(Relaxed)
+    }
+
+    pub(crate) fn set(&self, state: BarrierState) {
+        for (field, value) in [
+            (StateField::Marking, state.marking.into()),
+            (StateField::Forwarding, state.forwarding.into()),
+            (StateField::BadToRead, state.bad_to_read),
+            (StateField::BadToWrite, state.bad_to_write),
+            (StateField::Colour, state.colour),
+        ] {
+            self.0[field as usize].store(value, Relaxed);
+        }
     }
 }
 
@@ -75,50 +109,79 @@ impl BarrierCell {
 #[repr(C, align(128))]
 pub(crate) struct ThreadState {
     pub(crate) gate: Gate,
-    /// Whether the before-write and keep-alive barriers are on.
-    pub(crate) marking: AtomicBool,
+    /// Whether the barrier may have anything to flush. A pause reads it with the gate, and so spares idle threads.
+    pub(crate) has_used_barrier: AtomicBool,
+    /// False for a collector's background thread.
+    pub(crate) is_mutator: bool,
     pub(crate) tlab: Tlab,
+    pub(crate) barrier_state: StateWords,
+    pub(crate) mailbox: Mailbox,
     pub(crate) locker: Locker,
-    pub(crate) barrier: BarrierCell,
+    pub(crate) private: PrivateCell,
     pub(crate) locals: Arc<RootTable>,
     pub(crate) frames: OnceLock<Arc<dyn Frames>>,
     /// How many of the [GC locker](crate::gc_locker)'s pins are this thread's.
     pub(crate) pins: AtomicUsize,
-    /// False for a collector's background thread.
-    pub(crate) is_mutator: bool,
 }
 
 impl ThreadState {
-    pub(crate) fn new(barrier: Box<dyn ThreadBarrier>, locker: Locker, is_mutator: bool) -> Self {
+    pub(crate) fn new(private: Private, locker: Locker, is_mutator: bool) -> Self {
         Self {
             gate: Gate::safe(),
-            marking: AtomicBool::new(false),
+            has_used_barrier: AtomicBool::new(false),
+            is_mutator,
             tlab: Tlab::default(),
+            barrier_state: StateWords::default(),
+            mailbox: Mailbox::new(),
             locker,
-            barrier: BarrierCell(UnsafeCell::new(barrier)),
+            private: PrivateCell(UnsafeCell::new(private)),
             locals: Arc::default(),
             frames: OnceLock::new(),
             pins: AtomicUsize::new(0),
-            is_mutator,
         }
     }
 
-    pub(crate) fn visit_roots(&self, slot: &mut dyn FnMut(&RootSlot), running: &mut dyn FnMut(ShapeId)) {
+    /// Visits the roots that are not the virtual machine's.
+    pub(crate) fn visit_handles_and_locks(&self, slot: &mut dyn FnMut(&RootSlot)) {
         self.locals.for_each(&mut *slot);
         slot(&self.locker.subject);
         self.locker.records.with(|records| records.iter().for_each(|record| slot(&record.object)));
+    }
+
+    pub(crate) fn visit_roots(&self, slot: &mut dyn FnMut(&RootSlot), running: &mut dyn FnMut(ShapeId)) {
+        self.visit_handles_and_locks(slot);
         if let Some(frames) = self.frames.get() {
             frames.visit(slot, running);
         }
     }
 
-    /// Gives up the allocation buffer, and flushes the barrier.
+    /// Gives up the allocation buffer, and goes on in `next`. With none, the allocator gives up all that it holds.
     ///
     /// # Safety
-    /// The caller is the thread's running owner, or has stopped it.
-    pub(crate) unsafe fn settle(&self, heap: Heap<'_>) {
-        self.tlab.replace(heap, Span::default());
-        // SAFETY: by the caller's promise; a barrier has no way to reach its cell.
-        unsafe { self.barrier.with(|barrier| barrier.flush(heap)) }
+    /// As for [`PrivateCell::with`].
+    pub(crate) unsafe fn retire_buffer(&self, heap: Heap<'_>, next: Option<Span>) {
+        let unused = self.tlab.remaining();
+        self.tlab.replace(heap, next.unwrap_or_default());
+        let tell = |Private { allocator, .. }: &mut Private| {
+            let Some(allocator) = allocator else { return };
+            if unused != Span::default() {
+                allocator.retired(heap, unused);
+            }
+            if next.is_none() {
+                allocator.flush(heap);
+            }
+        };
+        // SAFETY: by the caller's promise; an allocator has no way to reach its cell.
+        unsafe { self.private.with(tell) }
+    }
+
+    /// # Safety
+    /// As for [`PrivateCell::with`].
+    pub(crate) unsafe fn flush_barrier(&self, heap: Heap<'_>) {
+        if self.has_used_barrier.load(Relaxed) {
+            self.has_used_barrier.store(false, Relaxed);
+            // SAFETY: by the caller's promise; a barrier has no way to reach its cell.
+            unsafe { self.private.with(|private| private.barrier.flush(heap)) }
+        }
     }
 }

@@ -1,14 +1,15 @@
 //! Proof that the world is stopped, and what may be done only then.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::thread::ThreadId;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use crate::access::Access;
 use crate::runtime::Shared;
 use crate::thread::ThreadState;
-use crate::{BeforeWrite, Events, Heap, Level, Note, Phase, RootSet, Roots, Span};
+use crate::{Concurrent, Events, Heap, Level, Note, Phase, RootSet, Roots, Span};
 
 /// What a collector reports about the collection that is running.
 #[derive(Default)]
@@ -23,6 +24,9 @@ pub(crate) struct Record {
 /// Exists only while every other thread is stopped. A collector's workers may share it.
 pub struct World<'w> {
     pub(crate) shared: &'w Shared,
+    /// The thread that runs the pause.
+    pub(crate) me: &'w ThreadState,
+    pub(crate) stopper: ThreadId,
     pub(crate) threads: &'w [Arc<ThreadState>],
     pub(crate) record: Mutex<Record>,
     /// When the stop was requested.
@@ -73,11 +77,20 @@ impl<'w> World<'w> {
         self.start
     }
 
-    /// Turns the barriers of [`BeforeWrite::WhileMarking`] on or off for every thread.
-    pub fn set_marking(&self, on: bool) {
-        assert_eq!(self.shared.barriers.before_write, BeforeWrite::WhileMarking, "declare the barrier first");
-        self.shared.marking.store(on, Ordering::Relaxed);
-        self.threads.iter().for_each(|thread| thread.marking.store(on, Ordering::Relaxed));
+    /// The stopper's way through its barriers. Only its own thread may use it.
+    pub(crate) fn access(&self) -> Access<'w> {
+        assert_eq!(
+            std::thread::current().id(),
+            self.stopper,
+            "only the thread that runs the pause may do this"
+        );
+        Access::new(self.shared, self.me)
+    }
+
+    /// What a step may use, with no bound on its work: to finish a concurrent cycle in this pause, as a degenerated
+    /// cycle does. Only the thread that runs the pause may ask.
+    pub fn concurrent(&self) -> Concurrent<'w> {
+        Concurrent::in_pause(self.access())
     }
 
     /// Declares that `span` holds nothing that will be read again, not even fillers. While the heap is

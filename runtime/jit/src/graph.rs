@@ -170,6 +170,8 @@ pub enum Op {
     Shape,
     /// Reads outside the heap, at the input plus an offset, something that is as good whenever it is read.
     Peek(i32),
+    /// The object in the shared root whose address is the input. It is the same object whenever it is read.
+    RootAt,
     /// The second input if the first is true, and otherwise what this [`Helper`](crate::Helper) makes of
     /// the rest. Its answer depends on nothing else.
     OrAsk(usize),
@@ -181,7 +183,7 @@ pub enum Op {
     Store {
         /// Where and what.
         access: Access,
-        /// Whether the object is too new for a concurrent marker's snapshot.
+        /// Whether no collector has seen the object yet.
         fresh: bool,
     },
     /// Stores its third input if the number there is its second, atomically; gives what was there.
@@ -202,6 +204,9 @@ pub enum Op {
     Poll,
     /// Calls this [`Helper`](crate::Helper) with up to five inputs. It may change the heap, and reaches no safepoint.
     Helper(usize),
+    /// If its input is true, calls this [`Helper`](crate::Helper) with the frame: to do, between polls, what the
+    /// helper before it found too long.
+    Finish(usize),
     /// Calls the method whose address is the first input, with the rest as arguments. If that throws, this
     /// deoptimises where `catches` is set, and otherwise throws too.
     Call {
@@ -220,6 +225,7 @@ impl Op {
                 | Self::Length
                 | Self::Shape
                 | Self::Peek(_)
+                | Self::RootAt
                 | Self::OrAsk(_)
                 | Self::Thread
         )
@@ -241,7 +247,7 @@ impl Op {
     }
 
     pub(crate) fn is_safepoint(self) -> bool {
-        matches!(self, Self::New(..) | Self::Lock | Self::Poll | Self::Call { .. })
+        matches!(self, Self::New(..) | Self::Lock | Self::Poll | Self::Finish(_) | Self::Call { .. })
     }
 }
 

@@ -54,11 +54,15 @@ pub struct Helpers {
     pub record_lock: Helper,
     /// `(thread, object) -> bool`: releases a monitor.
     pub unlock: Helper,
-    /// `(thread, object, offset) -> object`: a load with its barrier.
-    pub load: Helper,
-    /// `(thread, object, offset, value)`: a store with its barriers.
-    pub store: Helper,
-    /// `(thread, object, offset, value)`: the barrier that follows a store.
+    /// `(thread, frame)`: [`Mutator::return_to`](gclab_core::Mutator::return_to).
+    pub return_to: Helper,
+    /// `(thread, object, offset, bits) -> object`: the slow path of the barrier after a load.
+    pub read: Helper,
+    /// `(thread, root, bits) -> object`: the same for a shared root.
+    pub read_root: Helper,
+    /// `(thread, object, offset)`: the slow path of the barrier before a store.
+    pub before_write: Helper,
+    /// `(thread, object, offset, value)`: the slow path of the barrier after a store.
     pub after_write: Helper,
 }
 

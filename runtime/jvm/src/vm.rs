@@ -94,7 +94,7 @@ impl Vm {
     ) -> std::io::Result<&'static Self> {
         VM.set(Self {
             compilation: config.compiler.map(Compilation::new),
-            metaspace: Metaspace::new(config.metaspace, &runtime),
+            metaspace: Metaspace::new(config.metaspace),
             config,
             runtime,
             boot_path,

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Release;
 
 use gclab_core::{
     Address, AfterWrite, Barriers, BeforeWrite, Cards, Collected, Collector, CollectorSpec, DIRTY, Demand,
-    Heap, ObjRef, Request, Span, ThreadBarrier, Usage, World,
+    Heap, ObjRef, OnRead, Request, Slot, SlotBits, Span, Strength, ThreadBarrier, Usage, World,
 };
 
 /// Serial, with its cards marked by a call, under the name `observed`.
@@ -30,7 +30,12 @@ impl Collector for Observed {
     }
 
     fn barriers(&self) -> Barriers {
-        Barriers { before_write: BeforeWrite::Always, after_write: AfterWrite::Call, read: true }
+        Barriers {
+            before_write: BeforeWrite::Always,
+            after_write: AfterWrite::Call,
+            read: OnRead::Always,
+            ..Barriers::default()
+        }
     }
 
     fn thread_barrier(&self) -> Box<dyn ThreadBarrier> {
@@ -59,8 +64,17 @@ impl ThreadBarrier for Calls {
         self.cards.of(slot).store(DIRTY, Release);
     }
 
-    fn read(&mut self, heap: Heap<'_>, slot: Address, value: ObjRef) -> ObjRef {
-        assert!(heap.span().contains(slot) && heap.layout_of(value).is_defined(), "{slot:?} holds no object");
-        value
+    fn read(
+        &mut self,
+        heap: Heap<'_>,
+        slot: Slot<'_>,
+        bits: SlotBits,
+        _: Option<Strength>,
+    ) -> Option<ObjRef> {
+        assert!(
+            bits.object().is_some_and(|object| heap.layout_of(object).is_defined()),
+            "{slot:?} holds no object"
+        );
+        bits.object()
     }
 }

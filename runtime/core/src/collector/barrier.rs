@@ -1,127 +1,45 @@
 //! Barriers, described as data so that the Mutator API, the interpreter and a compiler can all inline
-//! their fast paths. What the data cannot say goes into calls to a [`ThreadBarrier`].
+//! their [fast paths](super::fast_path). What the data cannot say goes into calls to a [`ThreadBarrier`].
 
-use std::io;
-use std::ops::Deref;
-use std::sync::Arc;
-use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::Relaxed;
+use super::{Cards, HeapBits, RegionFlags, SlotSet};
+use crate::{Address, Heap, ObjRef, RootSlot, Slot, SlotBits, Span, Strength};
 
-use crate::{Address, Heap, ObjRef, SideTable, Span};
-
-/// The base-2 logarithm of [`CARD`].
-pub const CARD_SHIFT: u32 = 9;
-/// The bytes of heap that one card covers.
-pub const CARD: usize = 1 << CARD_SHIFT;
-/// What [`AfterWrite::MarkCard`] writes. A clean card is zero.
-pub const DIRTY: u8 = 1;
-
-/// One byte for each [`CARD`] bytes of heap. Clones share the table.
-#[derive(Clone, Debug)]
-pub struct Cards(Arc<SideTable<AtomicU8>>);
-
-impl Cards {
-    /// Clean cards for a heap.
-    pub fn covering(heap: Span) -> io::Result<Self> {
-        Ok(Self(Arc::new(SideTable::new(heap.end.offset().div_ceil(CARD))?)))
-    }
-
-    /// The number of the card that covers `address`.
-    #[inline(always)]
-    pub fn index(address: Address) -> usize {
-        address.offset() >> CARD_SHIFT
-    }
-
-    /// The numbers of the cards that cover any of `span`.
-    #[inline(always)]
-    pub fn range(span: Span) -> std::ops::Range<usize> {
-        if span.is_empty() { 0..0 } else { Self::index(span.start)..Self::index(span.end - 1) + 1 }
-    }
-
-    /// The heap that a card covers.
-    #[inline(always)]
-    pub fn span(index: usize) -> Span {
-        Span::sized(Address::new(index << CARD_SHIFT), CARD)
-    }
-
-    /// The card that covers `address`.
-    #[inline(always)]
-    pub fn of(&self, address: Address) -> &AtomicU8 {
-        &self.0[Self::index(address)]
-    }
+/// When the load of a reference, from a field or a shared root, calls [`ThreadBarrier::read`].
+#[derive(Clone, Debug, Default)]
+pub enum OnRead {
+    /// Never.
+    #[default]
+    Never,
+    /// Whenever it is not null.
+    Always,
+    /// While [`BarrierState::forwarding`] is on, if its object's region has any of `flags`: the load-reference
+    /// barrier of Shenandoah. The region of address 0, which stands for null, must not have them.
+    InRegions {
+        /// The table to look in.
+        regions: RegionFlags,
+        /// The bits to test.
+        flags: u8,
+    },
+    /// If the slot has any bit of [`BarrierState::bad_to_read`]: the load barrier of ZGC.
+    BadColour,
 }
 
-impl Deref for Cards {
-    type Target = SideTable<AtomicU8>;
-
-    #[inline(always)]
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
-}
-
-/// One byte for each region of a heap, indexed by `address >> shift`. Clones share the table.
-///
-/// The barrier reads two of the bits, with no ordering, and the rest are the collector's. So a collector sets
-/// those two in a pause, or before it hands out any of the region.
-#[derive(Clone, Debug)]
-pub struct RegionFlags {
-    table: Arc<SideTable<AtomicU8>>,
-    shift: u32,
-}
-
-impl RegionFlags {
-    /// References out of this region are watched.
-    pub const SOURCE: u8 = 1;
-    /// References into this region are watched.
-    pub const TARGET: u8 = 2;
-
-    /// Clear flags for a heap whose regions have a size and alignment of `1 << shift` bytes.
-    pub fn covering(heap: Span, shift: u32) -> io::Result<Self> {
-        Ok(Self { table: Arc::new(SideTable::new(heap.end.offset().div_ceil(1 << shift))?), shift })
-    }
-
-    /// The base-2 logarithm of a region's size.
-    #[inline(always)]
-    pub fn shift(&self) -> u32 {
-        self.shift
-    }
-
-    /// The flags of the region that holds `address`.
-    #[inline(always)]
-    pub fn at(&self, address: Address) -> u8 {
-        self.table[address.offset() >> self.shift].load(Relaxed)
-    }
-
-    /// Whether a reference in `slot` to `target` leads from a [`SOURCE`](Self::SOURCE) into another region,
-    /// which is a [`TARGET`](Self::TARGET).
-    #[inline(always)]
-    pub fn watches(&self, slot: Address, target: Address) -> bool {
-        (slot.offset() ^ target.offset()) >> self.shift != 0
-            && self.at(slot) & Self::SOURCE != 0
-            && self.at(target) & Self::TARGET != 0
-    }
-}
-
-impl Deref for RegionFlags {
-    type Target = [AtomicU8];
-
-    #[inline(always)]
-    fn deref(&self) -> &Self::Target {
-        &self.table
-    }
-}
-
-/// When [`ThreadBarrier::before_write`] and [`ThreadBarrier::keep_alive`] are called.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// When the store of a reference into a field first calls [`ThreadBarrier::before_write`].
+#[derive(Clone, Debug, Default)]
 pub enum BeforeWrite {
     /// Never.
     #[default]
     Never,
-    /// While [`World::set_marking`](crate::World::set_marking) has them on: a snapshot barrier.
+    /// While [`BarrierState::marking`] is on: a snapshot-at-the-beginning (SATB) barrier.
     WhileMarking,
-    /// Always.
+    /// Always. Marking counts as on too.
     Always,
+    /// If the field has any bit of [`BarrierState::bad_to_write`]: the store barrier of ZGC.
+    BadColour,
+    /// If the field's bit is set: a field-logging barrier, whose slow path clears the bit.
+    UnloggedField(HeapBits),
+    /// If the bit for the start of the field's object is set: an object-logging barrier.
+    UnloggedObject(HeapBits),
 }
 
 /// What follows the store of a reference into an object.
@@ -130,13 +48,32 @@ pub enum AfterWrite {
     /// Nothing.
     #[default]
     Nothing,
-    /// The field's card is set to [`DIRTY`], with release ordering.
+    /// The field's card is set to [`DIRTY`](crate::DIRTY), with release ordering.
     MarkCard(Cards),
-    /// [`ThreadBarrier::after_write`] is called if the reference is not null, and the table
-    /// [watches](RegionFlags::watches) edges from the field's region to the object's. No fence is needed.
+    /// [`ThreadBarrier::after_write`] is called if the table [watches](RegionFlags::watches) edges from the
+    /// field's region to the object's. No fence is needed.
     CrossRegion(RegionFlags),
+    /// Like [`CrossRegion`](Self::CrossRegion), but an edge into a young region is recorded with no call.
+    CrossRegionWithYoung {
+        /// The table to look in.
+        regions: RegionFlags,
+        /// The bit that young regions have.
+        young: u8,
+        /// Takes the fields that have been given a young object.
+        slots: SlotSet,
+    },
     /// [`ThreadBarrier::after_write`] is called.
     Call,
+}
+
+/// The barriers that a compiler may leave out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Elisions {
+    /// The barrier before a store into the thread's newest object, if no safepoint has come since it was
+    /// allocated.
+    pub before_write_to_newest: bool,
+    /// The barrier after a store of null.
+    pub after_write_of_null: bool,
 }
 
 /// The barriers that a collector needs.
@@ -146,12 +83,50 @@ pub struct Barriers {
     pub before_write: BeforeWrite,
     /// What follows it.
     pub after_write: AfterWrite,
-    /// Whether each load of a reference from an object calls [`ThreadBarrier::read`].
-    pub read: bool,
+    /// What follows the load of a reference.
+    pub read: OnRead,
+    /// Whether the collector [scans roots concurrently](crate::World::begin_root_scan), so that each return
+    /// must test the stack's watermark.
+    pub stack_watermark: bool,
+    /// What may be left out. `None` allows what is right for the usual purpose of each kind of barrier.
+    pub elisions: Option<Elisions>,
+}
+
+impl Barriers {
+    /// What may be left out.
+    #[inline]
+    pub fn elisions(&self) -> Elisions {
+        self.elisions.unwrap_or(Elisions {
+            // What a new object held was never in the snapshot.
+            before_write_to_newest: matches!(self.before_write, BeforeWrite::WhileMarking),
+            after_write_of_null: !matches!(self.after_write, AfterWrite::Call),
+        })
+    }
+
+    /// Whether fields and shared roots are written with [`BarrierState::colour`].
+    #[inline(always)]
+    pub fn uses_colours(&self) -> bool {
+        matches!(self.read, OnRead::BadColour)
+    }
+}
+
+/// What the fast paths read from their own thread. A pause or a [`Handshake`](crate::Handshake) changes it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct BarrierState {
+    /// Turns on [`BeforeWrite::WhileMarking`] and [`ThreadBarrier::keep_alive`].
+    pub marking: bool,
+    /// Turns on [`OnRead::InRegions`].
+    pub forwarding: bool,
+    /// The colours that [`OnRead::BadColour`] traps. A slot with no colour, such as a new object's, passes.
+    pub bad_to_read: u64,
+    /// The colours that [`BeforeWrite::BadColour`] traps.
+    pub bad_to_write: u64,
+    /// The colour that stores give, nulls included.
+    pub colour: u64,
 }
 
 /// The slow paths of one thread's barriers, with any buffers that they fill. None may wait for a
-/// safepoint.
+/// safepoint. Background threads have one too, since they scan roots through it.
 pub trait ThreadBarrier: Send {
     /// `slot` of `holder`, which holds `old`, is about to be overwritten.
     fn before_write(&mut self, _heap: Heap<'_>, _holder: ObjRef, _slot: Address, _old: Option<ObjRef>) {}
@@ -159,16 +134,54 @@ pub trait ThreadBarrier: Send {
     /// `new` has been stored into `slot` of `holder`.
     fn after_write(&mut self, _heap: Heap<'_>, _holder: ObjRef, _slot: Address, _new: Option<ObjRef>) {}
 
-    /// `value` has been loaded from `slot`. Returns the reference that the mutator gets.
-    fn read(&mut self, _heap: Heap<'_>, _slot: Address, value: ObjRef) -> ObjRef {
-        value
+    /// `bits` have been loaded from `slot`. Returns the reference that the mutator gets, and may
+    /// [heal](Slot::heal) the slot.
+    ///
+    /// `strength` is `None` for a strong reference, and phantom for a weak handle or an anchor. The runtime never
+    /// asks about an object that reference processing has given up, nor for a mere comparison.
+    fn read(
+        &mut self,
+        _heap: Heap<'_>,
+        _slot: Slot<'_>,
+        bits: SlotBits,
+        _strength: Option<Strength>,
+    ) -> Option<ObjRef> {
+        bits.object()
     }
 
-    /// `object` has been read from a referent, a weak handle or an anchor, so it is strongly reachable now.
+    /// While marking is on: `object` has been read from a referent, a weak handle or an anchor, or is leaving a
+    /// shared root. It must survive this cycle.
     fn keep_alive(&mut self, _heap: Heap<'_>, _object: ObjRef) {}
 
-    /// Hands buffered work to the collector. Called at the start of every pause, and when the thread
-    /// detaches.
+    /// A [concurrent scan of the roots](crate::World::begin_root_scan) has come to a strong root that is not null.
+    /// Keeps its object alive, and heals it.
+    fn shared_root(&mut self, heap: Heap<'_>, root: &RootSlot) {
+        let bits = root.bits();
+        if let Some(object) = self.read(heap, Slot::Root(root), bits, None) {
+            if bits.object() != Some(object) {
+                root.compare_exchange(bits, SlotBits::plain(Some(object)).with_colour(bits.colour()));
+            }
+            self.keep_alive(heap, object);
+        }
+    }
+
+    /// Like [`shared_root`](Self::shared_root), for a root of one thread. That has no colour, and has not been
+    /// written since the scan began. Returns what it is to hold.
+    fn thread_root(&mut self, heap: Heap<'_>, object: ObjRef) -> ObjRef {
+        let root = RootSlot::new(Some(object));
+        self.shared_root(heap, &root);
+        root.get().expect("a strong root is never cleared")
+    }
+
+    /// The elements in `from` are about to be copied to `to`, in `holder`, while a barrier is on. It may do at once
+    /// what [`read`](Self::read) and [`before_write`](Self::before_write) would do for each, and return true: all
+    /// of `from` must then be healed. Otherwise they are copied one by one.
+    fn before_copy(&mut self, _heap: Heap<'_>, _from: Span, _holder: ObjRef, _to: Span) -> bool {
+        false
+    }
+
+    /// Hands buffered work to the collector. Called at the start of every pause and in every handshake, unless
+    /// nothing else here has been called since, and when the thread detaches.
     fn flush(&mut self, _heap: Heap<'_>) {}
 }
 

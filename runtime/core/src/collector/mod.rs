@@ -1,24 +1,28 @@
 //! The interface between the runtime and a collector.
 
+mod allocator;
 mod barrier;
+pub(crate) mod fast_path;
 mod registry;
+mod tables;
 
 use std::borrow::Cow;
 use std::time::Duration;
 
-pub use barrier::{
-    AfterWrite, Barriers, BeforeWrite, CARD, CARD_SHIFT, Cards, DIRTY, RegionFlags, ThreadBarrier,
-};
+pub use allocator::{Allocation, ThreadAllocator};
+pub use barrier::{AfterWrite, BarrierState, Barriers, BeforeWrite, Elisions, OnRead, ThreadBarrier};
+pub use fast_path::{Operations, SlotAccess, StateField, Taken};
 pub use registry::{CollectorSpec, Registry, Setup};
+pub use tables::{CARD, CARD_SHIFT, Cards, DIRTY, HeapBits, RegionFlags, SlotSet};
 
-use crate::{Address, Concurrent, Heap, ObjRef, PauseKind, SoftRule, Span, World};
+use crate::{Address, Concurrent, Heap, ObjRef, PauseKind, SlotBits, SoftRule, Span, World};
 
 /// A garbage collector. The first three methods make a whole one; the rest have defaults.
 ///
 /// # Contract
 ///
-/// Heap access is bounds-checked, so a wrong collector cannot break Rust's memory safety in this crate.
-/// It does break the programs that it runs, unless:
+/// A collector's own access to the heap is bounds-checked, so a wrong one needs no `unsafe` to do harm, and does
+/// none outside the heap by itself. A virtual machine trusts what it finds in the heap, and may then crash. So:
 ///
 /// 1. [`allocate`](Self::allocate) hands out whole words that no live object and no earlier span occupy,
 ///    and never waits for a safepoint.
@@ -26,13 +30,15 @@ use crate::{Address, Concurrent, Heap, ObjRef, PauseKind, SoftRule, Span, World}
 ///    header, but for its age, and every root and field refers to where its object now is.
 /// 3. A collection that frees or moves anything calls [`World::process_references`] once its trace is
 ///    complete, with every reference object whose referent it did not follow.
-/// 4. Outside `collect`, nothing moves or is freed that a mutator can reach, except behind a read barrier.
+/// 4. Outside `collect`, nothing that a mutator can reach is freed, and an object moves only behind a read barrier
+///    that gives every mutator its new place. So a mutator never holds the old place, once its roots are scanned.
+/// 5. A [pinned](Self::pin) object never moves.
 pub trait Collector: Send + Sync {
     /// Finds memory without collecting. Many mutators call this at once. The runtime zeroes the span.
     fn allocate(&self, heap: Heap<'_>, request: Request) -> Option<Span>;
 
     /// Collects while the world is stopped. Mutators' buffers have been given up and filled with dead
-    /// objects, and their barriers flushed.
+    /// objects, unless the pause [is brief](Self::is_brief), and their barriers flushed.
     fn collect(&self, world: &World<'_>, demand: Demand) -> Collected;
 
     /// How full the heap is. Any thread may ask at any time.
@@ -46,6 +52,38 @@ pub trait Collector: Send + Sync {
     /// The out-of-line part of the barriers, for a thread that is attaching.
     fn thread_barrier(&self) -> Box<dyn ThreadBarrier> {
         Box::new(barrier::NoCalls)
+    }
+
+    /// The allocator for a mutator that is attaching, if [`allocate`](Self::allocate) is not enough.
+    fn thread_allocator(&self) -> Option<Box<dyn ThreadAllocator>> {
+        None
+    }
+
+    /// Keeps `object` from moving until [`unpin`](Self::unpin), if this collector can. Pins nest. Otherwise the
+    /// runtime holds every collection back for as long.
+    fn pin(&self, _heap: Heap<'_>, _object: ObjRef) -> bool {
+        false
+    }
+
+    /// Ends a [`pin`](Self::pin) that succeeded.
+    fn unpin(&self, _heap: Heap<'_>, _object: ObjRef) {}
+
+    /// Whether the pause for `demand` only moves a concurrent cycle on. The runtime then does nothing in it that
+    /// takes time for each buffer, root or monitor, and meets [`Goal::Full`] by waiting for the cycle that it starts.
+    fn is_brief(&self, _demand: Demand) -> bool {
+        false
+    }
+
+    /// The present place of the object that a slot's `bits` name, or its old one if it has yet to move. This has
+    /// no effect: it is how the runtime compares references, and how the verifier and the checker look at the heap.
+    fn resolve(&self, _heap: Heap<'_>, bits: SlotBits) -> Option<ObjRef> {
+        bits.object()
+    }
+
+    /// While references are [sealed](World::seal_references): whether the trace has reached the object that `bits`
+    /// name, or does not cover it. This has no effect.
+    fn is_reached(&self, _heap: Heap<'_>, _bits: SlotBits) -> bool {
+        true
     }
 
     /// Tells of an object allocated for [`Purpose::Object`], once its header and length are written.

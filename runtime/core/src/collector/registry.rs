@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::options::{FlagSpec, flags, nearest};
-use crate::{Collector, Events, Options, RefWidth, SetupError, Span, Waker};
+use crate::{Collector, Encoding, Events, Options, RefWidth, SetupError, Span, Waker};
 
 /// What a collector is built from.
 pub struct Setup<'a> {
@@ -45,6 +45,8 @@ pub struct CollectorSpec {
     /// For the checker: settings that make its rare paths common in a heap of under 1 MB. Each entry holds
     /// alternatives, of which a case takes one or none: `&["-XX:NewRatio=1", "-Xmn32k -XX:SurvivorRatio=1"]`.
     pub check_settings: Vec<&'static [&'static str]>,
+    /// How it wants references kept in fields.
+    pub encoding: Encoding,
     build: Arc<Build>,
 }
 
@@ -64,6 +66,7 @@ impl CollectorSpec {
             ignored_flags: Vec::new(),
             log_tags: Vec::new(),
             check_settings: Vec::new(),
+            encoding: Encoding::Any,
             build,
         }
     }
@@ -81,6 +84,11 @@ impl CollectorSpec {
     /// Sets [`selected_by`](Self::selected_by).
     pub fn with_selectors(self, selected_by: &'static [&'static str]) -> Self {
         Self { selected_by, ..self }
+    }
+
+    /// Sets [`encoding`](Self::encoding).
+    pub fn with_encoding(self, encoding: Encoding) -> Self {
+        Self { encoding, ..self }
     }
 
     /// Adds to [`flags`](Self::flags), in place of any with the same names. That is how a collector gives a flag

@@ -306,7 +306,12 @@ impl Events {
     pub fn stall<T>(&self, reason: &'static str, work: impl FnOnce() -> T) -> T {
         let start = self.now();
         let result = work();
-        self.emit(&Event::Stall { reason, start, duration: self.now() - start });
+        self.stalled_since(reason, start);
         result
+    }
+
+    /// Reports that the calling mutator has been stalled from `start` until now.
+    pub fn stalled_since(&self, reason: &'static str, start: Duration) {
+        self.emit(&Event::Stall { reason, start, duration: self.now() - start });
     }
 }

@@ -14,6 +14,7 @@ mod prefault;
 mod scan;
 mod shape;
 mod shape_table;
+mod slot;
 mod width;
 
 use std::io;
@@ -27,6 +28,7 @@ pub use memory::{Memory, Scalar, Window};
 pub use prefault::{Prefault, Prefaulting};
 pub use shape::{Fields, Layout, Shape, ShapeError, ShapeId, Strength};
 pub(crate) use shape_table::{Entry, ShapeTable};
+pub use slot::{Encoding, Slot, SlotBits};
 pub use width::{Narrow, RefWidth, Wide, Width};
 
 /// Where an array's 32-bit length lies.
@@ -165,7 +167,7 @@ impl<'h, W: Width> Heap<'h, W> {
         self.anchor_slot(shape).get()
     }
 
-    /// Where that object is held. Slots lie as far apart as [prototypes](crate::LockLayout::PROTOTYPE_STRIDE).
+    /// Where that object is held.
     #[inline]
     pub fn anchor_slot(self, shape: ShapeId) -> &'h crate::RootSlot {
         &self.entry(shape).anchor
@@ -189,35 +191,61 @@ impl<'h, W: Width> Heap<'h, W> {
         self.size(object, self.layout_of(object))
     }
 
-    /// Reads the reference in a field. It sees the object whole if a mutator has just published it.
+    /// Reads a field. It sees the object whole if a mutator has just published it.
     #[inline(always)]
-    pub fn load(self, slot: Address) -> Option<ObjRef> {
-        ObjRef::decode(match self.width.bytes() {
+    pub fn load_bits(self, slot: Address) -> SlotBits {
+        SlotBits(match self.width.bytes() {
             4 => self.memory.cell::<AtomicU32>(slot).load(Ordering::Acquire).into(),
             _ => self.memory.cell::<AtomicU64>(slot).load(Ordering::Acquire),
         })
     }
 
+    /// Reads the reference in a field, without its colour.
+    #[inline(always)]
+    pub fn load(self, slot: Address) -> Option<ObjRef> {
+        self.load_bits(slot).object()
+    }
+
     /// Like [`load`](Self::load), for the field at `offset` in a window.
     #[inline(always)]
     pub fn load_in(self, window: Window<'_>, offset: usize) -> Option<ObjRef> {
-        ObjRef::decode(match self.width.bytes() {
+        let bits = match self.width.bytes() {
             4 => window.cell::<AtomicU32>(offset).load(Ordering::Acquire).into(),
             _ => window.cell::<AtomicU64>(offset).load(Ordering::Acquire),
-        })
+        };
+        SlotBits(bits).object()
     }
 
-    /// Writes the reference in a field, publishing what was written before.
+    /// Writes a field, publishing what was written before.
     #[inline(always)]
-    pub fn store(self, slot: Address, value: Option<ObjRef>) {
-        let bits = ObjRef::encode(value);
+    pub fn store_bits(self, slot: Address, SlotBits(bits): SlotBits) {
         match self.width.bytes() {
             4 => self.memory.cell::<AtomicU32>(slot).store(bits as u32, Ordering::Release),
             _ => self.memory.cell::<AtomicU64>(slot).store(bits, Ordering::Release),
         }
     }
 
-    /// Writes the reference in a field if it holds `expected`; returns what it held.
+    /// Writes the reference in a field, with no colour.
+    #[inline(always)]
+    pub fn store(self, slot: Address, value: Option<ObjRef>) {
+        self.store_bits(slot, SlotBits::plain(value));
+    }
+
+    /// Writes a field if it holds `expected`; returns what it held.
+    #[inline]
+    pub fn compare_exchange_bits(
+        self,
+        slot: Address,
+        expected: SlotBits,
+        SlotBits(bits): SlotBits,
+    ) -> SlotBits {
+        SlotBits(match self.width.bytes() {
+            4 => (bits as u32).compare_exchange(self.memory.cell(slot), expected.0 as u32).into(),
+            _ => bits.compare_exchange(self.memory.cell(slot), expected.0),
+        })
+    }
+
+    /// Writes the reference in a field if it holds `expected`, in any colour; returns what it held.
     #[inline]
     pub fn compare_exchange(
         self,
@@ -225,11 +253,14 @@ impl<'h, W: Width> Heap<'h, W> {
         expected: Option<ObjRef>,
         value: Option<ObjRef>,
     ) -> Option<ObjRef> {
-        let (expected, bits) = (ObjRef::encode(expected), ObjRef::encode(value));
-        ObjRef::decode(match self.width.bytes() {
-            4 => (bits as u32).compare_exchange(self.memory.cell(slot), expected as u32).into(),
-            _ => bits.compare_exchange(self.memory.cell(slot), expected),
-        })
+        let mut guess = SlotBits::plain(expected);
+        loop {
+            let held = self.compare_exchange_bits(slot, guess, SlotBits::plain(value));
+            if held == guess || held.object() != expected {
+                return held.object();
+            }
+            guess = held;
+        }
     }
 
     /// Covers a span of whole words with dead objects, so that a walk can step over it.

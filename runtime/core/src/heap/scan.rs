@@ -1,6 +1,6 @@
 //! Finding the reference fields of an object.
 
-use super::{Address, Heap, Layout, ObjRef, REFERENT_OFFSET, Span, WORD, Width};
+use super::{Address, Heap, Layout, ObjRef, REFERENT_OFFSET, SlotBits, Span, WORD, Width};
 
 impl<W: Width> Heap<'_, W> {
     /// Calls `visit` with the offsets of the fields that `mask`, part or all of a [`Layout::mask`], names.
@@ -53,7 +53,7 @@ impl<W: Width> Heap<'_, W> {
         } else {
             let mut slots = [[0; 8]; N];
             self.memory.read_bytes(first, slots.as_flattened_mut());
-            slots.map(|slot| address(u64::from_ne_bytes(slot)))
+            slots.map(|slot| address(u64::from_ne_bytes(slot) & !SlotBits::COLOURS))
         }
     }
 

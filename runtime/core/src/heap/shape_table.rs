@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::{Mutex, RwLock};
 
-use super::{Atomics, Header, Layout, RefWidth, Shape, ShapeError, ShapeId, SideTable, WORD};
+use super::{Atomics, Header, Layout, RefWidth, Shape, ShapeError, ShapeId, SideTable, WORD, Width};
 use crate::RootSlot;
 
 /// What hot paths read about a shape.
@@ -54,6 +54,7 @@ impl ShapeTable {
         for (id, shape) in [
             (ShapeId::FILLER_WORD, Shape::record("filler", 0, 0)),
             (ShapeId::FILLER_ARRAY, Shape::data_array("filler", WORD)),
+            (ShapeId::UNFINISHED_ARRAY, Shape::data_array("unfinished array", width.bytes())),
         ] {
             assert_eq!(table.define(&shape), Ok(id));
         }

@@ -3,12 +3,45 @@
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use super::protocol::Host;
 use super::protocol::bias::Remedy;
 use super::protocol::monitors::Monitors;
 use super::protocol::records::OwnRecords;
+use super::protocol::{Host, Objects};
 use super::{Locker, Transition};
-use crate::{Level, Mutator, ObjRef, ShapeId};
+use crate::access::Access;
+use crate::{Level, Mutator, ObjRef, RootSlot, ShapeId, Slot};
+
+impl Objects for Access<'_> {
+    #[inline(always)]
+    fn header(&self, object: ObjRef) -> &AtomicU64 {
+        self.heap.header_cell(object)
+    }
+
+    #[inline]
+    fn names(&self, root: &RootSlot, object: ObjRef) -> bool {
+        self.resolve(Slot::Root(root)) == Some(object)
+    }
+
+    fn replace(&self, root: &RootSlot, object: Option<ObjRef>) -> Option<ObjRef> {
+        self.store_root(root, object)
+    }
+}
+
+impl Objects for Mutator {
+    #[inline(always)]
+    fn header(&self, object: ObjRef) -> &AtomicU64 {
+        self.heap().header_cell(object)
+    }
+
+    #[inline]
+    fn names(&self, root: &RootSlot, object: ObjRef) -> bool {
+        self.access().names(root, object)
+    }
+
+    fn replace(&self, root: &RootSlot, object: Option<ObjRef>) -> Option<ObjRef> {
+        self.access().replace(root, object)
+    }
+}
 
 /// The public methods that lead to a safepoint here take `&mut self`.
 impl Host for Mutator {
@@ -26,11 +59,6 @@ impl Host for Mutator {
     #[inline(always)]
     fn monitors(&self) -> &Monitors {
         &self.shared().locks.monitors
-    }
-
-    #[inline(always)]
-    fn header(&self, object: ObjRef) -> &AtomicU64 {
-        self.heap().header_cell(object)
     }
 
     #[inline(always)]
@@ -67,14 +95,13 @@ impl Host for Mutator {
 
     fn sweep(&self) {
         let shared = self.shared();
-        shared.locks.report(&shared.events, shared.locks.sweep(self.heap()));
+        shared.locks.report(&shared.events, shared.locks.sweep(self.access()));
     }
 
     fn in_safe_region<T>(&self, work: impl FnOnce() -> T) -> T {
-        let (rendezvous, gate) = (&self.shared().rendezvous, &self.state.gate);
-        rendezvous.enter_safe(gate);
+        self.shared().enter_safe(&self.state);
         let result = work();
-        rendezvous.leave_safe(gate);
+        self.shared().leave_safe(&self.state);
         result
     }
 
@@ -88,8 +115,8 @@ impl Host for Mutator {
     }
 
     fn with_all_stopped<T>(&self, work: impl FnOnce(&[&Locker]) -> T) -> T {
-        self.stopper().pause("BulkRevokeBias", |stopped| {
-            work(&stopped.world.threads.iter().map(|thread| &thread.locker).collect::<Vec<_>>())
+        self.stopper().inspect("BulkRevokeBias", |world| {
+            work(&world.threads.iter().map(|thread| &thread.locker).collect::<Vec<_>>())
         })
     }
 }

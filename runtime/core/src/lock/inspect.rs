@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::atomic::Ordering::Acquire;
 
 use super::protocol::mark::Mark;
-use super::protocol::{Host, bias};
+use super::protocol::{Host, Objects, bias};
 use crate::{Header, Mutator, Obj};
 
 /// The state of an object's lock. Threads appear by [number](crate::ThreadHandle::number).
@@ -62,7 +62,7 @@ impl Mutator {
                 },
                 Mark::Lightweight { thread } => LockState::Lightweight { owner: thread },
                 Mark::Heavyweight { monitor } => {
-                    let Some(pin) = self.monitors().pin(monitor, object.raw()) else { continue };
+                    let Some(pin) = self.monitors().pin(self, monitor, object.raw()) else { continue };
                     let (entering, waiting) = pin.queue_lengths();
                     LockState::Heavyweight {
                         owner: Some(pin.owner()).filter(|&owner| owner != 0),

@@ -10,6 +10,7 @@ mod protocol;
 mod statistics;
 mod threads;
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -25,8 +26,8 @@ use protocol::monitors::Monitors;
 pub use statistics::{LockStatistics, Transition};
 pub use threads::Activity;
 
+use crate::access::Access;
 use crate::options::flags;
-use crate::runtime::Shared;
 use crate::thread::ThreadState;
 use crate::{Events, Header, Heap, Level, ObjRef, Options, RootSlot, SetupError, ShapeId};
 
@@ -123,8 +124,9 @@ impl Locks {
     }
 
     /// Does what is due by the clock. A running mutator calls this as it takes memory from the collector.
-    pub(crate) fn tend(&self, shared: &Shared) {
-        let (heap, now) = (shared.storage.heap(), shared.events.now());
+    pub(crate) fn tend(&self, access: Access<'_>) {
+        let Access { heap, shared, .. } = access;
+        let now = shared.events.now();
         if !self.biasing.load(Relaxed)
             && self.bias_from.is_some_and(|from| now >= from)
             && !self.biasing.swap(true, Relaxed)
@@ -137,15 +139,29 @@ impl Locks {
             && now.as_millis() as u64 >= self.next_sweep.load(Relaxed)
         {
             self.next_sweep.store((now + interval).as_millis() as u64, Relaxed);
-            self.report(&shared.events, self.sweep(heap));
+            self.report(&shared.events, self.sweep(access));
         }
     }
 
     /// Deflates the idle monitors. The caller is a running thread.
-    pub(crate) fn sweep(&self, heap: Heap<'_>) -> Swept {
+    pub(crate) fn sweep(&self, access: Access<'_>) -> Swept {
         let start = Instant::now();
-        let deflated = self.monitors.sweep(|object| heap.header_cell(object));
+        let deflated = self.monitors.sweep(&access);
         Swept { deflated, time: start.elapsed() }
+    }
+
+    /// Deflates the idle ones among `count` monitors from `position` on. Returns whether more are left.
+    pub(crate) fn sweep_part(&self, access: Access<'_>, position: &mut usize, count: usize) -> bool {
+        let start = Instant::now();
+        let deflated = self.monitors.sweep_part(&access, position, count);
+        self.report(&access.shared.events, Swept { deflated, time: start.elapsed() });
+        *position < self.monitors.in_use()
+    }
+
+    /// Visits the roots of the monitors with these numbers. Returns whether there are more after them.
+    pub(crate) fn visit_roots(&self, numbers: Range<usize>, visit: impl FnMut(&RootSlot)) -> bool {
+        self.monitors.visit_roots(numbers.clone(), visit);
+        numbers.end < self.monitors.peak()
     }
 
     /// Counts and logs a sweep, which a pause leaves until it is over.
@@ -164,14 +180,14 @@ impl Locks {
     }
 
     /// For the heap verifier: says what is wrong with a reachable object's lock, if anything.
-    pub(crate) fn verify(&self, object: ObjRef, header: Header) -> Result<(), String> {
+    pub(crate) fn verify(&self, access: Access<'_>, object: ObjRef, header: Header) -> Result<(), String> {
         match Mark::of(header.0) {
             Mark::Lightweight { thread, .. } if self.thread(thread).is_none() => {
                 Err(format!("is locked by thread {thread}, which is not attached"))
             }
             Mark::Heavyweight { monitor }
                 if monitor as usize >= self.monitors.peak()
-                    || self.monitors.pin(monitor, object).is_none() =>
+                    || self.monitors.pin(&access, monitor, object).is_none() =>
             {
                 Err(format!("names monitor {monitor}, which is not its own"))
             }

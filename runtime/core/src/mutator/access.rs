@@ -1,87 +1,37 @@
-//! The access layer: every reference load and store passes through here, and so through the barriers.
-//!
-//! These methods take byte offsets, for virtual machines that lay out their own objects. An offset is
-//! checked against the heap's bounds but not against the object's layout.
+//! Loads and stores by byte offset, for virtual machines that lay out their own objects. An offset is checked
+//! against the heap's bounds but not against the object's layout.
 
 use std::sync::atomic::Ordering;
 
 use super::{Mutator, Obj};
-use crate::{Address, AfterWrite, Cards, DIRTY, ObjRef, RegionFlags, Scalar, Span, ThreadBarrier, Width};
+use crate::access::Access;
+use crate::{
+    Address, AfterWrite, BeforeWrite, Cards, DIRTY, ObjRef, OnRead, RegionFlags, Scalar, SharedRoot, Slot,
+    Span, StateField, Width,
+};
 
 impl Mutator {
     #[inline(always)]
-    pub(super) fn is_marking(&self) -> bool {
-        self.state.marking.load(Ordering::Relaxed)
-    }
-
-    #[inline(always)]
-    pub(super) fn barrier<T>(&self, call: impl FnOnce(&mut dyn ThreadBarrier) -> T) -> T {
-        debug_assert!(!self.state.gate.is_safe(), "the heap is used from a safe region");
-        // SAFETY: a mutator that can be borrowed is running on this thread, and a barrier has no way to
-        // reach its cell.
-        unsafe { self.state.barrier.with(call) }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn call_read(&self, slot: Address, value: ObjRef) -> ObjRef {
-        self.barrier(|barrier| barrier.read(self.heap, slot, value))
-    }
-
-    #[inline(never)]
-    fn call_before_write(&self, holder: ObjRef, slot: Address, old: Option<ObjRef>) {
-        self.barrier(|barrier| barrier.before_write(self.heap, holder, slot, old));
-    }
-
-    #[inline(never)]
-    fn call_after_write(&self, holder: ObjRef, slot: Address, new: Option<ObjRef>) {
-        self.barrier(|barrier| barrier.after_write(self.heap, holder, slot, new));
-    }
-
-    #[inline(always)]
-    pub(super) fn load_slot(&self, slot: Address) -> Option<ObjRef> {
-        let value = self.heap.load(slot)?;
-        Some(if self.read_barrier { self.call_read(slot, value) } else { value })
-    }
-
-    #[inline(always)]
-    fn before_write(&self, holder: ObjRef, slot: Address) {
-        if self.is_marking() {
-            self.call_before_write(holder, slot, self.heap.load(slot));
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn after_write(&self, holder: ObjRef, slot: Address, new: Option<ObjRef>) {
-        match &self.after_write {
-            AfterWrite::MarkCard(cards) => cards.of(slot).store(DIRTY, Ordering::Release),
-            AfterWrite::CrossRegion(regions) => {
-                if new.is_some_and(|new| regions.watches(slot, new.address())) {
-                    self.call_after_write(holder, slot, new);
-                }
-            }
-            AfterWrite::Call => self.call_after_write(holder, slot, new),
-            AfterWrite::Nothing => {}
-        }
-    }
-
-    #[inline(always)]
-    fn store_slot(&self, holder: ObjRef, slot: Address, value: Option<ObjRef>) {
-        self.before_write(holder, slot);
-        self.heap.store(slot, value);
-        self.after_write(holder, slot, value);
+    pub(crate) fn access(&self) -> Access<'_> {
+        Access { heap: self.heap, barriers: &self.barriers, shared: self.shared(), thread: &self.state }
     }
 
     /// Loads the reference at `offset`.
     #[inline(always)]
     pub fn load_at(&self, object: Obj<'_>, offset: usize) -> Option<Obj<'_>> {
-        self.load_slot(object.0.address() + offset).map(|value| self.adopt(value))
+        self.access().load(Slot::Field(object.0.address() + offset)).map(|value| self.adopt(value))
+    }
+
+    /// Loads a shared root whose object is strongly reachable.
+    #[inline]
+    pub fn load_root(&self, root: SharedRoot<'_>) -> Option<Obj<'_>> {
+        self.access().load_root(root.0).map(|value| self.adopt(value))
     }
 
     /// Stores a reference at `offset`.
     #[inline(always)]
     pub fn store_at(&self, object: Obj<'_>, offset: usize, value: Option<Obj<'_>>) {
-        self.store_slot(object.0, object.0.address() + offset, value.map(Obj::raw));
+        self.access().store(object.0, object.0.address() + offset, value.map(Obj::raw));
     }
 
     /// Stores a reference at `offset` if it holds `expected`, atomically; returns what it held.
@@ -94,23 +44,7 @@ impl Mutator {
     ) -> Option<Obj<'_>> {
         let (slot, expected, value) =
             (object.0.address() + offset, expected.map(Obj::raw), value.map(Obj::raw));
-        loop {
-            // The field may hold another name for `expected`, which only the read barrier can tell.
-            let stored = self.heap.load(slot);
-            let held =
-                if self.read_barrier { stored.map(|stored| self.call_read(slot, stored)) } else { stored };
-            if held != expected {
-                std::sync::atomic::fence(Ordering::SeqCst);
-                return held.map(|held| self.adopt(held));
-            }
-            if self.is_marking() {
-                self.call_before_write(object.0, slot, stored);
-            }
-            if self.heap.compare_exchange(slot, stored, value) == stored {
-                self.after_write(object.0, slot, value);
-                return held.map(|held| self.adopt(held));
-            }
-        }
+        self.access().compare_exchange(object.0, slot, expected, value).map(|held| self.adopt(held))
     }
 
     /// Copies `count` adjacent references, each atomically, as if through a temporary array.
@@ -122,40 +56,62 @@ impl Mutator {
         to_offset: usize,
         count: usize,
     ) {
-        let heap = self.heap;
-        let (source, step) = (from.0.address() + from_offset, heap.width().bytes());
+        let (heap, access, step) = (self.heap, self.access(), self.heap.width().bytes());
+        let source = Span::sized(from.0.address() + from_offset, count * step);
         let target = Span::sized(to.0.address() + to_offset, count * step);
-        let backwards = source < target.start;
-        let order = |index| if backwards { count - 1 - index } else { index };
-        let bulk = !self.is_marking() && !self.read_barrier;
-        match &self.after_write {
-            AfterWrite::Nothing | AfterWrite::MarkCard(_) | AfterWrite::CrossRegion(_) if bulk => {
-                crate::with_width!(heap => {
-                    let step = heap.width().bytes();
-                    let copy = |index: usize| heap.store(target.start + index * step, heap.load(source + index * step));
-                    if backwards { (0..count).rev().for_each(copy) } else { (0..count).for_each(copy) }
-                });
-                self.after_copy(to.0, target);
+        let backwards = source.start < target.start;
+        if self.copies_in_bulk(source, to.0, target) {
+            let colour = access.encode(None).colour();
+            crate::with_width!(heap => {
+                let step = heap.width().bytes();
+                let copy = |index: usize| {
+                    let bits = heap.load_bits(source.start + index * step);
+                    heap.store_bits(target.start + index * step, bits.with_colour(colour));
+                };
+                if backwards { (0..count).rev().for_each(copy) } else { (0..count).for_each(copy) }
+            });
+            self.after_copy(to.0, target);
+        } else {
+            for index in (0..count).map(|index| if backwards { count - 1 - index } else { index }) {
+                let value = access.load(Slot::Field(source.start + index * step));
+                access.store(to.0, target.start + index * step, value);
             }
-            _ => (0..count).map(order).for_each(|index| {
-                self.store_slot(to.0, target.start + index * step, self.load_slot(source + index * step));
-            }),
         }
+    }
+
+    /// Whether no barrier need run for each element before it is copied, perhaps since one has run for them all.
+    #[inline(always)]
+    fn copies_in_bulk(&self, source: Span, holder: ObjRef, target: Span) -> bool {
+        let access = self.access();
+        let reads_plainly = match self.barriers.read {
+            OnRead::Never => true,
+            OnRead::InRegions { .. } => self.state.barrier_state.get(StateField::Forwarding) == 0,
+            OnRead::Always | OnRead::BadColour => false,
+        };
+        let writes_plainly = match self.barriers.before_write {
+            BeforeWrite::Never => true,
+            BeforeWrite::WhileMarking => !access.is_marking(),
+            _ => false,
+        };
+        reads_plainly && writes_plainly
+            || access.barrier(|barrier, heap| barrier.before_copy(heap, source, holder, target))
     }
 
     /// The barrier for the adjacent slots in `span`, which have all been written.
     fn after_copy(&self, holder: ObjRef, span: Span) {
-        match &self.after_write {
+        match &self.barriers.after_write {
+            AfterWrite::Nothing => {}
             AfterWrite::MarkCard(cards) => {
                 cards[Cards::range(span)].iter().for_each(|card| card.store(DIRTY, Ordering::Release));
             }
-            AfterWrite::CrossRegion(regions) if regions.at(holder.address()) & RegionFlags::SOURCE != 0 => {
+            AfterWrite::CrossRegion(regions) | AfterWrite::CrossRegionWithYoung { regions, .. }
+                if regions.at(holder.address()) & RegionFlags::SOURCE == 0 => {}
+            _ => {
                 // If another thread has overwritten a slot since, its own barrier covers that store.
-                self.heap
-                    .slots_in(span)
-                    .for_each(|slot| self.after_write(holder, slot, self.heap.load(slot)));
+                let after_store =
+                    |slot: Address| self.access().after_store(holder, slot, self.heap.load(slot));
+                self.heap.slots_in(span).for_each(after_store);
             }
-            _ => {}
         }
     }
 

@@ -13,11 +13,18 @@ impl Mutator {
 
     /// Runs a collection now, with control over its cause and thoroughness.
     pub fn collect_with(&mut self, demand: Demand) {
-        if self.runtime.collects() {
-            self.collecting_stopper().pause(demand.cause.0, |stopped| stopped.collect(demand));
-        } else {
+        if !self.runtime.collects() {
             let text = || format!("GC request for \"{}\" is ignored", demand.cause.0);
-            self.runtime.events().note("gc", Level::Info, None, text);
+            return self.runtime.events().note("gc", Level::Info, None, text);
+        }
+        // A cycle that is under way may keep what has died since it began.
+        let is_met_by_cycle = demand.goal == Goal::Full && self.shared().collector.is_brief(demand);
+        if is_met_by_cycle {
+            self.finish_cycle();
+        }
+        self.collecting_stopper().pause(demand.cause.0, |stopped| stopped.collect(demand));
+        if is_met_by_cycle {
+            self.finish_cycle();
         }
     }
 
@@ -25,7 +32,9 @@ impl Mutator {
     pub fn explicit_collection(&mut self) {
         let settings = &self.shared().settings;
         if settings.disable_explicit_gc {
-        } else if settings.explicit_gc_is_concurrent {
+            return;
+        }
+        if settings.explicit_gc_is_concurrent {
             self.finish_cycle();
             self.collect(Goal::Cycle);
             self.finish_cycle();
@@ -38,13 +47,21 @@ impl Mutator {
     pub fn finish_cycle(&mut self) {
         let started = self.runtime.cycles().started;
         while self.runtime.cycles().finished < started {
-            if self.shared().settings.manual_steps {
-                (0..self.runtime.background_threads()).for_each(|worker| _ = self.step(worker, 1024));
-            } else {
-                self.shared().assert_usable();
-                self.blocking(|| std::thread::sleep(Duration::from_micros(500)));
-            }
+            self.await_progress();
         }
+    }
+
+    /// Waits until the collector may have freed memory or ended a cycle. With manual steps it takes some itself.
+    pub(super) fn await_progress(&mut self) {
+        /// Ends a wait whose wake-up came just before it began.
+        const RECHECK: Duration = Duration::from_micros(500);
+        if self.shared().settings.manual_steps {
+            return (0..self.runtime.background_threads()).for_each(|worker| _ = self.step(worker, 1024));
+        }
+        self.shared().assert_usable();
+        let allocators = self.shared().allocators.clone();
+        let wakes_seen = allocators.wakes().expect("only background threads are shut down");
+        self.blocking(|| allocators.sleep(wakes_seen, Some(RECHECK)));
     }
 
     /// Takes one concurrent step of about `budget` units as background thread `worker`, with the pause that
@@ -56,16 +73,20 @@ impl Mutator {
 
     /// Runs `work` while every other thread is stopped.
     pub fn stop_the_world<T>(&mut self, reason: &'static str, work: impl FnOnce(&World<'_>) -> T) -> T {
-        self.inspect_stopped(reason, |world, _| work(world))
+        self.stopper().inspect(reason, work)
     }
 
-    /// Like [`stop_the_world`](Self::stop_the_world), for work that reads objects through the barriers.
+    /// Like [`stop_the_world`](Self::stop_the_world), for work that reads objects through the barriers. Any
+    /// concurrent scan of the roots is finished first, so every strong root holds what a mutator would.
     pub fn inspect_stopped<T>(
         &mut self,
         reason: &'static str,
         work: impl FnOnce(&World<'_>, &Mutator) -> T,
     ) -> T {
-        self.stopper().pause(reason, |stopped| work(&stopped.world, self))
+        self.stopper().inspect(reason, |world| {
+            world.finish_root_scan();
+            work(world, self)
+        })
     }
 
     /// Runs `work` while one thread is stopped, which may be blocked, gone or this one. The others run on,

@@ -3,16 +3,18 @@
 use std::mem::offset_of;
 
 use super::{Mutator, Obj};
+use crate::heap::Entry;
 use crate::thread::ThreadState;
+use crate::{SharedRoot, Slot, SlotBits, StateField};
 
-/// The offsets of a mutator's fast paths.
+/// The offsets of a mutator's fast paths. Those of loads and stores are the methods of
+/// [`Barriers`](crate::Barriers), over a [`SlotAccess`](crate::SlotAccess).
 ///
 /// ```text
 /// poll:      if thread[STOP] != 0: Mutator::poll
 /// allocate:  start = thread[CURSOR];  if start + bytes > thread[LIMIT]: Mutator::allocate_unrooted
 ///            thread[CURSOR] = start + bytes;  write any length, and the shape's prototype as the header
-/// store:     if thread[MARKING] != 0: Mutator::store_at
-///            write the field;  do as AfterWrite says, calling Mutator::after_write_at
+/// return:    if the caller's position >= thread[WATERMARK]: Mutator::return_to
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct MutatorLayout {
@@ -21,14 +23,21 @@ pub struct MutatorLayout {
 }
 
 impl MutatorLayout {
-    /// 32 bits that are zero unless a stop is requested.
+    /// 32 bits that are zero unless a stop or a handshake is requested.
     pub const STOP: usize = offset_of!(ThreadState, gate);
-    /// A byte that is zero unless the before-write barrier is on.
-    pub const MARKING: usize = offset_of!(ThreadState, marking);
     /// The [`Address`](crate::Address) of the next object. The memory from there on is zero.
     pub const CURSOR: usize = offset_of!(ThreadState, tlab.cursor);
     /// The address where the allocation buffer ends.
     pub const LIMIT: usize = offset_of!(ThreadState, tlab.limit);
+    /// The position of the newest frame that has yet to be scanned. Another thread may raise it at any time.
+    pub const WATERMARK: usize = offset_of!(ThreadState, mailbox.watermark);
+    /// The bytes from one shape's [anchor](Mutator::anchor_root) to the next.
+    pub const ANCHOR_STRIDE: usize = size_of::<Entry>();
+
+    /// Where a field of the barriers' state lies, as 64 bits.
+    pub const fn state(field: StateField) -> usize {
+        offset_of!(ThreadState, barrier_state) + field as usize * size_of::<u64>()
+    }
 }
 
 impl Mutator {
@@ -37,8 +46,23 @@ impl Mutator {
         MutatorLayout { thread: std::sync::Arc::as_ptr(&self.state).cast() }
     }
 
-    /// Runs the barrier for a reference that compiled code has just stored at `offset`.
-    pub fn after_write_at(&self, object: Obj<'_>, offset: usize, value: Option<Obj<'_>>) {
-        self.after_write(object.0, object.0.address() + offset, value.map(Obj::raw));
+    /// [`SlotAccess::call_read`](crate::SlotAccess::call_read), for the field at `offset`.
+    pub fn read_slowly_at(&self, object: Obj<'_>, offset: usize, bits: SlotBits) -> Option<Obj<'_>> {
+        self.access().read_slowly(Slot::Field(object.0.address() + offset), bits).map(|it| self.adopt(it))
+    }
+
+    /// [`SlotAccess::call_read`](crate::SlotAccess::call_read), for a root.
+    pub fn read_root_slowly(&self, root: SharedRoot<'_>, bits: SlotBits) -> Option<Obj<'_>> {
+        self.access().read_slowly(Slot::Root(root.0), bits).map(|it| self.adopt(it))
+    }
+
+    /// [`SlotAccess::call_before_write`](crate::SlotAccess::call_before_write), for the field at `offset`.
+    pub fn before_write_slowly_at(&self, object: Obj<'_>, offset: usize) {
+        self.access().before_write_slowly(object.0, object.0.address() + offset);
+    }
+
+    /// [`SlotAccess::call_after_write`](crate::SlotAccess::call_after_write), for the field at `offset`.
+    pub fn after_write_slowly_at(&self, object: Obj<'_>, offset: usize, value: Option<Obj<'_>>) {
+        self.access().after_write_slowly(object.0, object.0.address() + offset, value.map(Obj::raw));
     }
 }

@@ -5,10 +5,12 @@
 
 mod access;
 mod allocate;
+mod bulk;
 mod collect;
 mod fields;
 mod layout;
 mod pin;
+mod refill;
 mod weak;
 
 use std::marker::PhantomData;
@@ -24,7 +26,7 @@ use crate::pause::Stopper;
 use crate::roots::LocalPool;
 use crate::runtime::Shared;
 use crate::thread::ThreadState;
-use crate::{AfterWrite, Frames, Global, Handle, Heap, Local, ObjRef, Runtime, ShapeId};
+use crate::{Barriers, Frames, Global, Handle, Heap, Local, ObjRef, Runtime, ShapeId};
 
 /// A reference to an object, good until its mutator next reaches a safepoint.
 ///
@@ -64,10 +66,10 @@ pub struct Mutator {
     /// Borrowed from `runtime`, and handed out only for as long as `self` is borrowed.
     heap: Heap<'static>,
     pub(crate) state: Arc<ThreadState>,
-    after_write: AfterWrite,
-    read_barrier: bool,
+    /// A copy of the runtime's, one load nearer.
+    barriers: Barriers,
     pub(crate) locals: Rc<LocalPool>,
-    sizing: allocate::Sizing,
+    sizing: refill::Sizing,
     runtime: Runtime,
 }
 
@@ -77,7 +79,7 @@ pub struct Suspended(Mutator);
 impl Suspended {
     /// Leaves the safe region, after any pause that is under way.
     pub fn resume(self) -> Mutator {
-        self.0.shared().rendezvous.leave_safe(&self.0.state.gate);
+        self.0.shared().leave_safe(&self.0.state);
         self.0
     }
 }
@@ -102,10 +104,9 @@ impl Mutator {
         let state = shared.register(true);
         let mutator = Self {
             heap,
-            after_write: shared.barriers.after_write.clone(),
-            read_barrier: shared.barriers.read,
+            barriers: shared.barriers.clone(),
             locals: LocalPool::new(state.locals.clone()),
-            sizing: allocate::Sizing::default(),
+            sizing: refill::Sizing::default(),
             state,
             runtime: runtime.clone(),
         };
@@ -167,17 +168,17 @@ impl Mutator {
         impl Drop for Region<'_> {
             #[inline]
             fn drop(&mut self) {
-                self.0.shared().rendezvous.leave_safe(&self.0.state.gate);
+                self.0.shared().leave_safe(&self.0.state);
             }
         }
-        self.shared().rendezvous.enter_safe(&self.state.gate);
+        self.shared().enter_safe(&self.state);
         let _region = Region(self);
         work()
     }
 
     /// Enters a safe region until resumed, so that one thread can take turns with several mutators.
     pub fn suspend(self) -> Suspended {
-        self.shared().rendezvous.enter_safe(&self.state.gate);
+        self.shared().enter_safe(&self.state);
         Suspended(self)
     }
 
@@ -187,13 +188,13 @@ impl Mutator {
     /// The next use of this mutator must be [`leave_safe_region`](Self::leave_safe_region).
     #[inline]
     pub unsafe fn enter_safe_region(&mut self) {
-        self.shared().rendezvous.enter_safe(&self.state.gate);
+        self.shared().enter_safe(&self.state);
     }
 
     /// Ends what [`enter_safe_region`](Self::enter_safe_region) began. Panics if nothing was begun.
     #[inline]
     pub fn leave_safe_region(&mut self) {
-        self.shared().rendezvous.leave_safe(&self.state.gate);
+        self.shared().leave_safe(&self.state);
     }
 
     /// Adds a virtual machine's stack to this thread's roots. There is one stack.
@@ -210,15 +211,13 @@ impl Mutator {
     /// The object that a handle holds. Panics if the handle is another mutator's or another heap's.
     #[inline(always)]
     pub fn get(&self, handle: &impl Handle) -> Obj<'_> {
-        assert!(handle.belongs_to(self), "the handle belongs to another mutator or heap");
-        self.adopt(handle.slot().get().expect("a strong handle is never null"))
+        self.adopt(handle.object(self))
     }
 
     /// Makes a handle hold another object.
     #[inline]
     pub fn set(&self, handle: &impl Handle, object: Obj<'_>) {
-        assert!(handle.belongs_to(self), "the handle belongs to another mutator or heap");
-        handle.slot().set(Some(object.0));
+        handle.replace(self, object.0);
     }
 
     /// A handle for this thread.
@@ -243,12 +242,19 @@ impl Drop for Mutator {
     fn drop(&mut self) {
         let (shared, state) = (self.shared(), &self.state);
         if !state.gate.is_safe() {
-            shared.rendezvous.enter_safe(&state.gate);
+            shared.enter_safe(state);
         }
         let mut threads = shared.threads.lock();
-        // SAFETY: this is the owner, and the lock keeps any stopper away.
-        unsafe { state.settle(self.heap) };
+        // The lock keeps any stopper away. Running keeps proxies away, and brings the lock records up to date.
+        shared.leave_safe(state);
         self.retire_locker();
+        // SAFETY: this is the running owner.
+        unsafe {
+            state.retire_buffer(self.heap, None);
+            state.flush_barrier(self.heap);
+        }
+        shared.handshakes.remove(state);
+        shared.enter_safe(state);
         threads.retain(|thread| !Arc::ptr_eq(thread, state));
         shared.mutators.fetch_sub(usize::from(state.is_mutator), Ordering::Relaxed);
         shared.allocated_by_detached.fetch_add(state.tlab.allocated(), Ordering::Relaxed);

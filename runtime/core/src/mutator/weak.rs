@@ -1,22 +1,14 @@
 //! Reading what is held weakly: referents, weak handles and anchors. Each read makes its object strongly
-//! reachable again, which a concurrent marker must hear of.
+//! reachable again, unless reference processing has given it up.
 
 use super::{Mutator, Obj};
-use crate::{Address, ObjRef, REFERENT_OFFSET, ShapeId, Strength, Weak};
+use crate::{Address, REFERENT_OFFSET, ShapeId, SharedRoot, Slot, Strength, Weak};
 
 impl Mutator {
     #[inline]
-    fn revive(&self, object: ObjRef) -> Obj<'_> {
-        if self.is_marking() {
-            self.barrier(|barrier| barrier.keep_alive(self.heap, object));
-        }
-        self.adopt(object)
-    }
-
-    #[inline]
-    fn referent_slot(&self, reference: Obj<'_>) -> Address {
-        assert!(self.heap.layout_of(reference.0).is_reference(), "the object is not a reference object");
-        self.heap.referent_slot(reference.0)
+    fn referent_slot(&self, reference: Obj<'_>) -> (Address, Strength) {
+        let strength = self.heap.layout_of(reference.0).strength();
+        (self.heap.referent_slot(reference.0), strength.expect("the object is not a reference object"))
     }
 
     /// Records that a soft reference is in use.
@@ -38,42 +30,48 @@ impl Mutator {
     /// A reference object's referent, whatever its strength.
     #[inline]
     pub fn referent(&self, reference: Obj<'_>) -> Option<Obj<'_>> {
-        let referent = self.load_slot(self.referent_slot(reference))?;
+        let (slot, strength) = self.referent_slot(reference);
+        let referent = self.access().load_weak(Slot::Field(slot), strength)?;
         self.touch(reference);
-        Some(self.revive(referent))
+        Some(self.adopt(referent))
     }
 
     /// Tests a referent without keeping it alive.
     pub fn refers_to(&self, reference: Obj<'_>, object: Option<Obj<'_>>) -> bool {
-        self.load_slot(self.referent_slot(reference)) == object.map(Obj::raw)
+        let (slot, strength) = self.referent_slot(reference);
+        self.access().peek_weak(Slot::Field(slot), strength) == object.map(Obj::raw)
     }
 
     /// Clears a referent without keeping it alive, and without making the reference pending.
     pub fn clear_referent(&self, reference: Obj<'_>) {
-        self.heap.store(self.referent_slot(reference), None);
+        let (slot, strength) = self.referent_slot(reference);
+        self.access().clear_referent(reference.0, slot, strength);
     }
 
     /// Takes the oldest of the references that collections have cleared or, if final, found due.
     pub fn take_pending(&self) -> Option<Obj<'_>> {
-        self.shared().pending.pop().map(|reference| self.adopt(reference))
+        self.shared().references.pending.pop(self.access()).map(|reference| self.adopt(reference))
     }
 
-    /// The pending references, oldest first, without taking them.
+    /// Where the pending references are, oldest first, for a checker. This has no effect, so a collector that moves
+    /// objects concurrently may have yet to move them.
     pub fn pending(&self) -> Vec<Obj<'_>> {
         let mut references = Vec::new();
-        self.shared().pending.for_each(|slot| references.extend(slot.get().map(|object| self.adopt(object))));
+        self.shared().references.pending.for_each(|slot| {
+            references.extend(self.access().resolve(Slot::Root(slot)).map(|object| self.adopt(object)));
+        });
         references
     }
 
     /// Whether [`take_pending`](Self::take_pending) has anything to give.
     pub fn has_pending(&self) -> bool {
-        !self.shared().pending.is_empty()
+        !self.shared().references.pending.is_empty()
     }
 
     /// Waits until a reference is pending.
     pub fn wait_for_pending(&mut self) {
         let runtime = self.runtime.clone();
-        self.blocking(|| runtime.shared.pending.wait());
+        self.blocking(|| runtime.shared.references.pending.wait());
     }
 
     /// A handle that does not keep its object alive.
@@ -84,19 +82,36 @@ impl Mutator {
     /// The object of a weak handle, unless it has been collected.
     #[inline]
     pub fn upgrade(&self, weak: &Weak) -> Option<Obj<'_>> {
-        assert!(weak.belongs_to(self), "the handle belongs to another heap");
-        weak.slot().get().map(|object| self.revive(object))
+        let object = self.access().load_weak(Slot::Root(weak.slot_for(self)), Strength::Phantom);
+        object.map(|object| self.adopt(object))
+    }
+
+    /// Whether the object of a weak handle or an anchor has been collected, without keeping it alive. All the
+    /// objects that a collection gives up are dead from one safepoint on.
+    pub fn is_dead(&self, root: SharedRoot<'_>) -> bool {
+        self.access().peek_weak(Slot::Root(root.0), Strength::Phantom).is_none()
     }
 
     /// Ties an object, such as a class's mirror, to a shape. The tie is a strong root unless the shape is
     /// [unloadable](crate::Shape::unloadable).
     pub fn set_anchor(&self, shape: ShapeId, anchor: Obj<'_>) {
-        self.heap.entry(shape).anchor.set(Some(anchor.0));
+        let root = self.heap.anchor_slot(shape);
+        // Looking clears an anchor that has been given up, which the store would otherwise keep alive.
+        self.is_dead(SharedRoot(root));
+        self.access().store_root(root, Some(anchor.0));
     }
 
     /// The object tied to a shape, unless there is none or it has been collected.
     #[inline]
     pub fn anchor(&self, shape: ShapeId) -> Option<Obj<'_>> {
-        self.heap.anchor(shape).map(|anchor| self.revive(anchor))
+        let anchor = self.access().load_weak(Slot::Root(self.heap.anchor_slot(shape)), Strength::Phantom);
+        anchor.map(|anchor| self.adopt(anchor))
+    }
+
+    /// The root that holds a shape's anchor. These lie [`ANCHOR_STRIDE`](crate::MutatorLayout::ANCHOR_STRIDE)
+    /// bytes apart.
+    #[inline]
+    pub fn anchor_root(&self, shape: ShapeId) -> SharedRoot<'_> {
+        SharedRoot(self.heap.anchor_slot(shape))
     }
 }

@@ -9,15 +9,28 @@
 //!
 //! A reference that is cleared or made pending joins a queue, which is a strong root until a mutator
 //! takes it with [`Mutator::take_pending`](crate::Mutator::take_pending).
+//!
+//! A collector has this done in a pause, or [beside the mutators](concurrent).
 
+mod concurrent;
 mod pending;
 mod process;
 
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-pub(crate) use pending::Pending;
+pub use concurrent::{Discovered, Processed};
 
 use crate::{Address, Heap, Layout, ObjRef, Strength, Width};
+
+/// A runtime's state of reference processing.
+#[derive(Default)]
+pub(crate) struct References {
+    pub(crate) pending: pending::Pending,
+    sealed: concurrent::Sealed,
+    /// How many collections have finished clearing anchors and weak handles.
+    pub(crate) unloadings: AtomicU64,
+}
 
 /// Which soft references a collection clears, among those whose referent is not strongly reachable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +80,14 @@ impl ReferentRule {
             _ => false,
         }
     }
+}
+
+/// Marks a final reference as due, so that it holds its referent strongly from now on. Returns false if it was.
+fn spend(heap: Heap<'_>, reference: ObjRef) -> bool {
+    let state = reference.address() + heap.layout_of(reference).state_offset();
+    let was_active = heap.memory().read::<u64>(state) == 0;
+    heap.memory().write(state, 1u64);
+    was_active
 }
 
 /// A collector's trace, as reference processing drives it.

@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering;
 
 use parking_lot::Mutex;
 
-use super::{ReferentRule, SoftRule, Survivors, Tracer};
-use crate::{Heap, ObjRef, RootSlot, Strength, World};
+use super::{ReferentRule, SoftRule, Survivors, Tracer, spend};
+use crate::{Heap, ObjRef, RootSlot, SlotBits, Strength, World};
 
 /// How many references a worker takes at a time.
 const BATCH: usize = 1024;
@@ -102,9 +102,7 @@ impl Processor<'_> {
     fn finalize(&mut self) {
         let open = std::mem::take(&mut self.open[Strength::Final as usize]);
         for reference in self.judge(&open, |reference, _| Some(reference)).into_iter().flatten() {
-            let layout = self.heap.layout_of(reference);
-            if !self.rule.is_strong(self.heap, reference, layout) {
-                self.heap.memory().write(reference.address() + layout.state_offset(), 1u64);
+            if spend(self.heap, reference) {
                 self.pending.push(reference);
                 self.trace_referent(reference);
             }
@@ -145,7 +143,7 @@ impl World<'_> {
         self.sweep_weak_roots(tracer);
         self.count("references discovered", discovered as u64);
         self.count("references made pending", pending.len() as u64);
-        self.shared.pending.extend(pending);
+        self.shared.references.pending.extend(pending.into_iter().map(|it| SlotBits::plain(Some(it))));
     }
 
     /// Updates or clears the weak handles, and the anchors of unloadable shapes.
@@ -173,5 +171,6 @@ impl World<'_> {
             None => weaks.visit_chunk(number - shapes.len(), |slot| sweep(slot, survivors)),
         });
         self.count("weak handles visited", weaks.capacity() as u64);
+        self.shared.references.unloadings.fetch_add(1, Ordering::Relaxed);
     }
 }

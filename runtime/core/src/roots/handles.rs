@@ -7,15 +7,43 @@ use std::sync::Arc;
 
 use super::table::SlotPointer;
 use super::{RootSlot, RootTable};
-use crate::{Mutator, ObjRef};
+use crate::{Mutator, ObjRef, SlotBits};
 
-/// A strong handle, [`Local`] or [`Global`]. [`Mutator::get`] reads it.
+/// A strong handle, [`Local`] or [`Global`], for [`Mutator::get`] and [`Mutator::set`].
 pub trait Handle {
-    /// The slot that collectors update. Its address is fixed while the handle lives.
-    fn slot(&self) -> &RootSlot;
+    /// The object held. Panics if `mutator` may not use this handle.
+    fn object(&self, mutator: &Mutator) -> ObjRef;
 
-    /// Whether `mutator` may use this handle.
-    fn belongs_to(&self, mutator: &Mutator) -> bool;
+    /// Makes the handle hold another object. Panics if `mutator` may not use it.
+    fn replace(&self, mutator: &Mutator, object: ObjRef);
+}
+
+const FOREIGN: &str = "the handle belongs to another mutator or heap";
+const NEVER_NULL: &str = "a strong handle is never null";
+
+/// A root that all threads share, so that only the barriers may read it. See [`Mutator::load_root`].
+#[derive(Clone, Copy, Debug)]
+pub struct SharedRoot<'a>(pub(crate) &'a RootSlot);
+
+impl SharedRoot<'_> {
+    /// Where compiled code loads its bits from, before [`Barriers::after_load`](crate::Barriers::after_load).
+    pub fn address(self) -> usize {
+        std::ptr::from_ref(self.0).expose_provenance()
+    }
+
+    /// The root at an [`address`](Self::address).
+    ///
+    /// # Safety
+    /// Its handle or heap must outlive the result.
+    pub unsafe fn at(address: usize) -> Self {
+        // SAFETY: by the caller's promise.
+        Self(unsafe { &*std::ptr::with_exposed_provenance(address) })
+    }
+
+    /// What it holds, for a checker to [resolve](crate::Runtime::resolve).
+    pub fn bits(self) -> SlotBits {
+        self.0.bits()
+    }
 }
 
 /// One thread's local handles.
@@ -47,6 +75,11 @@ impl Local {
         slot.get().set(Some(object));
         Self { slot, pool: pool.clone() }
     }
+
+    /// What it holds, for a checker to [resolve](crate::Runtime::resolve).
+    pub fn bits(&self) -> SlotBits {
+        self.slot.get().bits()
+    }
 }
 
 impl Drop for Local {
@@ -58,15 +91,18 @@ impl Drop for Local {
     }
 }
 
+/// A thread's own roots are scanned before it runs, so they need no barrier.
 impl Handle for Local {
     #[inline(always)]
-    fn slot(&self) -> &RootSlot {
-        self.slot.get()
+    fn object(&self, mutator: &Mutator) -> ObjRef {
+        assert!(Rc::ptr_eq(&self.pool, &mutator.locals), "{FOREIGN}");
+        ObjRef::decode(self.bits().0).expect(NEVER_NULL)
     }
 
     #[inline(always)]
-    fn belongs_to(&self, mutator: &Mutator) -> bool {
-        Rc::ptr_eq(&self.pool, &mutator.locals)
+    fn replace(&self, mutator: &Mutator, object: ObjRef) {
+        assert!(Rc::ptr_eq(&self.pool, &mutator.locals), "{FOREIGN}");
+        self.slot.get().set(Some(object));
     }
 }
 
@@ -77,10 +113,16 @@ struct Shared {
 }
 
 impl Shared {
-    fn new(table: &Arc<RootTable>, object: ObjRef) -> Self {
+    fn new(mutator: &Mutator, table: &Arc<RootTable>, object: ObjRef) -> Self {
         let slot = table.take();
-        slot.get().set(Some(object));
+        mutator.access().store_root(slot.get(), Some(object));
         Self { slot, table: table.clone() }
+    }
+
+    #[inline(always)]
+    fn slot_in(&self, table: &Arc<RootTable>) -> &RootSlot {
+        assert!(Arc::ptr_eq(&self.table, table), "{FOREIGN}");
+        self.slot.get()
     }
 }
 
@@ -95,19 +137,23 @@ pub struct Global(Shared);
 
 impl Global {
     pub(crate) fn new(mutator: &Mutator, object: ObjRef) -> Self {
-        Self(Shared::new(&mutator.shared().globals, object))
+        Self(Shared::new(mutator, &mutator.shared().globals, object))
+    }
+
+    /// The root, whose address is fixed while the handle lives.
+    pub fn root(&self) -> SharedRoot<'_> {
+        SharedRoot(self.0.slot.get())
     }
 }
 
 impl Handle for Global {
     #[inline(always)]
-    fn slot(&self) -> &RootSlot {
-        self.0.slot.get()
+    fn object(&self, mutator: &Mutator) -> ObjRef {
+        mutator.access().load_root(self.0.slot_in(&mutator.shared().globals)).expect(NEVER_NULL)
     }
 
-    #[inline(always)]
-    fn belongs_to(&self, mutator: &Mutator) -> bool {
-        Arc::ptr_eq(&self.0.table, &mutator.shared().globals)
+    fn replace(&self, mutator: &Mutator, object: ObjRef) {
+        mutator.access().store_root(self.0.slot_in(&mutator.shared().globals), Some(object));
     }
 }
 
@@ -116,36 +162,38 @@ pub struct Weak(Shared);
 
 impl Weak {
     pub(crate) fn new(mutator: &Mutator, object: ObjRef) -> Self {
-        Self(Shared::new(&mutator.shared().weaks, object))
+        Self(Shared::new(mutator, &mutator.shared().weaks, object))
     }
 
-    /// Whether the object has been collected.
+    /// Whether the object has been collected. While a collector clears weak handles concurrently, this can lag behind
+    /// [`Mutator::is_dead`].
     pub fn is_cleared(&self) -> bool {
-        self.slot().get().is_none()
+        self.0.slot.get().get().is_none()
     }
 
-    /// Where the object is, for a checker: unlike [`Mutator::upgrade`], this does not keep it alive.
-    pub fn peek(&self) -> Option<ObjRef> {
-        self.slot().get()
+    /// The root, whose address is fixed while the handle lives. Only code that keeps the object alive in some other
+    /// way may [load](Mutator::load_root) it.
+    pub fn root(&self) -> SharedRoot<'_> {
+        SharedRoot(self.0.slot.get())
     }
 
-    /// The slot that collectors update. Reading it does not keep the object alive.
-    pub fn slot(&self) -> &RootSlot {
-        self.0.slot.get()
-    }
-
-    pub(crate) fn belongs_to(&self, mutator: &Mutator) -> bool {
-        Arc::ptr_eq(&self.0.table, &mutator.shared().weaks)
+    #[inline(always)]
+    pub(crate) fn slot_for(&self, mutator: &Mutator) -> &RootSlot {
+        self.0.slot_in(&mutator.shared().weaks)
     }
 }
 
 macro_rules! debug {
-    ($($handle:ident),*) => {$(
+    ($($handle:ident: $this:ident => $bits:expr;)*) => {$(
         impl fmt::Debug for $handle {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.debug_tuple(stringify!($handle)).field(&self.slot().get()).finish()
+            fn fmt(&$this, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_tuple(stringify!($handle)).field(&$bits.object()).finish()
             }
         }
     )*};
 }
-debug!(Local, Global, Weak);
+debug! {
+    Local: self => self.bits();
+    Global: self => self.root().bits();
+    Weak: self => self.root().bits();
+}

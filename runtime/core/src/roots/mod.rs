@@ -6,10 +6,10 @@ mod table;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(crate) use handles::LocalPool;
-pub use handles::{Global, Handle, Local, Weak};
+pub use handles::{Global, Handle, Local, SharedRoot, Weak};
 pub(crate) use table::RootTable;
 
-use crate::{ObjRef, ShapeId, World};
+use crate::{ObjRef, ShapeId, SlotBits, World};
 
 /// A place outside the heap that holds a reference, in 64 bits whatever the heap's width.
 #[derive(Debug, Default)]
@@ -22,10 +22,31 @@ impl RootSlot {
         Self(AtomicU64::new(ObjRef::encode(value)))
     }
 
+    pub(crate) fn with_bits(bits: SlotBits) -> Self {
+        Self(AtomicU64::new(bits.0))
+    }
+
     /// The reference held.
     #[inline(always)]
     pub fn get(&self) -> Option<ObjRef> {
-        ObjRef::decode(self.0.load(Ordering::Acquire))
+        self.bits().object()
+    }
+
+    /// What the slot holds. Only a shared root may have a colour.
+    #[inline(always)]
+    pub fn bits(&self) -> SlotBits {
+        SlotBits(self.0.load(Ordering::Acquire))
+    }
+
+    #[inline(always)]
+    pub(crate) fn swap(&self, bits: SlotBits) -> SlotBits {
+        SlotBits(self.0.swap(bits.0, Ordering::AcqRel))
+    }
+
+    /// Replaces `seen` with `bits`, unless another thread has written the slot since. Returns whether it did.
+    #[inline]
+    pub fn compare_exchange(&self, seen: SlotBits, bits: SlotBits) -> bool {
+        self.0.compare_exchange(seen.0, bits.0, Ordering::AcqRel, Ordering::Acquire).is_ok()
     }
 
     /// Replaces the reference held.
@@ -34,7 +55,7 @@ impl RootSlot {
         self.0.store(ObjRef::encode(value), Ordering::Release);
     }
 
-    /// Replaces the reference held, unless it is null, with what `map` makes of it.
+    /// Replaces the reference held, unless it is null, with what `map` makes of it. The world must be stopped.
     #[inline(always)]
     pub fn update(&self, map: impl FnOnce(ObjRef) -> ObjRef) {
         if let Some(object) = self.get() {
@@ -48,6 +69,22 @@ pub trait Frames: Send + Sync {
     /// Gives `slot` each place that holds a live reference, once, and `running` the shape of each
     /// unloadable class whose code is on the stack. It is called only while the thread is stopped.
     fn visit(&self, slot: &mut dyn FnMut(&RootSlot), running: &mut dyn FnMut(ShapeId));
+
+    /// Like [`visit`](Self::visit), for at most `frames` frames, from the one at position `from` towards the oldest.
+    /// Returns the position of the next, if any. Positions are the machine's own numbers, and grow with age.
+    ///
+    /// `from` is `None` at first, which means the newest frame and every root that is in no frame. Later calls may
+    /// come while the thread runs. It keeps clear of them by [`Mutator::return_to`](crate::Mutator::return_to).
+    fn visit_part(
+        &self,
+        _from: Option<usize>,
+        _frames: usize,
+        slot: &mut dyn FnMut(&RootSlot),
+        running: &mut dyn FnMut(ShapeId),
+    ) -> Option<usize> {
+        self.visit(slot, running);
+        None
+    }
 }
 
 /// Which roots a collector wants.
@@ -100,7 +137,7 @@ impl<'w> Roots<'w> {
             2 => (shared.storage.shapes.defined().iter())
                 .filter(|entry| self.set != RootSet::Marking || !entry.layout().is_unloadable())
                 .for_each(|entry| visit(&entry.anchor)),
-            3 => shared.pending.for_each(visit),
+            3 => shared.references.pending.for_each(visit),
             _ => {
                 let mut running = Vec::new();
                 self.world.threads[group - Self::SHARED_GROUPS].visit_roots(&mut visit, &mut |shape| {

@@ -37,6 +37,8 @@ struct Chunks {
     free: Vec<SlotPointer>,
     /// The slots that [`RootTable::retain_recent`] has kept, and those taken since. `None` stands for all.
     recent: Option<Vec<SlotPointer>>,
+    /// While a concurrent scan is under way, the slots that have been given back but still hold their objects.
+    lingering: Option<Vec<SlotPointer>>,
 }
 
 /// A growing set of root slots. Free ones hold null.
@@ -80,7 +82,22 @@ impl RootTable {
 
     /// Frees a slot. The lock keeps a collector that is updating it from writing after that.
     pub(super) fn give_back(&self, slot: &mut SlotPointer) {
-        self.0.write().free.push(slot.vacate());
+        let mut chunks = self.0.write();
+        match &mut chunks.lingering {
+            Some(lingering) => lingering.push(SlotPointer(slot.0)),
+            None => chunks.free.push(slot.vacate()),
+        }
+    }
+
+    /// Makes slots that are given back keep their objects until [`end_scan`](Self::end_scan). A thread may have
+    /// read one that the scan has yet to reach, and dropping a handle runs no barrier.
+    pub(crate) fn begin_scan(&self) {
+        self.0.write().lingering.get_or_insert_default();
+    }
+
+    pub(crate) fn end_scan(&self) {
+        let Chunks { free, lingering, .. } = &mut *self.0.write();
+        free.extend(lingering.take().into_iter().flatten().map(|mut slot| slot.vacate()));
     }
 
     pub(crate) fn for_each(&self, visit: impl FnMut(&RootSlot)) {

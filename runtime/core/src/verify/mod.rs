@@ -1,6 +1,7 @@
 //! The heap verifier: a trace of its own from the runtime's roots, which shares nothing with the collector's.
 //!
-//! It follows every edge, weak ones too, since a collection must leave none dangling. Each object must lie
+//! It follows every edge, weak ones too, since a collection must leave none dangling. It runs no barrier: a slot
+//! may name an old place if [`Collector::resolve`](crate::Collector::resolve) gives the new one. Each object must lie
 //! in the heap, have a header that is in use, and overlap no other. The collector adds what only it knows
 //! through [`Collector::verify_object`](crate::Collector::verify_object) and
 //! [`verify_edge`](crate::Collector::verify_edge). A fault is a panic that gives the path from a root.

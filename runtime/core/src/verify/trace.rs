@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::{Address, Heap, ObjRef, POISON, RootSet, WORD, Width, World};
+use crate::{Address, Heap, ObjRef, POISON, RootSet, SlotBits, WORD, Width, World};
 
 const POISON_WORD: u64 = u64::from_ne_bytes([POISON; WORD]);
 /// How many links are shown at each end of a long path.
@@ -45,12 +45,12 @@ impl<'a> Trace<'a> {
     pub(super) fn run(mut self) -> Result<usize, String> {
         let (heap, roots) = (self.heap, self.world.roots(RootSet::All));
         for group in 0..roots.groups() {
-            roots.visit_group(group, |slot| self.follow(Source::Root { group }, slot.get()));
+            roots.visit_group(group, |slot| self.follow(Source::Root { group }, slot.bits()));
         }
         let mut holder = 0;
         while let (Some(&(object, _)), None) = (self.reached.get(holder), &self.fault) {
             heap.for_each_slot(object, heap.layout_of(object), |slot| {
-                self.follow(Source::Field { holder, slot }, heap.load(slot));
+                self.follow(Source::Field { holder, slot }, heap.load_bits(slot));
             });
             holder += 1;
         }
@@ -60,25 +60,29 @@ impl<'a> Trace<'a> {
         fault.map_or(Ok(self.reached.len()), Err)
     }
 
-    fn follow(&mut self, source: Source, target: Option<ObjRef>) {
-        if let (Some(target), None) = (target, &self.fault)
-            && let Err(problem) = self.examine_edge(source, target)
-        {
+    fn follow(&mut self, source: Source, bits: SlotBits) {
+        let (Some(named), None) = (bits.object(), &self.fault) else { return };
+        let examined = self
+            .resolve(bits)
+            .map_err(|problem| (named, problem))
+            .and_then(|target| self.examine_edge(source, target).map_err(|problem| (target, problem)));
+        if let Err((target, problem)) = examined {
             self.fault = Some(self.describe(source, target, &problem));
         }
     }
 
-    fn examine_edge(&mut self, source: Source, target: ObjRef) -> Result<(), String> {
-        let span = self.heap.span();
-        if !(span.start.word()..span.end.word()).contains(&target.word()) {
-            let poisoned = [POISON_WORD, POISON_WORD >> 32].contains(&ObjRef::encode(Some(target)));
-            return Err(if poisoned {
-                "is poison: the field has been freed"
-            } else {
-                "lies outside the heap"
-            }
-            .into());
+    /// Where the collector says that the object named by `bits` now is.
+    fn resolve(&self, bits: SlotBits) -> Result<ObjRef, String> {
+        if [POISON_WORD, POISON_WORD >> 32].contains(&bits.0) {
+            return Err("is poison: the field has been freed".into());
         }
+        let words = self.heap.span().start.word()..self.heap.span().end.word();
+        let inside = |object: Option<ObjRef>| object.filter(|object| words.contains(&object.word()));
+        inside(bits.object()).ok_or("lies outside the heap")?;
+        Ok(inside(self.world.shared.collector.resolve(self.heap, bits)).ok_or("resolves to no object")?)
+    }
+
+    fn examine_edge(&mut self, source: Source, target: ObjRef) -> Result<(), String> {
         let (cell, bit) = (&self.starts[target.word() / 64], 1 << (target.word() % 64));
         if cell.load(Relaxed) & bit == 0 {
             self.examine_header(target)?;
@@ -106,7 +110,7 @@ impl<'a> Trace<'a> {
         } else if object.address() + self.heap.size(object, layout) > self.heap.span().end {
             "runs past the end of the heap".into()
         } else {
-            return self.world.shared.locks.verify(object, header);
+            return self.world.shared.locks.verify(self.world.access(), object, header);
         })
     }
 

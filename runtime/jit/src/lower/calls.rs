@@ -150,10 +150,16 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn poll(&mut self, poll: Value) {
-        let (stop, slow) = (self.stop_requested(), self.cold_block());
-        self.leave_if(stop, true, slow);
+        let stop = self.stop_requested();
+        self.at_safepoint_if(stop, poll, self.machine.helpers.poll);
+    }
+
+    /// Calls `helper` at `safepoint` if `condition` is true, which is rare.
+    pub(super) fn at_safepoint_if(&mut self, condition: ir::Value, safepoint: Value, helper: Helper) {
+        let slow = self.cold_block();
+        self.leave_if(condition, true, slow);
         self.rejoin(None, slow, |lowering| {
-            lowering.ask_at(poll, lowering.machine.helpers.poll, &[]);
+            lowering.ask_at(safepoint, helper, &[]);
             None
         });
     }
@@ -171,6 +177,7 @@ impl Lowering<'_, '_> {
         let frame = self.add(self.frame, -(size_of::<CompiledFrame>() as i64));
         let outcome =
             self.call_address(CallConv::SystemV, entry, &[self.thread, registers, inputs[0], frame], 2);
+        self.return_barrier();
         if catches {
             self.deoptimize_if(outcome[1], true, call);
         } else {

@@ -1,11 +1,9 @@
-//! Loads and stores, with the barriers that the collector describes.
+//! Loads and stores.
 
-use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, AtomicRmwOp, InstBuilder, MemFlagsData, TrapCode, types};
-use gclab_core::{
-    AfterWrite, BeforeWrite, CARD_SHIFT, DIRTY, Header, LENGTH_OFFSET, MutatorLayout, RefWidth, RegionFlags,
-};
+use gclab_core::{Header, LENGTH_OFFSET, RefWidth};
 
+use super::barriers::Target;
 use super::{Lowering, WORD, clif_type};
 use crate::{Access, Cell, Place, Type};
 
@@ -16,8 +14,8 @@ pub(super) const RAW_FAULT: TrapCode = TrapCode::HEAP_OUT_OF_BOUNDS;
 
 /// A place in an object.
 #[derive(Clone, Copy)]
-struct Field {
-    object: ir::Value,
+pub(super) struct Field {
+    pub(super) object: ir::Value,
     /// The part of its offset that is computed, and the part that is constant.
     index: Option<ir::Value>,
     offset: i32,
@@ -79,7 +77,7 @@ impl Lowering<'_, '_> {
         self.add(base, field.offset.into())
     }
 
-    fn whole_offset(&mut self, field: Field) -> ir::Value {
+    pub(super) fn whole_offset(&mut self, field: Field) -> ir::Value {
         let offset = self.word(field.offset as usize);
         self.plus_index(offset, field)
     }
@@ -94,13 +92,17 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn load(&mut self, access: Access, inputs: &[ir::Value]) -> ir::Value {
-        let (field, stored) = (self.field(access.place, inputs), self.stored_type(access.cell));
-        if access.cell == Cell::Whole(Type::Ref) && self.machine.barriers.read {
-            let offset = self.whole_offset(field);
-            return self
-                .helper(self.machine.helpers.load, Type::Ref, &[field.object, offset])
-                .expect("a load has a value");
+        let field = self.field(access.place, inputs);
+        let bits = self.read(access, field);
+        if access.cell != Cell::Whole(Type::Ref) {
+            return bits;
         }
+        self.machine.barriers.after_load(&mut self.barrier(Target::Field(field)), bits)
+    }
+
+    /// What a field holds, with no barrier.
+    pub(super) fn read(&mut self, access: Access, field: Field) -> ir::Value {
+        let stored = self.stored_type(access.cell);
         let flags = self.flags(field);
         let bits = if access.volatile {
             let address = self.exact_address(field);
@@ -133,86 +135,20 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// A field's distance from the heap's base.
-    fn slot(&mut self, field: Field) -> ir::Value {
-        let (object, offset) = (self.shift_left(field.object, REFERENCE_SHIFT), self.whole_offset(field));
-        self.b.ins().iadd(object, offset)
-    }
-
-    fn after_write(&mut self, field: Field, value: ir::Value, is_null: bool) {
-        let call = |lowering: &mut Self| {
-            let offset = lowering.whole_offset(field);
-            lowering.ask(lowering.machine.helpers.after_write, &[field.object, offset, value]);
-            None
-        };
-        match &self.machine.barriers.after_write {
-            AfterWrite::Call => _ = call(self),
-            _ if is_null => {}
-            AfterWrite::Nothing => {}
-            AfterWrite::MarkCard(cards) => {
-                let (slot, table) = (self.slot(field), self.word(cards.as_ptr().addr()));
-                let index = self.shift_right(slot, CARD_SHIFT);
-                let (card, dirty) =
-                    (self.b.ins().iadd(table, index), self.b.ins().iconst(types::I8, i64::from(DIRTY)));
-                self.compiler_fence();
-                self.poke(card, 0, dirty);
-            }
-            AfterWrite::CrossRegion(regions) => {
-                let (done, slow) = (self.b.create_block(), self.cold_block());
-                let (slot, table) = (self.slot(field), self.word(regions.as_ptr().addr()));
-                let source = self.shift_right(slot, regions.shift());
-                let target = self.shift_right(value, regions.shift() - REFERENCE_SHIFT);
-                let flagged = |lowering: &mut Self, region, flag: u8| {
-                    let entry = lowering.b.ins().iadd(table, region);
-                    let (flags, flag) = (
-                        lowering.peek(types::I8, entry, 0),
-                        lowering.b.ins().iconst(types::I8, i64::from(flag)),
-                    );
-                    lowering.b.ins().band(flags, flag)
-                };
-                let is_source = flagged(self, source, RegionFlags::SOURCE);
-                self.leave_if(is_source, false, done);
-                let crosses = self.b.ins().icmp(IntCC::NotEqual, source, target);
-                self.leave_if(crosses, false, done);
-                self.leave_if(value, false, done);
-                let is_target = flagged(self, target, RegionFlags::TARGET);
-                self.b.ins().brif(is_target, slow, &[], done, &[]);
-                self.b.switch_to_block(done);
-                self.rejoin(None, slow, call);
-            }
-        }
-    }
-
     pub(super) fn store(&mut self, access: Access, fresh: bool, is_zero: bool, inputs: &[ir::Value]) {
         let (field, value) = (self.field(access.place, inputs), inputs[1]);
         if access.cell != Cell::Whole(Type::Ref) {
             return self.write(access, field, value);
         }
-        let in_runtime = |lowering: &mut Self| {
-            let offset = lowering.whole_offset(field);
-            lowering.ask(lowering.machine.helpers.store, &[field.object, offset, value]);
-            if access.volatile {
-                lowering.fence(true);
-            }
-            None
-        };
-        let while_marking = match self.machine.barriers.before_write {
-            BeforeWrite::Always => {
-                in_runtime(self);
-                return;
-            }
-            // What a new object held was never in the snapshot.
-            BeforeWrite::WhileMarking if !fresh => Some(self.cold_block()),
-            BeforeWrite::WhileMarking | BeforeWrite::Never => None,
-        };
-        if let Some(slow) = while_marking {
-            let mutator = self.thread_constant(self.machine.thread.mutator);
-            let marking = self.peek(types::I8, mutator, MutatorLayout::MARKING);
-            self.leave_if(marking, true, slow);
+        let (barriers, target) = (&self.machine.barriers, Target::Field(field));
+        if !(fresh && barriers.elisions().before_write_to_newest) {
+            barriers.before_store(&mut self.barrier(target));
         }
-        self.write(access, field, value);
-        self.after_write(field, value, is_zero);
-        while_marking.map(|slow| self.rejoin(None, slow, in_runtime));
+        let bits = barriers.encode(&mut self.barrier(target), value);
+        self.write(access, field, bits);
+        if !(is_zero && barriers.elisions().after_write_of_null) {
+            barriers.after_store(&mut self.barrier(target), value);
+        }
     }
 
     pub(super) fn compare_exchange(&mut self, access: Access, inputs: &[ir::Value]) -> ir::Value {

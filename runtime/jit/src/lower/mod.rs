@@ -2,6 +2,7 @@
 
 mod allocation;
 mod arithmetic;
+mod barriers;
 mod calls;
 mod deoptimize;
 mod heap;
@@ -277,7 +278,7 @@ impl Lowering<'_, '_> {
             },
             Op::Root(address) => {
                 let slot = self.word(address);
-                self.b.ins().load(WORD, self.in_frame, slot, 0)
+                self.load_root(slot)
             }
             _ => match (self.plan.residents.get(&value), self.movable.get(&value)) {
                 (Some(&register), _) => self.load_register(Type::Ref, register),
@@ -341,6 +342,7 @@ impl Lowering<'_, '_> {
             Op::Length => return Some(self.length(inputs[0])),
             Op::Shape => return Some(self.shape(inputs[0])),
             Op::Peek(offset) => return Some(self.peek(clif_type(node.result), inputs[0], offset as usize)),
+            Op::RootAt => return Some(self.load_root(inputs[0])),
             Op::OrAsk(helper) => return self.or_ask(helper, node.result, &inputs),
             Op::Thread => return Some(self.thread),
             Op::Load(access) => return Some(self.load(access, &inputs)),
@@ -358,6 +360,7 @@ impl Lowering<'_, '_> {
             Op::Lock => self.lock(value, inputs[0]),
             Op::Unlock => self.unlock(value, inputs[0]),
             Op::Poll => self.poll(value),
+            Op::Finish(helper) => self.at_safepoint_if(inputs[0], value, helper),
             Op::KeepAlive => {}
             Op::Constant(_) | Op::Root(_) | Op::Phi => unreachable!("{node:?} is in no block's body"),
         }

@@ -178,7 +178,10 @@ impl Simplifier<'_> {
             return false;
         }
         if key.0.is_safepoint() {
-            heap.fresh = matches!(key.0, Op::New(..)).then_some(value);
+            // A long array is zeroed between polls.
+            let is_short =
+                |&length: &Value| self.graph.constant_of(length).is_some_and(|length| length <= 4096);
+            heap.fresh = (matches!(key.0, Op::New(..)) && key.2.iter().all(is_short)).then_some(value);
         }
         if key.0 == Op::Binary(Binary::Add)
             && self.graph.constant_of(key.2[1]) == Some(1)

@@ -4,9 +4,9 @@
 //! handle of each such loader. Their metadata is freed afterwards, outside the pause, by whichever thread next
 //! defines a class or asks for a collection.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use gclab_core::{Cause, Demand, Goal, Level, Options, PauseKind, Runtime};
+use gclab_core::{Cause, Demand, Goal, Level, Options};
 use parking_lot::Mutex;
 
 use super::Class;
@@ -50,30 +50,24 @@ pub struct Metaspace {
     unloadable: AtomicUsize,
     /// The use at which the next collection is asked for.
     threshold: AtomicUsize,
-    /// Whether the whole heap has been marked since the last sweep.
-    is_sweep_due: AtomicBool,
+    /// [`Runtime::unloadings`](gclab_core::Runtime::unloadings) at the last sweep.
+    unloadings_seen: AtomicU64,
     mortals: Mutex<Mortals>,
     pub loaded_classes: AtomicU64,
     pub unloaded_classes: AtomicU64,
 }
 
 impl Metaspace {
-    pub fn new(limits: MetaspaceLimits, runtime: &Runtime) -> Self {
-        runtime.after_collection(|_, kind| {
-            vm().metaspace
-                .is_sweep_due
-                .fetch_or(matches!(kind, PauseKind::Remark | PauseKind::Full), Relaxed);
-        });
-        let (used, unloadable, is_sweep_due, mortals, loaded_classes, unloaded_classes) = Default::default();
+    pub fn new(limits: MetaspaceLimits) -> Self {
         Self {
             limits,
-            used,
-            unloadable,
+            used: AtomicUsize::new(0),
+            unloadable: AtomicUsize::new(0),
             threshold: limits.first_threshold.into(),
-            is_sweep_due,
-            mortals,
-            loaded_classes,
-            unloaded_classes,
+            unloadings_seen: AtomicU64::new(0),
+            mortals: Mutex::default(),
+            loaded_classes: AtomicU64::new(0),
+            unloaded_classes: AtomicU64::new(0),
         }
     }
 
@@ -128,13 +122,14 @@ impl Metaspace {
     /// Frees the classes and loaders that the latest collections found dead. The calling thread is running, so
     /// both are seen as of one collection.
     pub fn sweep(&self, t: &mut Thread) {
-        if !self.is_sweep_due.swap(false, Relaxed) {
+        let unloadings = t.runtime().unloadings();
+        if self.unloadings_seen.swap(unloadings, Relaxed) == unloadings {
             return;
         }
         let mut mortals = self.mortals.lock();
         let classes: Vec<_> =
-            mortals.classes.extract_if(.., |class| t.heap().anchor(class.shape).is_none()).collect();
-        let loaders: Vec<_> = mortals.loaders.extract_if(.., |loader| loader.is_dead()).collect();
+            mortals.classes.extract_if(.., |class| t.is_dead(t.anchor_root(class.shape))).collect();
+        let loaders: Vec<_> = mortals.loaders.extract_if(.., |loader| loader.is_dead(t)).collect();
         drop(mortals);
         for class in &classes {
             if class.file().is_some() {

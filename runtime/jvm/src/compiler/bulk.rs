@@ -1,19 +1,31 @@
 //! Loops of the JDK over primitive arrays, which Rust vectorises.
 //!
 //! Each takes the Java method's arguments, with no array null. Where that method would throw, it changes
-//! nothing and returns [`REFUSED`], and the interpreter runs the method instead.
+//! nothing and returns [`REFUSED`], and the interpreter runs the method instead. A copy or a fill that
+//! would hold up a pause returns [`DEFERRED`], and compiled code then has it [finished](finish) between polls.
 
-use gclab_core::{ObjRef, elements_offset};
+use gclab_core::{Mutator, ObjRef, elements_offset};
+use gclab_jit::CompiledFrame;
 
+use super::helpers::present;
+use crate::natives::{Copying, check_arraycopy, copy_casting};
 use crate::thread::Thread;
 
 /// No method here has this result.
 pub(super) const REFUSED: i32 = i32::MIN;
+/// Nor this one.
+pub(super) const DEFERRED: i32 = REFUSED + 1;
+
+/// Work whose arguments have been checked. No safepoint comes before it is taken up, so its references hold.
+pub(super) enum Deferred {
+    Fill { array: ObjRef, start: usize, count: usize, bits: u64 },
+    Copy { from: ObjRef, from_index: usize, to: ObjRef, to_index: usize, count: usize },
+}
 
 /// `count` elements of an array from `start`, taken as `T`s whatever its own type, unless they are out of bounds.
 ///
 /// Another Java thread may write them meanwhile, which Java allows, and which leaves their values unspecified.
-fn elements<T>(t: &Thread, array: u64, start: i32, count: i32) -> Option<*mut [T]> {
+fn elements<T>(t: &Mutator, array: u64, start: i32, count: i32) -> Option<*mut [T]> {
     let (heap, array) = (t.heap(), ObjRef::decode(array)?);
     let (start, count) = (usize::try_from(start).ok()?, usize::try_from(count).ok()?);
     let fits = (start + count) * size_of::<T>() <= heap.length(array) * heap.layout_of(array).element_bytes();
@@ -29,7 +41,7 @@ fn view<T>(t: &Thread, array: u64, start: i32, count: i32) -> Option<&[T]> {
 }
 
 /// Writes `count` elements. No [`view`] of the same array may exist.
-fn write<T>(t: &Thread, array: u64, start: i32, count: i32, change: impl FnOnce(&mut [T])) -> Option<()> {
+fn write<T>(t: &Mutator, array: u64, start: i32, count: i32, change: impl FnOnce(&mut [T])) -> Option<()> {
     // SAFETY: as for `view`, and the callers make sure that this is the only slice of the array.
     elements(t, array, start, count).map(|elements| change(unsafe { &mut *elements }))
 }
@@ -42,16 +54,77 @@ fn bytes(t: &Thread, array: u64) -> &[u8] {
     view(t, array, 0, length(t, array)).unwrap_or_default()
 }
 
+fn element_bytes(t: &Mutator, array: ObjRef) -> usize {
+    t.heap().layout_of(array).element_bytes()
+}
+
+fn fill_now(t: &Mutator, array: ObjRef, from: i32, count: i32, bits: u64) -> Option<()> {
+    let (bytes, array) = (element_bytes(t, array), ObjRef::encode(Some(array)));
+    match bytes {
+        1 => write(t, array, from, count, |elements| elements.fill(bits as u8)),
+        2 => write(t, array, from, count, |elements| elements.fill(bits as u16)),
+        4 => write(t, array, from, count, |elements| elements.fill(bits as u32)),
+        _ => write(t, array, from, count, |elements| elements.fill(bits)),
+    }
+}
+
 /// `Arrays.fill`, of a range.
 pub(super) extern "C" fn fill(t: &mut Thread, array: u64, from: i32, to: i32, bits: u64) -> i32 {
-    let count = to.saturating_sub(from);
-    let filled = match ObjRef::decode(array).map(|array| t.heap().layout_of(array).element_bytes()) {
-        Some(1) => write(t, array, from, count, |elements| elements.fill(bits as u8)),
-        Some(2) => write(t, array, from, count, |elements| elements.fill(bits as u16)),
-        Some(4) => write(t, array, from, count, |elements| elements.fill(bits as u32)),
-        _ => write(t, array, from, count, |elements| elements.fill(bits)),
-    };
-    filled.map_or(REFUSED, |()| 0)
+    let (is_in_bounds, count) = (0 <= from && from <= to && to <= length(t, array), to.saturating_sub(from));
+    let array = present(t, array).raw();
+    if is_in_bounds && count as usize * element_bytes(t, array) > Mutator::PIECE {
+        t.compiled.deferred =
+            Some(Deferred::Fill { array, start: from as usize, count: count as usize, bits });
+        return DEFERRED;
+    }
+    fill_now(t, array, from, count, bits).map_or(REFUSED, |()| 0)
+}
+
+/// `System.arraycopy`. It may have copied some elements when it refuses, which does no harm when they are copied again.
+pub(super) extern "C" fn arraycopy(
+    t: &mut Thread,
+    from: u64,
+    from_index: i32,
+    to: u64,
+    to_index: i32,
+    count: i32,
+) -> i32 {
+    let (from, to) = (present(t, from), present(t, to));
+    let Some(copying) = check_arraycopy(t, from, from_index, to, to_index, count) else { return REFUSED };
+    let (from_index, to_index, count) = (from_index as usize, to_index as usize, count as usize);
+    let is_short =
+        count <= Mutator::PIECE / size_of::<u64>() || count * element_bytes(t, from.raw()) <= Mutator::PIECE;
+    match copying {
+        Copying::Plain if is_short => {
+            t.copy(from, from_index, to, to_index, count);
+            0
+        }
+        Copying::Plain => {
+            t.compiled.deferred =
+                Some(Deferred::Copy { from: from.raw(), from_index, to: to.raw(), to_index, count });
+            DEFERRED
+        }
+        Copying::Casting if is_short && copy_casting(t, from, from_index, to, to_index, count) => 0,
+        Copying::Casting => REFUSED,
+    }
+}
+
+/// Does the work that has just been deferred.
+pub(super) unsafe extern "C" fn finish(t: &mut Thread, frame: *mut CompiledFrame) {
+    // SAFETY: it is the innermost frame, and at a site.
+    unsafe { t.stack.set_top(frame.cast()) };
+    t.scope(|t| match t.compiled.deferred.take().expect("work has been deferred") {
+        Deferred::Fill { array, start, count, bits } => {
+            let (bytes, array) = (element_bytes(t, array), t.stack.new_handle(array));
+            t.in_pieces(count, bytes, false, |m, piece| {
+                fill_now(m, m.get(&array).raw(), (start + piece.start) as i32, piece.len() as i32, bits);
+            });
+        }
+        Deferred::Copy { from, from_index, to, to_index, count } => {
+            let (from, to) = (t.stack.new_handle(from), t.stack.new_handle(to));
+            t.copy_polling(&from, from_index, &to, to_index, count);
+        }
+    });
 }
 
 /// `StringLatin1.equals`.

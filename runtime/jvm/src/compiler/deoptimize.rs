@@ -12,7 +12,7 @@
 use std::sync::atomic::Ordering;
 
 use gclab_classfile::bytecode::Element;
-use gclab_core::{ObjRef, RootSlot};
+use gclab_core::{Obj, ObjRef, SharedRoot};
 use gclab_jit::{Cell, CompiledFrame, Location, Outcome, Site, Type};
 
 use super::code_of;
@@ -49,9 +49,7 @@ unsafe fn save(t: &Thread, registers: Registers, location: Location) -> Saved {
             Location::Constant(bits) => Value::Long(bits as i64),
             Location::Number(register) => Value::Long(registers.get(register as usize) as i64),
             Location::Reference(register) => reference(ObjRef::decode(registers.get(register as usize))),
-            Location::Root(address) => {
-                reference((*std::ptr::with_exposed_provenance::<RootSlot>(address)).get())
-            }
+            Location::Root(address) => reference(t.load_root(SharedRoot::at(address)).map(Obj::raw)),
             Location::Virtual(index) => return Saved::Virtual(index),
         }
     })

@@ -6,9 +6,10 @@
 use std::mem::offset_of;
 use std::sync::atomic::AtomicU32;
 
-use gclab_core::{Address, Handle, Obj, ObjRef, ShapeId};
+use gclab_core::{Address, Obj, ObjRef, ShapeId, SharedRoot, SlotBits};
 use gclab_jit::{CompiledFrame, Entry, Helpers, Machine, Outcome, ThreadOffsets};
 
+use super::bulk::Deferred;
 use super::deoptimize::{self, outcome};
 use crate::class::{Class, Method};
 use crate::thread::{Frame, Registers, Thread};
@@ -25,6 +26,7 @@ pub struct Context {
     scratch: u64,
     /// See [`ThreadOffsets::has_faulted`].
     pub(super) has_faulted: AtomicU32,
+    pub(super) deferred: Option<Deferred>,
 }
 
 impl Context {
@@ -35,6 +37,7 @@ impl Context {
             native_stack_limit,
             scratch: 0,
             has_faulted: AtomicU32::new(0),
+            deferred: None,
         }
     }
 }
@@ -62,8 +65,10 @@ pub(super) fn machine(t: &Thread) -> Machine {
             lock: lock as *const () as usize,
             record_lock: record_lock as *const () as usize,
             unlock: unlock as *const () as usize,
-            load: load as *const () as usize,
-            store: store as *const () as usize,
+            return_to: return_to as *const () as usize,
+            read: read as *const () as usize,
+            read_root: read_root as *const () as usize,
+            before_write: before_write as *const () as usize,
             after_write: after_write as *const () as usize,
         },
     }
@@ -119,7 +124,7 @@ fn object(t: &Thread, bits: u64) -> Option<Obj<'_>> {
     ObjRef::decode(bits).map(|object| t.adopt(object))
 }
 
-fn present(t: &Thread, bits: u64) -> Obj<'_> {
+pub(super) fn present(t: &Thread, bits: u64) -> Obj<'_> {
     object(t, bits).expect("compiled code has checked for null")
 }
 
@@ -158,16 +163,25 @@ extern "C" fn unlock(t: &mut Thread, object: u64) -> u64 {
     t.unlock(present(t, object)).is_ok().into()
 }
 
-extern "C" fn load(t: &mut Thread, holder: u64, offset: usize) -> u64 {
-    bits(t.load_at(present(t, holder), offset))
+extern "C" fn return_to(t: &mut Thread, frame: usize) {
+    t.return_to(frame);
 }
 
-extern "C" fn store(t: &mut Thread, holder: u64, offset: usize, value: u64) {
-    t.store_at(present(t, holder), offset, object(t, value));
+extern "C" fn read(t: &mut Thread, holder: u64, offset: usize, loaded: u64) -> u64 {
+    bits(t.read_slowly_at(present(t, holder), offset, SlotBits(loaded)))
+}
+
+unsafe extern "C" fn read_root(t: &mut Thread, root: usize, loaded: u64) -> u64 {
+    // SAFETY: the root is an anchor, or a handle of the code that is running.
+    bits(t.read_root_slowly(unsafe { SharedRoot::at(root) }, SlotBits(loaded)))
+}
+
+extern "C" fn before_write(t: &mut Thread, holder: u64, offset: usize) {
+    t.before_write_slowly_at(present(t, holder), offset);
 }
 
 extern "C" fn after_write(t: &mut Thread, holder: u64, offset: usize, value: u64) {
-    t.after_write_at(present(t, holder), offset, object(t, value));
+    t.after_write_slowly_at(present(t, holder), offset, object(t, value));
 }
 
 pub(super) extern "C" fn compare_exchange(
@@ -209,16 +223,4 @@ pub(super) extern "C" fn float_remainder(_: &mut Thread, a: u32, b: u32) -> u32 
 
 pub(super) extern "C" fn double_remainder(_: &mut Thread, a: u64, b: u64) -> u64 {
     (f64::from_bits(a) % f64::from_bits(b)).to_bits()
-}
-
-/// `System.arraycopy`. Returns whether it did not have to throw.
-pub(super) extern "C" fn arraycopy(
-    t: &mut Thread,
-    from: u64,
-    from_index: i32,
-    to: u64,
-    to_index: i32,
-    count: i32,
-) -> u32 {
-    crate::natives::try_arraycopy(t, present(t, from), from_index, present(t, to), to_index, count).into()
 }

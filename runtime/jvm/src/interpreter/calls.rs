@@ -46,7 +46,7 @@ unsafe fn enter_compiled(
     // SAFETY: by `enter`'s caller's promise; the entry has just been read. The caller is innermost again afterwards.
     unsafe {
         let outcome = compiler::run(t, entry, method, registers, caller.sub(1));
-        t.stack.set_top(caller);
+        t.stack.return_to(t, caller);
         if outcome.status == compiler::RETURNED {
             Ok(Entered::Returned(outcome.bits))
         } else {
@@ -179,7 +179,7 @@ unsafe fn in_frame(
         t.with_monitor(receiver.flatten().unwrap_or_else(|| method.class.mirror(t)), body)
     });
     // SAFETY: whatever the body called has been popped.
-    unsafe { t.stack.pop(frame) };
+    unsafe { t.stack.pop(t, frame) };
     result.map(Entered::Returned)
 }
 

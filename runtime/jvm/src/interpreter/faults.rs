@@ -83,7 +83,7 @@ pub(super) unsafe fn unwind(t: &mut Thread, fault: Fault, outermost: *mut Frame)
                     return Ok(frame);
                 }
             }
-            if std::mem::replace(&mut frame, t.stack.pop(t.stack.top())) == outermost {
+            if std::mem::replace(&mut frame, t.stack.pop(t, t.stack.top())) == outermost {
                 return Err(thrown);
             }
         }

@@ -192,7 +192,7 @@ unsafe fn interpret(t: &mut Thread, outermost: *mut Frame) -> Result<u64> {
                 }}; }
                 macro_rules! leave { ($bits:expr, $store:expr) => {{
                     let (bits, left) = ($bits, frame);
-                    frame = t.stack.pop(frame);
+                    frame = t.stack.pop(t, frame);
                     if left == outermost { return Ok(bits) }
                     (pc, regs) = ((*frame).pc, (*frame).registers);
                     if $store { regs.set((*pc).a, bits) }
@@ -310,8 +310,8 @@ unsafe fn interpret(t: &mut Thread, outermost: *mut Frame) -> Result<u64> {
                             match calls::enter_loop(t, frame) {
                                 Looped::Interpreted => {}
                                 Looped::Returned(bits) => leave!(bits, true),
-                                Looped::Threw(thrown) if frame == outermost => { t.stack.pop(frame); return Err(thrown) }
-                                Looped::Threw(thrown) => { frame = t.stack.pop(frame); pc = (*frame).pc; break 'fault Fault::Thrown(thrown) }
+                                Looped::Threw(thrown) if frame == outermost => { t.stack.pop(t, frame); return Err(thrown) }
+                                Looped::Threw(thrown) => { frame = t.stack.pop(t, frame); pc = (*frame).pc; break 'fault Fault::Thrown(thrown) }
                                 Looped::Resumed(pending) => {
                                     frame = t.stack.top();
                                     (pc, regs) = ((*frame).pc, (*frame).registers);

@@ -3,8 +3,6 @@
 use std::cell::Cell;
 use std::ptr::NonNull;
 
-use gclab_core::Handle;
-
 use super::abi::Scalar;
 use super::critical::Critical;
 use super::references::{Locals, Object};

@@ -1,7 +1,7 @@
 //! Calling a native method's C function.
 
 use gclab_classfile::bytecode::{Element, Kind};
-use gclab_core::{Handle, ObjRef};
+use gclab_core::ObjRef;
 
 use super::abi::Call;
 use super::environment::Env;

@@ -1,7 +1,7 @@
 //! Local, global and weak references, and the values that C holds.
 
 use gclab_classfile::bytecode::Element;
-use gclab_core::{Global, Handle, ObjRef, RootSlot, Weak};
+use gclab_core::{Global, ObjRef, RootSlot, Weak};
 use jni_sys::jobjectRefType;
 
 use super::environment::{Env, Status};
@@ -125,7 +125,7 @@ impl Object {
         let object = match self.target() {
             Target::Null => None,
             Target::Local(slot) => slot.get(),
-            Target::Global(global) => global.slot().get(),
+            Target::Global(global) => Some(t.get(global).raw()),
             Target::Weak(weak) => t.upgrade(weak).map(|object| object.raw()),
         };
         object.map(|object| t.stack.new_handle(object))

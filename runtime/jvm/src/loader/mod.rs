@@ -108,8 +108,8 @@ impl Loader {
     }
 
     /// Whether its object has been collected.
-    pub fn is_dead(&self) -> bool {
-        self.object.as_ref().is_some_and(Weak::is_cleared)
+    pub fn is_dead(&self, t: &Thread) -> bool {
+        self.object.as_ref().is_some_and(|object| t.is_dead(object.root()))
     }
 
     /// Keeps a module for as long as this loader.

@@ -4,8 +4,6 @@
 use std::fmt::{self, Write as _};
 use std::io::Write as _;
 
-use gclab_core::Handle;
-
 use super::snapshot::{self, Sample};
 use super::threads::ID;
 use crate::thread::{Activation, Ref, Status, Thread};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gclab_classfile::Name;
 use gclab_classfile::bytecode::{Instruction, Instructions};
-use gclab_core::{Activity, Mutator, ObjRef, RootSet, World};
+use gclab_core::{Activity, Mutator, Obj, ObjRef, RootSet, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::class::Class;
@@ -76,7 +76,7 @@ fn attribute(frames: &[Activation], locks: Vec<ObjRef>, status: Status) -> Vec<(
 }
 
 /// Every reachable object that `wanted` accepts.
-fn search_heap(world: &World<'_>, wanted: impl Fn(ObjRef) -> bool) -> Vec<ObjRef> {
+fn search_heap(world: &World<'_>, mutator: &Mutator, wanted: impl Fn(ObjRef) -> bool) -> Vec<ObjRef> {
     let (heap, mut seen, mut pending, mut found) =
         (world.heap(), FxHashSet::default(), Vec::new(), Vec::new());
     world
@@ -85,7 +85,8 @@ fn search_heap(world: &World<'_>, wanted: impl Fn(ObjRef) -> bool) -> Vec<ObjRef
     while let Some(object) = pending.pop() {
         found.extend(wanted(object).then_some(object));
         heap.for_each_strong_slot(object, heap.layout_of(object), |slot| {
-            pending.extend(heap.load(slot).filter(|&target| seen.insert(target)));
+            let target = mutator.load_at(mutator.adopt(object), slot - object.address());
+            pending.extend(target.map(Obj::raw).filter(|&target| seen.insert(target)));
         });
     }
     found
@@ -111,12 +112,8 @@ impl Reader<'_> {
     }
 
     fn samples(&self, with_synchronizers: bool) -> Vec<Sample> {
-        let peers: Vec<_> = vm()
-            .threads
-            .all()
-            .into_iter()
-            .filter_map(|peer| Some((peer.stack.object.get()?, peer)))
-            .collect();
+        let peers: Vec<_> =
+            vm().threads.all().into_iter().map(|peer| (self.mutator.get(&peer.object).raw(), peer)).collect();
         let held: Vec<_> = peers.iter().map(|(_, peer)| peer.handle.held_locks(self.world)).collect();
         let holders: FxHashMap<_, _> = held
             .iter()
@@ -124,7 +121,7 @@ impl Reader<'_> {
             .flat_map(|(index, locks)| locks.iter().map(move |&lock| (lock, index)))
             .collect();
         let owned = match with_synchronizers {
-            true => search_heap(self.world, |object| self.exclusive_owner(object).is_some()),
+            true => search_heap(self.world, self.mutator, |object| self.exclusive_owner(object).is_some()),
             false => Vec::new(),
         };
         let handle = |object| self.own.new_handle(object);

@@ -92,9 +92,7 @@ fn peer_with_id(t: &Thread, id: i64) -> Option<Arc<Peer>> {
     if id == 0 {
         return vm().threads.find(t, t.object());
     }
-    let id_of =
-        |peer: &Peer| peer.stack.object.get().map(|object| t.read_at::<i64>(t.adopt(object), ID.offset()));
-    vm().threads.all().into_iter().find(|peer| id_of(peer) == Some(id))
+    vm().threads.all().into_iter().find(|peer| t.read_at::<i64>(t.get(&peer.object), ID.offset()) == id)
 }
 
 /// A quantity of a thread, unless it has just ended.

@@ -9,31 +9,43 @@ use crate::thread::{INDEX_OUT_OF_BOUNDS, Ref, Result, Thread};
 
 const ARRAY_STORE: &str = "java/lang/ArrayStoreException";
 
-/// Copies as `arraycopy` does, and returns whether that did not have to throw. Trying again after a failure
-/// changes nothing more.
+/// How the elements of one array go into another.
+pub enum Copying {
+    Plain,
+    /// The type of each must be tested.
+    Casting,
+}
+
+/// How to copy, unless `arraycopy` throws at once.
 #[inline]
-pub fn try_arraycopy(
+pub fn check_arraycopy(
     t: &Thread,
     from: Obj<'_>,
     from_index: i32,
     to: Obj<'_>,
     to_index: i32,
     count: i32,
-) -> bool {
+) -> Option<Copying> {
     let (source, target) = (t.class_of_object(from), t.class_of_object(to));
-    let Some(element) = source.array_element().filter(|&element| target.array_element() == Some(element))
-    else {
-        return false;
-    };
+    let element = source.array_element().filter(|&element| target.array_element() == Some(element))?;
     let fits = |array: Obj<'_>, index: i32| index as usize + count as usize <= t.heap().length(array.raw());
     if (from_index | to_index | count) < 0 || !fits(from, from_index) || !fits(to, to_index) {
-        return false;
+        return None;
     }
-    let (from_index, to_index, count) = (from_index as usize, to_index as usize, count as usize);
-    if element != Element::Reference || source.is_subtype_of(target) {
-        t.copy(from, from_index, to, to_index, count);
-        return true;
-    }
+    let is_plain = element != Element::Reference || source.is_subtype_of(target);
+    Some(if is_plain { Copying::Plain } else { Copying::Casting })
+}
+
+/// Copies elements up to the first that `to` cannot hold, and returns whether there was none.
+pub fn copy_casting(
+    t: &Thread,
+    from: Obj<'_>,
+    from_index: usize,
+    to: Obj<'_>,
+    to_index: usize,
+    count: usize,
+) -> bool {
+    let target = t.class_of_object(to);
     (0..count).all(|offset| {
         let value = t.load(from, from_index + offset);
         let fits = value.is_none_or(|value| target.can_hold(t.class_of_object(value)));
@@ -88,7 +100,21 @@ fn failure(t: &Thread, sides: [(&str, Ref, i32); 2], count: i32) -> (&'static st
 }
 
 fn arraycopy(t: &mut Thread, from: Ref, from_index: i32, to: Ref, to_index: i32, count: i32) -> Result<()> {
-    if try_arraycopy(t, t.get(&from), from_index, t.get(&to), to_index, count) {
+    /// How many elements are tested between two polls.
+    const CASTS: usize = 4096;
+    let (source, target, length) = (from_index as usize, to_index as usize, count as usize);
+    let is_done = match check_arraycopy(t, t.get(&from), from_index, t.get(&to), to_index, count) {
+        Some(Copying::Plain) => {
+            t.copy_polling(&from, source, &to, target, length);
+            true
+        }
+        Some(Copying::Casting) => (0..length).step_by(CASTS).all(|done| {
+            t.poll();
+            copy_casting(t, t.get(&from), source + done, t.get(&to), target + done, CASTS.min(length - done))
+        }),
+        None => false,
+    };
+    if is_done {
         return Ok(());
     }
     let (class, message) = failure(t, [("source", from, from_index), ("destination", to, to_index)], count);

@@ -5,16 +5,16 @@
 
 use std::sync::atomic::Ordering;
 
-use gclab_core::Scalar;
+use gclab_core::{Mutator, Scalar};
 
 use super::Builtins;
 use crate::bus_errors::{BusError, guarded};
-use crate::thread::{Ref, Result, Thread, ordered_store};
+use crate::thread::{Ref, Result, Thread, Thrown, ordered_store};
 use crate::vm::vm;
 
 /// Where `bytes` bytes lie. It is good until the next safepoint.
 #[inline(always)]
-fn locate(t: &Thread, object: Option<Ref>, offset: i64, bytes: usize) -> *mut u8 {
+fn locate(t: &Mutator, object: Option<Ref>, offset: i64, bytes: usize) -> *mut u8 {
     match object {
         Some(object) => t.heap().memory().pointer(t.get(&object).raw().address() + offset as usize, bytes),
         None => std::ptr::with_exposed_provenance_mut(offset as usize),
@@ -31,9 +31,36 @@ unsafe fn touch<T>(t: &mut Thread, objects: &[Option<Ref>], access: impl Fn() ->
         return Ok(access());
     }
     // SAFETY: by the caller's promise.
-    unsafe { guarded(access) }.map_err(|BusError| {
-        t.throw("java/lang/InternalError", "a fault occurred in an unsafe memory access operation")
-    })
+    unsafe { guarded(access) }.map_err(|BusError| throw_fault(t))
+}
+
+fn throw_fault(t: &mut Thread) -> Thrown {
+    t.throw("java/lang/InternalError", "a fault occurred in an unsafe memory access operation")
+}
+
+/// Like [`touch`], for `bytes` bytes from each of `starts`. It polls between pieces, and gives `access` each one's
+/// addresses and size.
+///
+/// # Safety
+/// As for [`guarded`].
+#[inline(always)]
+unsafe fn touch_in_pieces<const N: usize>(
+    t: &mut Thread,
+    starts: [(Option<Ref>, i64); N],
+    bytes: i64,
+    backwards: bool,
+    access: impl Fn([*mut u8; N], usize),
+) -> Result<()> {
+    let mut outcome = Ok(());
+    t.in_pieces(bytes as usize, 1, backwards, |m, piece| {
+        let pointers =
+            starts.map(|(object, offset)| locate(m, object, offset + piece.start as i64, piece.len()));
+        if outcome.is_ok() {
+            // SAFETY: by the caller's promise.
+            outcome = unsafe { guarded(|| access(pointers, piece.len())) };
+        }
+    });
+    outcome.map_err(|BusError| throw_fault(t))
 }
 
 #[inline(always)]
@@ -104,10 +131,17 @@ fn copy(
     to_offset: i64,
     bytes: i64,
 ) -> Result<()> {
-    let bytes = bytes as usize;
-    let (source, target) = (locate(t, from, from_offset, bytes), locate(t, to, to_offset, bytes));
+    let backwards = locate(t, from, from_offset, 0) < locate(t, to, to_offset, 0);
     // SAFETY: see the module's comment.
-    unsafe { touch(t, &[from, to], || source.copy_to(target, bytes)) }
+    unsafe {
+        touch_in_pieces(
+            t,
+            [(from, from_offset), (to, to_offset)],
+            bytes,
+            backwards,
+            |[source, target], bytes| source.copy_to(target, bytes),
+        )
+    }
 }
 
 #[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
@@ -122,15 +156,23 @@ fn copy_swapping(
     step: i64,
 ) -> Result<()> {
     copy(t, this, from, from_offset, to, to_offset, bytes)?;
-    let copied = std::ptr::slice_from_raw_parts_mut(locate(t, to, to_offset, bytes as usize), bytes as usize);
-    // SAFETY: those bytes were just written. The JDK has checked that the step is 2, 4 or 8.
-    unsafe { touch(t, &[to], || (*copied).chunks_exact_mut(step as usize).for_each(<[u8]>::reverse)) }
+    // SAFETY: those bytes were just written. The JDK has checked that the step is 2, 4 or 8, so it divides a piece.
+    unsafe {
+        touch_in_pieces(t, [(to, to_offset)], bytes, false, |[start], bytes| {
+            std::slice::from_raw_parts_mut(start, bytes)
+                .chunks_exact_mut(step as usize)
+                .for_each(<[u8]>::reverse)
+        })
+    }
 }
 
 fn fill(t: &mut Thread, _: Ref, object: Option<Ref>, offset: i64, bytes: i64, value: i32) -> Result<()> {
-    let target = locate(t, object, offset, bytes as usize);
     // SAFETY: see the module's comment.
-    unsafe { touch(t, &[object], || target.write_bytes(value as u8, bytes as usize)) }
+    unsafe {
+        touch_in_pieces(t, [(object, offset)], bytes, false, |[start], bytes| {
+            start.write_bytes(value as u8, bytes)
+        })
+    }
 }
 
 fn reallocate(t: &mut Thread, _: Ref, address: i64, bytes: i64) -> i64 {

@@ -12,7 +12,7 @@ mod table;
 mod threads;
 mod unsafe_access;
 
-pub use arrays::try_arraycopy;
+pub use arrays::{Copying, check_arraycopy, copy_casting};
 pub use lacking::refuse;
 pub use system::{current_time_millis, nano_time};
 pub use table::{Arguments, Builtin, Builtins, ClassBuiltins};

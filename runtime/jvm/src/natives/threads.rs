@@ -82,13 +82,7 @@ fn unpark(t: &mut Thread, _: Ref, thread: Option<Ref>) {
 
 pub fn all_threads(t: &mut Thread) -> Result<Ref> {
     let class = t.boot_class("java/lang/Thread")?;
-    let objects: Vec<_> = vm()
-        .threads
-        .all()
-        .iter()
-        .filter_map(|peer| peer.stack.object.get())
-        .map(|object| t.stack.new_handle(object))
-        .collect();
+    let objects: Vec<_> = vm().threads.all().iter().map(|peer| t.handle(t.get(&peer.object))).collect();
     t.new_array_from(class, objects, |_, object| Ok(Some(object)))
 }
 

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering};
 pub use exceptions::*;
 use gclab_classfile::Name;
 use gclab_core::platform::MappingLimits;
-use gclab_core::{Handle, Mutator, Obj, ShapeId, SideTable};
+use gclab_core::{Mutator, Obj, ShapeId, SideTable};
 pub use objects::{Known, element_offset, load_bits, ordered_store, store_bits};
 pub use registry::{Peer, Status, Threads};
 pub use stack::{Activation, Frame, Ref, Registers, Stack};

@@ -41,7 +41,9 @@ pub enum Status {
 /// A live Java thread, as others see it.
 pub struct Peer {
     pub handle: ThreadHandle,
-    /// To be read only while the thread is stopped, but for [`Stack::object`].
+    /// Its `Thread` object.
+    pub object: Global,
+    /// To be read only while the thread is stopped.
     pub stack: Arc<Stack>,
     pub daemon: bool,
     pub tally: Arc<Tally>,
@@ -147,7 +149,13 @@ impl Thread {
         *threads.non_daemons.lock() += usize::from(!daemon);
         threads.add(
             key,
-            Peer { handle: self.thread(), stack: self.stack.clone(), daemon, tally: self.tally.clone() },
+            Peer {
+                handle: self.thread(),
+                object: self.global(self.get(object)),
+                stack: self.stack.clone(),
+                daemon,
+                tally: self.tally.clone(),
+            },
         );
         self.set_field(self.object(), &STATUS, Status::Runnable as i32);
         self.set_field(self.object(), &KEY, key);

@@ -41,18 +41,24 @@ impl Ref {
     pub unsafe fn in_slot(slot: &RootSlot) -> Option<Self> {
         slot.get().map(|_| Self(slot.into()))
     }
+
+    /// The slot, which is one of this thread's own roots and so needs no barrier.
+    #[inline(always)]
+    pub fn slot(&self) -> &RootSlot {
+        // SAFETY: the slot is in this thread's stack, which outlives its handles, or `in_slot` vouched for it.
+        unsafe { self.0.as_ref() }
+    }
 }
 
 impl Handle for Ref {
     #[inline(always)]
-    fn slot(&self) -> &RootSlot {
-        // SAFETY: the slot is in this thread's stack, which outlives its handles, or `in_slot` vouched for it.
-        unsafe { self.0.as_ref() }
+    fn object(&self, _: &Mutator) -> ObjRef {
+        ObjRef::decode(self.slot().bits().0).expect("a handle is never null")
     }
 
     #[inline(always)]
-    fn belongs_to(&self, _: &Mutator) -> bool {
-        true
+    fn replace(&self, _: &Mutator, object: ObjRef) {
+        self.slot().set(Some(object));
     }
 }
 
@@ -197,7 +203,8 @@ impl View {
     }
 }
 
-/// The owner uses this while it runs, and others only while the owner is stopped.
+/// The owner uses this while it runs, and others only while the owner is stopped. The exception is a concurrent scan of
+/// the frames behind the watermark, to none of which the owner returns meanwhile.
 pub struct Stack {
     /// The innermost frame, or `bottom`.
     top: Cell<*mut Frame>,
@@ -208,6 +215,8 @@ pub struct Stack {
     first_handles: [RootSlot; FIRST_HANDLES],
     further_handles: boxcar::Vec<RootSlot>,
     handles_used: Cell<usize>,
+    /// Where the registers of the last frame that a concurrent scan has visited start. Only that scan uses it.
+    scanned_registers: Cell<Registers>,
     /// The exception that is being thrown.
     pub exception: RootSlot,
     /// The thread's `Thread` object.
@@ -232,6 +241,7 @@ impl Stack {
             first_handles: std::array::from_fn(|_| RootSlot::default()),
             further_handles: boxcar::Vec::new(),
             handles_used: Cell::new(0),
+            scanned_registers: Cell::new(Registers(bottom.cast())),
             exception: RootSlot::default(),
             object: RootSlot::default(),
             _memory: memory,
@@ -288,11 +298,12 @@ impl Stack {
 
     /// The frames, innermost first. They are good until one is pushed or popped.
     fn frames(&self) -> impl Iterator<Item = (View, Registers)> {
-        let top = self.top.get();
-        // SAFETY: every frame from `top` to `bottom` has been written.
-        unsafe { std::slice::from_raw_parts(top.cast::<AnyFrame>(), self.bottom.offset_from_unsigned(top)) }
-            .iter()
-            .map(AnyFrame::view)
+        self.frames_from(self.top.get()).iter().map(AnyFrame::view)
+    }
+
+    fn frames_from(&self, first: *mut Frame) -> &[AnyFrame] {
+        // SAFETY: the callers pass a frame that is on the stack, and all from there to `bottom` have been written.
+        unsafe { std::slice::from_raw_parts(first.cast(), self.bottom.offset_from_unsigned(first)) }
     }
 
     /// The calls that are under way, innermost first.
@@ -341,22 +352,38 @@ impl Stack {
         })
     }
 
+    /// Makes `frame` the innermost again, after the frames that it has called.
+    ///
+    /// # Safety
+    /// As for [`set_top`](Self::set_top), and `owner` is this stack's.
+    #[inline(always)]
+    pub unsafe fn return_to(&self, owner: &Mutator, frame: *mut Frame) {
+        owner.return_to(frame.addr());
+        self.top.set(frame);
+    }
+
     /// Removes `frame`, and returns its caller's.
     ///
     /// # Safety
-    /// `frame` must be the innermost.
+    /// `frame` must be the innermost, and `owner` this stack's.
     #[inline(always)]
-    pub unsafe fn pop(&self, frame: *mut Frame) -> *mut Frame {
-        self.top.set(frame.wrapping_add(1));
+    pub unsafe fn pop(&self, owner: &Mutator, frame: *mut Frame) -> *mut Frame {
+        // SAFETY: by the caller's promise.
+        unsafe { self.return_to(owner, frame.wrapping_add(1)) };
         frame.wrapping_add(1)
     }
 }
 
-impl Frames for Stack {
-    fn visit(&self, slot: &mut dyn FnMut(&RootSlot), running: &mut dyn FnMut(ShapeId)) {
-        self.handles().chain([&self.exception, &self.object]).for_each(&mut *slot);
-        let mut callee = Registers(self.bottom.cast());
-        for (frame, registers) in self.frames() {
+impl Stack {
+    /// Visits the roots of some adjacent frames. `callee` is where the registers of the frame that the first has
+    /// called start, and the result is the same for the frame after the last.
+    fn visit_frames(
+        frames: &[AnyFrame],
+        mut callee: Registers,
+        slot: &mut dyn FnMut(&RootSlot),
+        running: &mut dyn FnMut(ShapeId),
+    ) -> Registers {
+        for (frame, registers) in frames.iter().map(AnyFrame::view) {
             frame.for_each_reference(|register| {
                 // Arguments belong to the callee, which may have stored something else in them.
                 if registers.from(register) < callee {
@@ -371,5 +398,38 @@ impl Frames for Stack {
                 running(method.class.shape);
             }
         }
+        callee
+    }
+
+    fn visit_handles(&self, slot: &mut dyn FnMut(&RootSlot)) {
+        self.handles().chain([&self.exception, &self.object]).for_each(slot);
+    }
+}
+
+/// A frame's position is its address.
+impl Frames for Stack {
+    fn visit(&self, slot: &mut dyn FnMut(&RootSlot), running: &mut dyn FnMut(ShapeId)) {
+        self.visit_handles(slot);
+        Self::visit_frames(self.frames_from(self.top.get()), Registers(self.bottom.cast()), slot, running);
+    }
+
+    fn visit_part(
+        &self,
+        from: Option<usize>,
+        frames: usize,
+        slot: &mut dyn FnMut(&RootSlot),
+        running: &mut dyn FnMut(ShapeId),
+    ) -> Option<usize> {
+        let (first, callee) = match from {
+            Some(position) => (self.bottom.with_addr(position), self.scanned_registers.get()),
+            None => {
+                self.visit_handles(slot);
+                (self.top.get(), Registers(self.bottom.cast()))
+            }
+        };
+        let all = self.frames_from(first);
+        let (now, later) = all.split_at(frames.min(all.len()));
+        self.scanned_registers.set(Self::visit_frames(now, callee, slot, running));
+        later.first().map(|next| std::ptr::from_ref(next).addr())
     }
 }

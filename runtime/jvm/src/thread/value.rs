@@ -1,7 +1,7 @@
 //! Java values outside the interpreter's registers.
 
 use gclab_classfile::bytecode::{Element, Kind};
-use gclab_core::{Handle, ObjRef};
+use gclab_core::ObjRef;
 
 use super::{Ref, Result, Thread};
 

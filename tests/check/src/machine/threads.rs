@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use gclab_core::{Frames, Global, Handle, Local, Mutator, Obj, RootSlot, Runtime, ShapeId, Suspended};
+use gclab_core::{Frames, Global, Local, Mutator, Obj, RootSlot, Runtime, ShapeId, Suspended};
 
 use super::{Machine, Operand, Outcome, Stop};
 use crate::model::{Root, circling};
@@ -78,19 +78,19 @@ impl DerefMut for Threads {
 impl Machine<'_> {
     /// What a root holds in the heap. Looking keeps nothing alive.
     pub(super) fn root(&self, root: Root) -> Option<Obj<'_>> {
-        let object = match root {
+        let bits = match root {
             Root::Register(register) => match self.registers[register].as_ref()? {
-                Register::Local { handle, .. } => handle.slot().get(),
-                Register::Global(handle) => handle.slot().get(),
-                Register::Frame { thread } => self.threads.stacks[*thread].0[register].get(),
+                Register::Local { handle, .. } => handle.bits(),
+                Register::Global(handle) => handle.root().bits(),
+                Register::Frame { thread } => self.threads.stacks[*thread].0[register].bits(),
             },
-            Root::Operand(index) => self.operands[index].slot().get(),
-            Root::Lock(index) => self.locked[index].peek(),
+            Root::Operand(index) => self.operands[index].bits(),
+            Root::Lock(index) => self.locked[index].root().bits(),
             Root::Pending(index) => return self.pending().get(index).copied(),
-            Root::WeakHandle(index) => self.weak_handles[index].as_ref()?.peek(),
-            Root::Class(class) => self.threads.heap().anchor(self.model.classes[class].shape),
+            Root::WeakHandle(index) => self.weak_handles[index].as_ref()?.root().bits(),
+            Root::Class(class) => self.threads.anchor_root(self.model.classes[class].shape).bits(),
         };
-        object.map(|object| self.threads.adopt(object))
+        self.bench.runtime.resolve(bits).map(|object| self.threads.adopt(object))
     }
 
     pub(super) fn set_register(&mut self, register: usize, value: Option<Operand>, rooting: Rooting) {

@@ -10,10 +10,10 @@ use crate::protocol::locker::Locker;
 use crate::protocol::mark::Mark;
 use crate::protocol::monitors::Monitors;
 use crate::protocol::records::OwnRecords;
-use crate::protocol::{Host, fast, slow};
+use crate::protocol::{Host, Objects, fast, slow};
 use crate::safepoint::{Gate, Rendezvous};
 use crate::sync::{AtomicU64, Mutex, Ordering};
-use crate::{Header, ObjRef, ShapeId, Transition};
+use crate::{Header, ObjRef, RootSlot, ShapeId, Transition};
 
 pub(crate) const OBJECT: ObjRef = ObjRef::decode(1).unwrap();
 
@@ -61,7 +61,7 @@ pub(crate) fn model(mark: Mark, remedy: Remedy, scripts: &'static [fn(&Thread)],
         let others: Vec<_> = (1..scripts.len()).map(|index| loom::thread::spawn(runner(index))).collect();
         runner(0)();
         others.into_iter().for_each(|other| other.join().unwrap());
-        scene.monitors.sweep(|_| &scene.header);
+        Thread { scene: scene.clone(), index: 0 }.sweep();
         let mark = Mark::of(scene.header.load(Ordering::Relaxed));
         assert!(matches!(mark, Mark::Unlocked { .. } | Mark::Biased { .. }), "{mark:?}");
         check(scene.field.get(), mark);
@@ -102,6 +102,22 @@ impl Thread {
     }
 }
 
+impl Objects for Thread {
+    fn header(&self, _: ObjRef) -> &AtomicU64 {
+        &self.scene.header
+    }
+
+    fn names(&self, root: &RootSlot, object: ObjRef) -> bool {
+        root.get() == Some(object)
+    }
+
+    fn replace(&self, root: &RootSlot, object: Option<ObjRef>) -> Option<ObjRef> {
+        let former = root.get();
+        root.set(object);
+        former
+    }
+}
+
 impl Host for Thread {
     fn me(&self) -> &Locker {
         &self.scene.threads[self.index].0
@@ -114,10 +130,6 @@ impl Host for Thread {
 
     fn monitors(&self) -> &Monitors {
         &self.scene.monitors
-    }
-
-    fn header(&self, _: ObjRef) -> &AtomicU64 {
-        &self.scene.header
     }
 
     fn prototype(&self, _: ShapeId) -> &AtomicU64 {
@@ -133,7 +145,7 @@ impl Host for Thread {
     fn log(&self, _: Transition, _: ObjRef, _: u32, _: Duration) {}
 
     fn sweep(&self) {
-        self.monitors().sweep(|object| self.header(object));
+        self.monitors().sweep(self);
     }
 
     fn in_safe_region<T>(&self, work: impl FnOnce() -> T) -> T {

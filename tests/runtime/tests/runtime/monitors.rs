@@ -33,8 +33,8 @@ fn a_wait_outlasts_moves_and_shows_in_a_thread_dump() {
             [Goal::Young, Goal::Cycle, Goal::Full].into_iter().for_each(|goal| m.collect(goal));
             let thread = thread.get().unwrap();
             m.synchronized(&cell, |m| {
-                let dump = m.stop_the_world("Dump", |world| {
-                    let now = |handle: &dyn gclab_core::Handle| handle.slot().get();
+                let dump = m.inspect_stopped("Dump", |world, m| {
+                    let now = |handle: &dyn gclab_core::Handle| Some(handle.object(m));
                     assert_eq!(thread.awaited_lock(world), now(&cell));
                     thread.held_locks(world) == [now(&outer).unwrap()]
                 });

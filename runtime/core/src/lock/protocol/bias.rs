@@ -128,7 +128,9 @@ fn end_epoch(host: &impl Host, shape: ShapeId, remedy: Remedy, threads: &[&Locke
             for (record, object) in records.iter().filter_map(|record| Some((record, record.object.get()?))) {
                 let header = host.header(object).load(Relaxed);
                 if Header(header).shape() != shape || !matches!(Mark::of(header), Mark::Biased { .. }) {
-                } else if rebias {
+                    continue;
+                }
+                if rebias {
                     set_mark(host, object, Mark::Biased { thread: owner.number, epoch });
                 } else {
                     make_lightweight(host, object, owner, record);

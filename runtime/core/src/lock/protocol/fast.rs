@@ -43,9 +43,9 @@ fn try_enter_otherwise(host: &impl Host, object: ObjRef, header: u64) -> Option<
         Mark::Heavyweight { monitor: index } => {
             let monitor = host.monitors().get(index);
             if !monitor.try_enter(me.number) {
-                return (monitor.owner() == me.number && monitor.is_of(object)).then_some(NOTHING);
+                return (monitor.owner() == me.number && monitor.is_of(host, object)).then_some(NOTHING);
             }
-            if !monitor.is_of(object) {
+            if !monitor.is_of(host, object) {
                 monitor.exit(me.number);
                 return None;
             }
@@ -93,7 +93,7 @@ pub(crate) fn holds(host: &impl Host, object: ObjRef) -> bool {
         Mark::Lightweight { thread } => thread == me,
         Mark::Heavyweight { monitor } => {
             let monitor = host.monitors().get(monitor);
-            monitor.owner() == me && monitor.is_of(object)
+            monitor.owner() == me && monitor.is_of(host, object)
         }
     }
 }

@@ -31,7 +31,7 @@ fn existing_of_locked(host: &impl Host, object: ObjRef) -> Option<u32> {
             Mark::Unlocked { hash } => hash,
             Mark::Biased { .. } => 0,
             Mark::Lightweight { .. } => host.me().records.with_displacing(object, |_, hash| hash)?,
-            Mark::Heavyweight { monitor } => match host.monitors().pin(monitor, object) {
+            Mark::Heavyweight { monitor } => match host.monitors().pin(host, monitor, object) {
                 Some(pin) => pin.hash.load(Relaxed),
                 None => continue,
             },

@@ -49,6 +49,7 @@ impl Mark {
 
     #[inline(always)]
     pub(crate) fn of(header: u64) -> Self {
+        debug_assert!(!Header(header).is_forwarded(), "a thread has used the old place of an object");
         let payload = (header >> Header::PAYLOAD_SHIFT) as u32;
         match header & STATE {
             Header::UNLOCKED => Self::Unlocked { hash: payload },

@@ -40,17 +40,26 @@ use monitors::Monitors;
 use records::OwnRecords;
 
 use crate::sync::AtomicU64;
-use crate::{ObjRef, ShapeId, Transition};
+use crate::{ObjRef, RootSlot, ShapeId, Transition};
 
-/// A running thread and its runtime. Objects may move in the last three methods, and nowhere else.
-pub(crate) trait Host {
+/// A running thread's way to objects. A monitor's is a shared root, which may still name an old place.
+pub(crate) trait Objects {
+    fn header(&self, object: ObjRef) -> &AtomicU64;
+
+    /// Whether `root` names `object`, which the thread holds.
+    fn names(&self, root: &RootSlot, object: ObjRef) -> bool;
+
+    /// Stores into `root`, and returns where its former object now is.
+    fn replace(&self, root: &RootSlot, object: Option<ObjRef>) -> Option<ObjRef>;
+}
+
+/// A running thread and its runtime. The objects that it holds may move in the last three methods, and nowhere else.
+pub(crate) trait Host: Objects {
     fn me(&self) -> &Locker;
 
     fn records(&self) -> OwnRecords<'_>;
 
     fn monitors(&self) -> &Monitors;
-
-    fn header(&self, object: ObjRef) -> &AtomicU64;
 
     /// The header that new objects of a shape get, which holds the shape's epoch.
     fn prototype(&self, shape: ShapeId) -> &AtomicU64;

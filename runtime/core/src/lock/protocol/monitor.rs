@@ -21,9 +21,9 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::Host;
 use super::mark::MAX_THREAD;
 use super::parker::{INTERRUPT, Parker, TURN};
+use super::{Host, Objects};
 use crate::sync::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use crate::sync::{AtomicU32, AtomicU64, Mutex, back_off_until};
 use crate::{Activity, ObjRef, RootSlot, Transition, Woken};
@@ -86,8 +86,15 @@ impl Monitor {
     }
 
     /// Gives a free monitor to an object whose lock `owner` holds.
-    pub(super) fn tie(&self, index: u32, object: ObjRef, owner: u32, hash: u32) -> Pin<'_> {
-        self.object.set(Some(object));
+    pub(super) fn tie(
+        &self,
+        objects: &impl Objects,
+        index: u32,
+        object: ObjRef,
+        owner: u32,
+        hash: u32,
+    ) -> Pin<'_> {
+        objects.replace(&self.object, Some(object));
         self.hash.store(hash, Relaxed);
         self.spin_rounds.store(SPIN_ROUNDS.1, Relaxed);
         self.state.swap(ONE_PIN | u64::from(owner), AcqRel);
@@ -95,25 +102,24 @@ impl Monitor {
     }
 
     /// Frees the monitor if it is idle, and returns its object and that object's hash.
-    pub(super) fn untie(&self) -> Option<(ObjRef, u32)> {
+    pub(super) fn untie(&self, objects: &impl Objects) -> Option<(ObjRef, u32)> {
         self.state.compare_exchange(0, FREE, Acquire, Relaxed).ok()?;
-        let object = self.object.get().expect("a monitor in use has an object");
-        self.object.set(None);
+        let object = objects.replace(&self.object, None).expect("a monitor in use has an object");
         Some((object, self.hash.load(Relaxed)))
     }
 
     /// Pins the monitor, if it is `object`'s.
-    pub(super) fn pin(&self, index: u32, object: ObjRef) -> Option<Pin<'_>> {
+    pub(super) fn pin(&self, objects: &impl Objects, index: u32, object: ObjRef) -> Option<Pin<'_>> {
         self.state
             .fetch_update(Acquire, Relaxed, |state| (state & FREE == 0).then_some(state + ONE_PIN))
             .ok()?;
-        Some(Pin { monitor: self, index }).filter(|_| self.is_of(object))
+        Some(Pin { monitor: self, index }).filter(|_| self.is_of(objects, object))
     }
 
     /// The answer lasts only for a thread that owns or pins the monitor.
     #[inline]
-    pub(super) fn is_of(&self, object: ObjRef) -> bool {
-        self.object.get() == Some(object)
+    pub(super) fn is_of(&self, objects: &impl Objects, object: ObjRef) -> bool {
+        objects.names(&self.object, object)
     }
 
     /// The owner's number, or 0.

@@ -41,7 +41,7 @@ pub(crate) fn enter(host: &impl Host, object: ObjRef, patient: bool) -> bool {
                 }
                 monitor_of(host, &subject, Transition::InflateOnContention)
             }
-            Mark::Heavyweight { monitor } => host.monitors().pin(monitor, object),
+            Mark::Heavyweight { monitor } => host.monitors().pin(host, monitor, object),
         };
         let Some(pin) = pin else { continue };
         if pin.owner() == me.number {
@@ -71,7 +71,7 @@ pub(super) fn monitor_of<'h>(
     cause: Transition,
 ) -> Option<Pin<'h>> {
     match Mark::of(host.header(subject.get()).load(Acquire)) {
-        Mark::Heavyweight { monitor } => host.monitors().pin(monitor, subject.get()),
+        Mark::Heavyweight { monitor } => host.monitors().pin(host, monitor, subject.get()),
         Mark::Lightweight { thread } => {
             let (me, start) = (host.me(), Instant::now());
             let pin = if thread == me.number {
@@ -93,7 +93,7 @@ pub(super) fn monitor_of<'h>(
 /// `None` if it has no such lock any more.
 fn inflate<'h>(host: &'h impl Host, object: ObjRef, owner: &Locker) -> Option<Pin<'h>> {
     owner.records.with_displacing(object, |record, hash| {
-        let pin = host.monitors().tie(object, owner.number, hash);
+        let pin = host.monitors().tie(host, object, owner.number, hash);
         let inflated = Mark::Heavyweight { monitor: pin.index };
         record.displaced.store(inflated.bits(), Relaxed);
         bias::set_mark(host, object, inflated);

@@ -103,12 +103,7 @@ impl Builder<'_> {
                 self.in_bulk(scope, bulk::compress as _, &values)
             }
             (b"StringCoding", b"hasNegatives") => self.in_bulk(scope, bulk::has_negatives as _, &values),
-            (b"System", b"arraycopy") => {
-                [0, 2].into_iter().for_each(|array| _ = self.require_nonzero(scope, values[array]));
-                let copied = self.add(helper(helpers::arraycopy as _), Type::Int, &values);
-                self.require(scope, copied, true, Reason::Rare);
-                Some(None)
-            }
+            (b"System", b"arraycopy") => self.in_long_bulk(scope, bulk::arraycopy as _, &values),
             (b"reflect/Array", b"newArray") => {
                 let array = self.mirrored(values[0]).and_then(Class::known_array);
                 array.and_then(|array| gives(self.allocate(scope, array, Some(values[1]))))
@@ -130,13 +125,22 @@ impl Builder<'_> {
         gives(result)
     }
 
+    /// Calls one of those that have no result, and may defer their work.
+    fn in_long_bulk(&mut self, scope: &Scope<'_>, function: *const (), values: &[Value]) -> Intrinsic {
+        let result = self.in_bulk(scope, function, values)??.value;
+        let is_deferred = self.with_constant(Binary::Equal, result, bulk::DEFERRED as u32 as u64);
+        let state = self.place(scope);
+        self.add_with(state, Op::Finish(bulk::finish as *const () as usize), Type::Void, &[is_deferred]);
+        Some(None)
+    }
+
     fn fill(&mut self, scope: &Scope<'_>, values: &[Value]) -> Intrinsic {
         let array = self.require_nonzero(scope, values[0]);
         let values = match *values {
             [_, value] => &[array, self.graph.int(0), self.length(array), value],
             _ => values,
         };
-        self.in_bulk(scope, bulk::fill as _, values).and(Some(None))
+        self.in_long_bulk(scope, bulk::fill as _, values)
     }
 
     pub(super) fn effect(&mut self, op: Op, inputs: &[Value]) -> Option<Slot> {

@@ -2,7 +2,7 @@
 
 use gclab_classfile::bytecode::Element;
 use gclab_classfile::descriptor::FieldType;
-use gclab_core::{Handle, LockLayout, ShapeId};
+use gclab_core::{MutatorLayout, ShapeId};
 use gclab_jit::{Access, Binary, Op, Place as Where, Type, Unary, Value};
 
 use super::super::helpers;
@@ -73,17 +73,16 @@ impl Builder<'_> {
         let value = match known {
             Some(known) => known.value,
             None => {
-                let address = |slot: &gclab_core::RootSlot| std::ptr::from_ref(slot).expose_provenance();
                 let (slot, constant) = if self.root.class.unloadable {
                     self.root
                         .class
                         .keep(t, Some(handle))
                         .map_err(|_| (t.catch(), Abandoned::OutOfMemory).1)?;
                     let weak = t.weak(t.get(&handle));
-                    (address(weak.slot()), Constant::Followed(weak))
+                    (weak.root().address(), Constant::Followed(weak))
                 } else {
                     let global = t.global(t.get(&handle));
-                    (address(global.slot()), Constant::Held(global))
+                    (global.root().address(), Constant::Held(global))
                 };
                 self.constants.push(constant);
                 self.objects.push_mut(Object { value: self.graph.root(slot), handle, is_stable: false }).value
@@ -288,10 +287,9 @@ impl Builder<'_> {
         }
         let class = self.class_of(object);
         let shape = self.peek(class, std::mem::offset_of!(Class, shape), Type::Int);
-        let anchors =
-            self.address(std::ptr::from_ref(vm().heap().anchor_slot(ShapeId::new(0))).expose_provenance());
-        let entry = self.entry(anchors, shape, LockLayout::PROTOTYPE_STRIDE);
-        Ok(Slot { value: self.peek(entry, 0, Type::Ref), exact: Some(vm().basics.class) })
+        let anchors = self.address(self.t.anchor_root(ShapeId::new(0)).address());
+        let entry = self.entry(anchors, shape, MutatorLayout::ANCHOR_STRIDE);
+        Ok(Slot { value: self.add(Op::RootAt, Type::Ref, &[entry]), exact: Some(vm().basics.class) })
     }
 
     pub(super) fn has_shape_of(&mut self, object: Value, class: &Class) -> Value {

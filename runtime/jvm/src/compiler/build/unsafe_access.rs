@@ -2,7 +2,7 @@
 
 use gclab_classfile::Name;
 use gclab_classfile::bytecode::Element;
-use gclab_core::{BeforeWrite, REFERENT_OFFSET};
+use gclab_core::{Barriers, BeforeWrite, OnRead, REFERENT_OFFSET};
 use gclab_jit::{Access, Binary, Cell, Op, Place, Type, Value};
 
 use super::super::helpers;
@@ -15,8 +15,10 @@ impl Builder<'_> {
     /// Deoptimises if a reference is to be read from a referent, which a concurrent marker must hear of.
     fn require_no_referent(&mut self, scope: &Scope<'_>, holder: Slot, offset: Value) {
         let is_first = self.with_constant(Binary::Equal, offset, REFERENT_OFFSET as u64);
-        if vm().runtime.barriers().before_write != BeforeWrite::Never
-            && self.graph.constant_of(is_first) != Some(0)
+        if !matches!(
+            vm().runtime.barriers(),
+            Barriers { before_write: BeforeWrite::Never, read: OnRead::Never, .. }
+        ) && self.graph.constant_of(is_first) != Some(0)
         {
             let reference =
                 vm().boot.loaded(Name::new("java/lang/ref/Reference")).expect("it is loaded at start-up");
