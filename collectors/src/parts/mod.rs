@@ -29,6 +29,6 @@ pub use evacuate::{Destination, Edges, Evacuated, Evacuation, Evacuator};
 pub use mark::{Greys, MarkBitmap, Marker, Marks, Scope};
 pub use read_ahead::ReadAhead;
 pub use regions::{Regions, find_run};
-pub use relocate::{CopyBuffer, CopyingTrace, Relocation, Relocator};
+pub use relocate::{CopyBuffer, CopyingTrace, Relocation, Relocator, Tracing, step_unless_finished};
 pub use starts::ObjectStarts;
 pub use workers::{Gang, Worker};

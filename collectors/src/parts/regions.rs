@@ -2,9 +2,10 @@
 
 use std::io;
 use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use gclab_core::{Address, RegionFlags, Span};
+use gclab_core::{Address, ObjRef, RegionFlags, Span};
 
 use super::BumpSpace;
 
@@ -13,6 +14,7 @@ use super::BumpSpace;
 pub struct Regions {
     flags: RegionFlags,
     spaces: Box<[BumpSpace]>,
+    pins: Box<[AtomicUsize]>,
     first: usize,
 }
 
@@ -23,6 +25,7 @@ impl Regions {
         Ok(Self {
             flags: RegionFlags::covering(heap, region_bytes.ilog2())?,
             spaces: (0..heap.end.offset() / region_bytes).map(space).collect(),
+            pins: (0..heap.end.offset() / region_bytes).map(|_| AtomicUsize::new(0)).collect(),
             first: heap.start.offset() / region_bytes,
         })
     }
@@ -60,6 +63,11 @@ impl Regions {
         self.flags[region].load(Relaxed) & flags != 0
     }
 
+    /// The regions that have any of `flags`.
+    pub fn having(&self, flags: u8) -> impl Iterator<Item = usize> {
+        self.all().filter(move |&region| self.has(region, flags))
+    }
+
     /// Gives a region its flags, and fills it up to `top`.
     pub fn assign(&self, region: usize, flags: u8, top: Address) {
         self.spaces[region].reset(self.span(region), top);
@@ -78,6 +86,22 @@ impl Regions {
     pub fn set_flag(&self, region: usize, flag: u8, on: bool) {
         let flags = &self.flags[region];
         _ = if on { flags.fetch_or(flag, Relaxed) } else { flags.fetch_and(!flag, Relaxed) };
+    }
+
+    /// Counts a [pin](gclab_core::Collector::pin) in the region where `object` starts.
+    pub fn pin(&self, object: ObjRef) {
+        self.pins[self.of(object.address())].fetch_add(1, Relaxed);
+    }
+
+    /// Ends a [`pin`](Self::pin).
+    pub fn unpin(&self, object: ObjRef) {
+        self.pins[self.of(object.address())].fetch_sub(1, Relaxed);
+    }
+
+    /// Whether a pinned object starts in a region.
+    #[inline]
+    pub fn is_pinned(&self, region: usize) -> bool {
+        self.pins[region].load(Relaxed) != 0
     }
 
     /// A region, to allocate in.

@@ -8,11 +8,13 @@
 
 mod race;
 mod trace;
+mod tracing;
 
 use std::io;
 
 use gclab_core::{Address, Heap, HeapBits, ObjRef, Span, WORD, Width};
 pub use trace::CopyingTrace;
+pub use tracing::{Tracing, step_unless_finished};
 
 use self::race::{Race, Verdict};
 
@@ -27,8 +29,8 @@ pub trait Relocation: Send + Sync {
     /// Finds from `least` to `wanted` bytes for copies, outside the condemned space. Without them the object stays.
     fn allocate(&self, least: usize, wanted: usize) -> Option<Span>;
 
-    /// Takes back the end of what `allocate` gave.
-    fn retire(&self, unused: Span);
+    /// Tells that the end of what `allocate` gave is not needed. It holds no objects, not even dead ones.
+    fn retire(&self, _unused: Span) {}
 
     /// Tells of each condemned object that is reached and stays, once.
     fn stayed(&self, object: Span);

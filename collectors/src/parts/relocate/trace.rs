@@ -81,7 +81,10 @@ impl<P: Relocation> CopyingTrace<P> {
 
     /// Ends a concurrent trace if nothing is grey, and returns the references for
     /// [`World::seal_references`]. The world is stopped, so the barriers have been flushed.
-    pub fn try_finish(&self, _stopped: &World<'_>) -> Option<Discovered> {
+    pub fn try_finish(&self, world: &World<'_>) -> Option<Discovered> {
+        /// A program that reads weak references all the time makes a few objects grey after any handshake.
+        const LAST_UNITS: usize = 64;
+        self.step(world.heap(), 0, LAST_UNITS);
         self.work.is_empty().then(|| self.take_discovered())
     }
 

@@ -3,10 +3,9 @@
 
 mod space;
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use gclab_collectors::parts::{CopyingTrace, Regions};
+use gclab_collectors::parts::{CopyingTrace, Regions, Tracing, step_unless_finished};
 use gclab_core::*;
 use parking_lot::Mutex;
 use space::*;
@@ -16,27 +15,20 @@ pub fn spec() -> CollectorSpec {
     CollectorSpec::new("baker", |setup| {
         let region_bytes = (setup.span.len() / 256).next_power_of_two().clamp(1 << 10, 1 << 20);
         let regions = Regions::new(setup.span, region_bytes)?;
-        let (all, pins) = (regions.all(), (0..regions.all().end).map(|_| AtomicUsize::new(0)).collect());
-        let pool = Mutex::new(Pool { free: all.clone().collect(), ..Pool::default() });
-        let trace = CopyingTrace::new(setup.span, Space { regions, pins, pool }, 1, region_bytes / 8)?;
-        let (trigger, waker) = (Arc::new(AtomicUsize::new(all.len() / 2)), setup.waker.clone());
-        Ok(Baker { trace: Arc::new(trace), phase: Arc::default(), cycles: Arc::default(), trigger, waker })
+        let pool =
+            Pool { free: regions.all().collect(), trigger: regions.all().len() / 2, ..Pool::default() };
+        let trace = CopyingTrace::new(setup.span, Space { regions, pool: pool.into() }, 1, region_bytes / 8)?;
+        Ok(Baker { trace: Arc::new(trace), phase: Arc::default(), waker: setup.waker.clone() })
     })
 }
 
-/// The cycle. A pause ends the two phases that say so, and a step ends each of the others.
 #[derive(Default)]
 enum Phase {
     /// Until the flip, a pause that condemns every region in use and turns the barrier on.
     #[default]
     Idle,
-    Roots,
-    Trace,
-    /// Barriers hand over the objects that they have made grey.
-    Flush(Handshake),
-    /// Until the pause that finds nothing grey, and stops weak reads from reviving more.
-    Seal,
-    References,
+    /// All that is reachable moves out of the condemned regions. A second pause finds that done.
+    Trace(Tracing),
     /// The barrier goes off. Once each thread has seen that, none is still looking at an old copy.
     Release(Handshake),
     /// The condemned regions from this one on have yet to be freed.
@@ -47,9 +39,6 @@ enum Phase {
 struct Baker {
     trace: Arc<CopyingTrace<Space>>,
     phase: Arc<Mutex<Phase>>,
-    cycles: Arc<Mutex<Cycles>>,
-    /// A cycle is due once this many regions are promised.
-    trigger: Arc<AtomicUsize>,
     waker: Waker,
 }
 
@@ -59,38 +48,39 @@ impl Baker {
     }
 
     fn is_due(&self) -> bool {
-        self.space().pool.lock().promised >= self.trigger.load(Relaxed)
+        let pool = self.space().pool.lock();
+        pool.promised >= pool.trigger
     }
 
-    fn flip(&self, world: &World<'_>, demand: Demand) -> Phase {
-        let Space { regions, pool, .. } = self.space();
-        let in_use = regions.all().filter(|&region| regions.has(region, SMALL | LARGE));
-        in_use.for_each(|region| regions.set_flag(region, CONDEMNED, true));
-        pool.lock().filling = [None; 2];
-        self.cycles.lock().started += 1;
-        self.trace.begin(world, demand.soft_rule(SoftRule::Keep));
-        world.begin_root_scan(BarrierState { forwarding: true, ..BarrierState::default() });
-        Phase::Roots
-    }
-
-    fn seal(&self, world: &World<'_>) -> Phase {
-        self.trace.step(world.heap(), 0, 64);
-        let Some(discovered) = self.trace.try_finish(world) else { return Phase::Trace };
-        world.seal_references(discovered);
-        Phase::References
+    /// Runs a brief pause: the flip, or the one that ends the trace.
+    fn advance(&self, world: &World<'_>, demand: Demand) -> Collected {
+        match &mut *self.phase.lock() {
+            phase @ Phase::Idle => {
+                let (regions, mut pool) = (&self.space().regions, self.space().pool.lock());
+                regions.having(SMALL | LARGE).for_each(|region| regions.set_flag(region, CONDEMNED, true));
+                pool.filling = [None; 2];
+                pool.cycles.started += 1;
+                self.trace.begin(world, demand.soft_rule(SoftRule::Keep));
+                world.begin_root_scan(BarrierState { forwarding: true, ..BarrierState::default() });
+                *phase = Phase::Trace(Tracing::default());
+                Collected::new(PauseKind::InitialMark)
+            }
+            Phase::Trace(tracing @ Tracing::Seal) => {
+                tracing.seal(world, self.trace.try_finish(world));
+                Collected::new(PauseKind::Remark)
+            }
+            _ => Collected::NOTHING,
+        }
     }
 
     /// Frees a region if it is condemned, and all that lived in it has moved.
     fn free(&self, concurrent: &Concurrent<'_>, region: usize) -> Phase {
-        let Space { regions, pool, .. } = self.space();
+        let Space { regions, pool } = self.space();
         if region == regions.all().end {
-            let shares = |region| {
-                2 * usize::from(regions.has(region, SMALL)) + usize::from(regions.has(region, LARGE))
-            };
-            let mut pool = pool.lock();
-            pool.promised = regions.all().map(shares).sum();
-            self.trigger.store(pool.promised.midpoint(regions.all().len()).max(pool.promised + 1), Relaxed);
-            self.cycles.lock().finished += 1;
+            let pool = &mut *pool.lock();
+            pool.promised = 2 * regions.having(SMALL).count() + regions.having(LARGE).count();
+            pool.trigger = pool.promised.midpoint(regions.all().len()).max(pool.promised + 1);
+            pool.cycles.finished += 1;
             return Phase::Idle;
         }
         if regions.has(region, CONDEMNED) {
@@ -107,10 +97,10 @@ impl Baker {
     }
 
     /// Runs the rest of any cycle in a pause: a degenerated cycle.
-    fn finish(&self, world: &World<'_>) {
+    fn finish(&self, world: &World<'_>, demand: Demand) {
         while self.cycles().finished < self.cycles().started {
             if self.step(&world.concurrent()) == Step::Pause {
-                *self.phase.lock() = self.seal(world);
+                self.advance(world, demand);
             }
         }
     }
@@ -126,55 +116,40 @@ impl Collector for Baker {
     }
 
     fn collect(&self, world: &World<'_>, demand: Demand) -> Collected {
-        if !self.is_brief(demand) {
-            self.finish(world);
-            *self.phase.lock() = self.flip(world, demand);
-            self.finish(world);
-            return Collected::new(PauseKind::Full);
+        if self.is_brief(demand) {
+            return self.advance(world, demand);
         }
-        let (phase, kind) = (&mut *self.phase.lock(), Collected::new);
-        let collected;
-        (*phase, collected) = match phase {
-            Phase::Idle => (self.flip(world, demand), kind(PauseKind::InitialMark)),
-            Phase::Seal => (self.seal(world), kind(PauseKind::Remark)),
-            _ => return Collected::NOTHING,
-        };
-        collected
+        self.finish(world, demand);
+        self.advance(world, demand);
+        self.finish(world, demand);
+        Collected::new(PauseKind::Full)
     }
 
     fn step(&self, concurrent: &Concurrent<'_>) -> Step {
         let phase = &mut *self.phase.lock();
-        let progress = match phase {
-            Phase::Roots => concurrent.scan_roots(),
-            Phase::Flush(handshake) | Phase::Release(handshake) => concurrent.finish_handshake(handshake),
-            _ => Progress::Finished,
+        let unfinished = match phase {
+            Phase::Idle => Some(if self.is_due() { Step::Pause } else { Step::Idle(None) }),
+            Phase::Trace(tracing) => {
+                tracing.step(concurrent, || self.trace.step(concurrent.heap(), 0, concurrent.budget()) != 0)
+            }
+            Phase::Release(handshake) => step_unless_finished(concurrent.finish_handshake(handshake)),
+            Phase::Free(_) => None,
         };
-        let is_grey = || self.trace.step(concurrent.heap(), 0, concurrent.budget()) != 0;
-        let handshake = |state| concurrent.begin_handshake(HandshakeRequest { state, retire_buffer: false });
-        *phase = match (progress, &*phase) {
-            (Progress::Unfinished, _) => return Step::Worked,
-            (Progress::Waiting, _) => return Step::Idle(Some(Duration::from_micros(50))),
-            (_, Phase::Idle) if !self.is_due() => return Step::Idle(None),
-            (_, Phase::Idle | Phase::Seal) => return Step::Pause,
-            (_, Phase::Roots) => Phase::Trace,
-            (_, Phase::Trace | Phase::Flush(_)) if is_grey() => Phase::Trace,
-            (_, Phase::Trace) => Phase::Flush(handshake(None)),
-            (_, Phase::Flush(_)) => Phase::Seal,
-            (_, Phase::References) => match concurrent.process_references() {
-                Processed::Unfinished => Phase::References,
-                Processed::Revived => Phase::Trace,
-                Processed::Finished => Phase::Release(handshake(Some(BarrierState::default()))),
-            },
-            (_, Phase::Release(_)) => Phase::Free(self.space().regions.all().start),
-            (_, &Phase::Free(region)) => self.free(concurrent, region),
-        };
-        Step::Worked
+        unfinished.unwrap_or_else(|| {
+            let barrier_off = HandshakeRequest { state: Some(BarrierState::default()), retire_buffer: false };
+            *phase = match *phase {
+                Phase::Trace(_) => Phase::Release(concurrent.begin_handshake(barrier_off)),
+                Phase::Free(region) => self.free(concurrent, region),
+                _ => Phase::Free(self.space().regions.all().start),
+            };
+            Step::Worked
+        })
     }
 
     fn usage(&self) -> Usage {
         let regions = &self.space().regions;
-        let large = regions.all().filter(|&region| regions.has(region, LARGE)).count();
-        Usage::single(regions.used(regions.all()), regions.all().len().midpoint(large) * regions.bytes())
+        let capacity = regions.all().len().midpoint(regions.having(LARGE).count()) * regions.bytes();
+        Usage::single(regions.used(regions.all()), capacity)
     }
 
     fn barriers(&self) -> Barriers {
@@ -203,12 +178,12 @@ impl Collector for Baker {
     }
 
     fn pin(&self, _: Heap<'_>, object: ObjRef) -> bool {
-        self.space().pins[self.space().regions.of(object.address())].fetch_add(1, Relaxed);
+        self.space().regions.pin(object);
         true
     }
 
     fn unpin(&self, _: Heap<'_>, object: ObjRef) {
-        self.space().pins[self.space().regions.of(object.address())].fetch_sub(1, Relaxed);
+        self.space().regions.unpin(object);
     }
 
     fn background_threads(&self) -> usize {
@@ -216,7 +191,7 @@ impl Collector for Baker {
     }
 
     fn cycles(&self) -> Cycles {
-        *self.cycles.lock()
+        self.space().pool.lock().cycles
     }
 }
 
@@ -236,7 +211,7 @@ impl ThreadAllocator for Patient {
         if cycles.finished >= *self.awaited.get_or_insert(cycles.started + 1) {
             return Allocation::Collect;
         }
-        self.baker.trigger.store(0, Relaxed);
+        self.baker.space().pool.lock().trigger = 0;
         self.baker.waker.wake();
         Allocation::Wait
     }

@@ -1,7 +1,6 @@
 //! The regions: which are free, which are condemned, and where objects and copies go.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use gclab_collectors::parts::{Regions, Relocation, find_run};
 use gclab_core::*;
@@ -17,7 +16,6 @@ pub const KEPT: u8 = 8;
 
 pub struct Space {
     pub regions: Regions,
-    pub pins: Vec<AtomicUsize>,
     pub pool: Mutex<Pool>,
 }
 
@@ -28,6 +26,9 @@ pub struct Pool {
     pub filling: [Option<usize>; 2],
     /// The regions in use, and as many again for copies of the small ones.
     pub promised: usize,
+    /// A cycle is due once this many are promised.
+    pub trigger: usize,
+    pub cycles: Cycles,
 }
 
 impl Space {
@@ -59,15 +60,11 @@ impl Relocation for Space {
 
     fn may_move(&self, object: Span) -> bool {
         let region = self.regions.of(object.start);
-        self.regions.has(region, SMALL) && self.pins[region].load(Relaxed) == 0
+        self.regions.has(region, SMALL) && !self.regions.is_pinned(region)
     }
 
     fn allocate(&self, least: usize, wanted: usize) -> Option<Span> {
         self.take(least, wanted, true)
-    }
-
-    fn retire(&self, unused: Span) {
-        self.regions.space(self.regions.of(unused.start)).give_back(unused);
     }
 
     fn stayed(&self, object: Span) {

@@ -78,8 +78,8 @@ impl<T: Atomics> SideTable<T> {
         Ok(Self { map, skip, len, elements: PhantomData })
     }
 
-    /// Sets the elements in `range` to zero, faster than a loop of stores. No other thread should use
-    /// them meanwhile.
+    /// Sets the elements in `range` to zero, faster than a loop of stores. It is a plain access: no other
+    /// thread should use them meanwhile, as for the bulk operations of [`Memory`](super::Memory#races).
     pub fn clear(&self, range: Range<usize>) {
         let elements = &self[range];
         // SAFETY: the slice is in bounds, and `Atomics` makes it writable and zero valid.

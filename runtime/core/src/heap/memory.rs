@@ -43,8 +43,12 @@ scalars!(AtomicU8: u8, i8; AtomicU16: u16, i16; AtomicU32: u32, i32; AtomicU64: 
 
 /// A view of a heap's memory.
 ///
-/// Bulk operations are plain memory accesses. Where another thread writes the same bytes meanwhile,
-/// the bytes that result are unspecified.
+/// # Races
+///
+/// The bulk operations here and on [`Window`] are plain accesses, like `memmove`, and cells of different sizes may
+/// overlap. If another thread uses the same bytes meanwhile, Rust's memory model does not define the result, and the
+/// types do not prevent that. Java programs may race on arrays, and an evacuation reads past the end of a small
+/// object, so gclab relies on what x86-64 does: such a race gives some mixture of the bytes, and touches no others.
 #[derive(Clone, Copy)]
 pub struct Memory<'h>(pub(super) &'h [AtomicU64]);
 

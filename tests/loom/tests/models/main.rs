@@ -3,15 +3,22 @@
 #[path = "../../../../collectors/src/parts/evacuate/claims.rs"]
 mod claims;
 #[allow(dead_code)]
+#[path = "../../../../runtime/core/src/handshake/mailbox.rs"]
+mod mailbox;
+#[allow(dead_code)]
 #[path = "../../../../runtime/core/src/lock/protocol/mod.rs"]
 mod protocol;
+#[path = "../../../../collectors/src/parts/relocate/race.rs"]
+mod race;
 #[allow(dead_code)]
 #[path = "../../../../runtime/core/src/safepoint.rs"]
 mod safepoint;
 #[path = "../../../../collectors/src/parts/workers/termination.rs"]
 mod termination;
 
+mod copy_race;
 mod evacuation;
+mod handshakes;
 mod lock_host;
 mod locks;
 mod phases;
