@@ -1,15 +1,6 @@
-//! The tutorial's collectors work through the commands that its page shows, and the page shows their code.
+//! The tutorial's collectors work through the commands that its page shows.
 
 use std::process::Command;
-
-const PAGE: &str = include_str!("../../../writing-a-collector.md");
-const SEMISPACE: [&str; 2] =
-    [include_str!("../../semispace/src/lib.rs"), include_str!("../../semispace/src/main.rs")];
-const OTHER_SOURCES: [&str; 3] = [
-    include_str!("../../semispace/build.rs"),
-    include_str!("../../semispace/tests/check.rs"),
-    include_str!("../src/lib.rs"),
-];
 
 /// Makes many strings, and keeps the latest few.
 const PROGRAM: &str = r#"
@@ -50,21 +41,4 @@ fn both_run_java() {
         let log = output(gclab().arg("java").args(options).args(["-cp", ".", "Main"]).current_dir(&classes));
         assert!(log.contains(pause) && log.contains("kept 500 n999990"), "{log}");
     }
-}
-
-#[test]
-fn the_page_quotes_the_code_as_it_is() {
-    let unindented = |code: &str| code.lines().map(str::trim).collect::<Vec<_>>().join("\n");
-    let sources = unindented(&[SEMISPACE.concat(), OTHER_SOURCES.concat()].concat());
-    let quotes: Vec<_> =
-        PAGE.split("```rust\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
-    assert!(quotes.len() >= 10);
-    for quote in quotes {
-        assert!(sources.contains(&unindented(quote)), "the crates do not have this code:\n{quote}");
-    }
-}
-
-#[test]
-fn the_semispace_collector_has_at_most_120_lines() {
-    assert!(SEMISPACE.concat().lines().count() <= 120);
 }

@@ -21,6 +21,8 @@ impl Mutator {
         let is_met_by_cycle = demand.goal == Goal::Full && self.shared().collector.is_brief(demand);
         if is_met_by_cycle {
             self.finish_cycle();
+            // The cycle would deflate them through its barrier, and so keep their objects.
+            self.deflate_idle_monitors();
         }
         self.collecting_stopper().pause(demand.cause.0, |stopped| stopped.collect(demand));
         if is_met_by_cycle {

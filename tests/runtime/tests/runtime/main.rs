@@ -5,6 +5,7 @@ mod heap;
 mod monitors;
 mod pins;
 mod scale;
+mod tutorials;
 
 use std::time::{Duration, Instant};
 
