@@ -8,7 +8,11 @@ fn beside_busy_loops<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     let done = AtomicBool::new(false);
     std::thread::scope(|scope| {
         for _ in 0..gclab::runtime::platform::processors() {
-            scope.spawn(|| while !done.load(Ordering::Relaxed) {});
+            scope.spawn(|| {
+                while !done.load(Ordering::Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
         }
         let outcome = scope.spawn(work).join();
         done.store(true, Ordering::Relaxed);

@@ -122,10 +122,9 @@ mod tests {
         let mut resident = vec![0u8; storage.span.len() / PAGE];
         let start = storage.words[storage.span.start.word()..].as_ptr();
         // SAFETY: the span is mapped, and the vector has a byte for each of its pages.
-        assert_eq!(
-            unsafe { libc::mincore(start.cast_mut().cast(), storage.span.len(), resident.as_mut_ptr()) },
-            0
-        );
+        let status =
+            unsafe { libc::mincore(start.cast_mut().cast(), storage.span.len(), resident.as_mut_ptr()) };
+        assert_eq!(status, 0);
         (PAGE * resident.iter().filter(|&&page| page & 1 == 1).count(), storage.prefault_cpu.take())
     }
 
