@@ -56,6 +56,12 @@ impl PaddedAverage {
         self.deviation.add((sample - self.value.mean()).abs());
     }
 
+    /// Adds a sample that leaves the deviation as it is.
+    pub fn add_to_mean(&mut self, sample: f64) {
+        self.value.add(sample);
+        self.deviation.add(self.deviation.mean());
+    }
+
     /// The prediction.
     pub fn padded(&self) -> f64 {
         self.value.mean() + self.padding * self.deviation.mean()

@@ -64,7 +64,6 @@ pub(super) struct Moment {
 pub(super) struct AtRemark {
     pub(super) used: usize,
     pub(super) released: usize,
-    pub(super) occupied: Span,
 }
 
 /// What the collector knows of this cycle and has learnt from earlier ones.

@@ -10,6 +10,7 @@ use gclab_policies::cms::{
 
 use super::{Cms, Settings};
 use crate::flags::{self as shared, MIN_HEAP_FREE_RATIO};
+use crate::generational::flags::COPY_DEPTH_FIRST;
 use crate::generational::{self, Names};
 
 gclab_core::declare_flags! {
@@ -129,7 +130,11 @@ impl CmsPairing {
         .with_flags(ALL)
         .with_flags(DEFAULTS)
         .ignoring(generational::flags::THROUGHPUT_ONLY)
-        .ignoring(&[&generational::flags::MARK_SWEEP_DEAD_RATIO.spec])
+        .ignoring(&[
+            &generational::flags::MARK_SWEEP_DEAD_RATIO.spec,
+            &generational::flags::USE_DENSE_PREFIX.spec,
+        ])
+        .ignoring(if self.parallel_young { generational::flags::SERIAL_ONLY } else { &[] })
         .with_log_tags(&["gc,freelist", "gc,sweep"])
         .with_check_settings(shared::CHECK_SETTINGS)
         .with_check_settings(generational::flags::CHECK_SETTINGS)
@@ -146,6 +151,7 @@ impl CmsPairing {
             background_threads: shared::threads(options, &shared::CONC_GC_THREADS, gang.size().div_ceil(4)),
             full_gang: workers(options.get(&PARALLEL_FULL_GC)),
             parallel_threads: gang.size(),
+            breadth_first: !self.parallel_young && !options.get(&COPY_DEPTH_FIRST),
             trigger_interval: millis(options.get(&WAIT_DURATION)),
             precleans: options.get(&PRECLEANING),
             scavenges_before_remark: options.get(&SCAVENGE_BEFORE_REMARK),

@@ -53,7 +53,7 @@ impl Pass {
             let part;
             (part, self.elements) =
                 self.elements.split(self.elements.len().min(budget * heap.width().bytes()));
-            heap.slots_in(part).for_each(shade);
+            heap.for_each_element(part, shade);
             return 1 + part.len() / 16;
         }
         let object = ObjRef::at(self.survivors.start);

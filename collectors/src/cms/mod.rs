@@ -54,6 +54,7 @@ struct Settings {
     full_gang: Gang,
     parallel_threads: usize,
     background_threads: usize,
+    breadth_first: bool,
     trigger_interval: Duration,
     precleans: bool,
     scavenges_before_remark: bool,
@@ -85,7 +86,9 @@ impl Cms {
             young_gang: settings.young_gang.clone(),
             full_gang: settings.full_gang.clone(),
             dead_percent: 0,
+            dense_prefix: true,
             prefaults: setup.options.get(&crate::flags::PREFAULT_COPY_SPACE),
+            breadth_first: settings.breadth_first,
             policies: generations,
         };
         // The background threads have the first seats, and mutators that assist share the others.

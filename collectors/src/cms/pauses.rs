@@ -138,7 +138,7 @@ impl Cms {
         }
 
         cycle.last_work = cycle.work_to_preclean.take();
-        cycle.at_remark = AtRemark { used: old.used(), released: old.released(), occupied: old.occupied() };
+        cycle.at_remark = AtRemark { used: old.used(), released: old.released() };
         cycle.marked = [old.occupied()].into_iter().chain(self.generations.young().occupied()).collect();
         self.record_collection(cycle);
         old.begin_sweep();

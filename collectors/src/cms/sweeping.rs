@@ -33,7 +33,7 @@ impl Cms {
         self.generations.resize_after_cycle(events, cycle.id);
         let capacity = self.generations.old_capacity();
         old.set_capacity(capacity);
-        old.discard(heap, cycle.at_remark.occupied, capacity);
+        old.release_surplus(capacity, |span| self.generations.release(heap, span));
 
         let (before, freed) = (cycle.at_remark.used, old.released() - cycle.at_remark.released);
         let Census { bytes, pieces, largest, hole_bytes } = old.census(capacity);

@@ -65,8 +65,12 @@ impl Walk {
         mut visit: impl FnMut(ObjRef, Layout),
     ) -> Address {
         let (marks, end, mut at) = (snapshot.marks(), self.span.end, self.first);
-        let (top, mut ahead) = (snapshot.top(at), ReadAhead::default());
+        let (mut top, mut ahead) = (snapshot.top(at), ReadAhead::default());
         while at < end {
+            if at >= top {
+                // A walk over joined regions passes from one TAMS to the next.
+                top = snapshot.top(at);
+            }
             if at < top && !marks.contains(at) {
                 at = marks.find(Span::new(at, top.min(end)), true);
                 continue;

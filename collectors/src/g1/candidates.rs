@@ -4,7 +4,7 @@
 //! 2. Beside the mutators, one walk over the live tenured objects finds the references that were there already.
 //! 3. At cleanup the remembered sets are complete, and the policy ranks the candidates.
 
-use gclab_core::{Address, Collected, Heap, Level, ObjRef, PauseKind, World, with_width};
+use gclab_core::{Address, Collected, Heap, Level, ObjRef, PauseKind, Span, World, with_width};
 use gclab_policies::g1::Candidate;
 
 use super::G1;
@@ -41,7 +41,11 @@ impl G1 {
         let (regions, mut walks) = (self.regions(), Vec::new());
         for region in regions.matching(|state| state.is(State::OLD) || state.is(State::HUMONGOUS)) {
             let first = regions.span(region).start;
-            if regions.state(region).is(State::OLD) || !heap.layout_of(ObjRef::at(first)).is_leaf() {
+            if regions.state(region).has(State::JOINED) {
+                // Nothing says which object covers the start of a later region, so the run is one walk.
+                let end = regions.occupied(regions.run_from(region).end - 1).end;
+                walks.push(Walk::over(Span::new(first, end)));
+            } else if regions.state(region).is(State::OLD) || !heap.layout_of(ObjRef::at(first)).is_leaf() {
                 walks.extend(
                     regions.run_from(region).map(|part| Walk { first, span: regions.occupied(part) }),
                 );

@@ -54,6 +54,8 @@ pub(super) struct Progress {
     /// The cycle's number in the log.
     pub(super) id: u64,
     pub(super) counts: Cycles,
+    /// Whether the program asked for the cycle.
+    pub(super) is_explicit: bool,
     /// What has marks to clear.
     pub(super) covered: Vec<Span>,
     part: Option<(&'static str, ConcurrentPhase)>,
@@ -161,7 +163,7 @@ impl G1 {
         let tends = || {
             worker == 0
                 && !concurrent.should_yield()
-                && Pool::tend_memory(&self.pool, self.regions(), concurrent)
+                && Pool::tend_memory(&self.pool, self.regions(), concurrent, |span| self.discard_tables(span))
         };
         if tends() || refined + advanced != 0 {
             return Step::Worked;

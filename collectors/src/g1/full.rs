@@ -1,7 +1,7 @@
-//! The full collection: the last resort, in which all workers mark and compact the whole heap.
+//! The full collection, in which all workers mark and compact the whole heap.
 //!
 //! Humongous objects and dense old regions stay where they are. Everything else slides down into the lowest
-//! regions, which all become old.
+//! regions, which all become old. If that leaves no room, the next one [moves everything](super::repack).
 
 use gclab_core::{Cause, Collected, Demand, PauseKind, Span, World};
 
@@ -21,13 +21,18 @@ impl G1 {
         let marked = self.compactor.mark(world, &self.gang, self.soft_rule(demand));
         let young = regions.matching(|state| state.has(State::YOUNG));
         world.promoted(young.map(|region| marked.marks().live_bytes(regions.occupied(region))).sum());
-        let compaction = self.plan_compaction(marked.marks(), demand);
-        let filled = marked.compact(&compaction, |_| ());
+        let has_joined = regions.matching(|state| state.has(State::JOINED)).next().is_some();
+        let placed = if demand.last_resort || has_joined {
+            self.repack(world, marked, demand)
+        } else {
+            let compaction = self.plan_compaction(marked.marks(), demand);
+            marked.compact(&compaction, |_| ()).into_iter().map(|used| (State::OLD, used)).collect()
+        };
 
         let mut pool = self.pool.lock();
-        *self.filling_old.lock() =
-            filled.iter().rfind(|used| !used.is_empty()).map(|used| regions.of(used.start));
-        for used in filled {
+        let last_old = placed.iter().rfind(|(state, used)| state.is(State::OLD) && !used.is_empty());
+        *self.filling_old.lock() = last_old.map(|(_, used)| regions.of(used.start));
+        for (state, used) in placed {
             let region = regions.of(used.start);
             let old_top = regions.occupied(region).end;
             world.freed(Span::new(used.end, old_top.max(used.end)));
@@ -36,7 +41,7 @@ impl G1 {
                 pool.give_back(regions, region);
             } else {
                 pool.claim(region);
-                regions.assign(region, State::OLD, used.end);
+                regions.assign(region, state, used.end);
             }
         }
         drop(pool);
@@ -66,7 +71,7 @@ impl G1 {
 
     fn plan_compaction(&self, marks: Marks<'_>, demand: Demand) -> Compaction {
         let regions = self.regions();
-        let is_thorough = demand.last_resort || demand.cause != Cause::ALLOCATION_FAILURE;
+        let is_thorough = demand.cause != Cause::ALLOCATION_FAILURE;
         let dense_bytes = regions.bytes() * if is_thorough { 99 } else { 100 - self.dead_percent } / 100;
         let mut compaction = Compaction { fixed_are_recorded: true, ..Compaction::default() };
         for region in regions.all() {
@@ -78,10 +83,7 @@ impl G1 {
                     Some(object) => object.end = occupied.end,
                     None => compaction.fixed.push(occupied),
                 }
-            } else if state.is(State::OLD)
-                && !demand.last_resort
-                && marks.live_bytes(occupied) >= dense_bytes.max(1)
-            {
+            } else if state.is(State::OLD) && marks.live_bytes(occupied) >= dense_bytes.max(1) {
                 compaction.fixed.push(occupied);
             } else {
                 compaction.sources.extend((!is_humongous).then_some(occupied));

@@ -5,7 +5,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use gclab_core::{Collected, Demand, Heap, Level, PauseKind, World};
+use gclab_core::{Cause, Collected, Demand, Heap, Level, PauseKind, World};
 
 use super::G1;
 use super::backlog::Walk;
@@ -38,6 +38,7 @@ impl G1 {
         world.id();
         let mut progress = self.cycle.progress.lock();
         (progress.phase, progress.id, progress.covered) = (Phase::Marking, world.events().new_id(), covered);
+        progress.is_explicit = demand.cause == Cause::EXPLICIT;
         progress.counts.started += 1;
     }
 
@@ -110,7 +111,9 @@ impl G1 {
         self.close_epoch(world);
         self.shared.young_slots.retain(self.regions(), |slot| !snapshot.is_unreached(slot));
         self.reclaim_dead_regions(world);
-        self.resize_after_marking(world, false);
+        // A program that asks for a cycle may be idle, and then no pause shows that it can spare the memory.
+        let is_explicit = self.cycle.progress.lock().is_explicit;
+        self.resize_after_marking(world, is_explicit);
         self.start_rebuilding(world);
         self.cycle.progress.lock().phase = Phase::Rebuilding;
         self.plan_interval(world);
@@ -120,10 +123,12 @@ impl G1 {
     fn reclaim_dead_regions(&self, world: &World<'_>) {
         let _phase = world.phase("Reclaim Empty Regions");
         let regions = self.regions();
+        let is_dead = |region| self.shared.snapshot.live_bytes(regions.occupied(region)) == 0;
         let dead: Vec<_> = regions
             .matching(|state| state.is(State::OLD) || state.is(State::HUMONGOUS))
-            .filter(|&region| self.shared.snapshot.live_bytes(regions.occupied(region)) == 0)
-            .flat_map(|region| regions.run_from(region))
+            .map(|region| regions.run_from(region))
+            .filter(|run| run.clone().all(is_dead))
+            .flatten()
             .collect();
         world.count("regions reclaimed at remark", dead.len() as u64);
         self.free_regions(world, dead);

@@ -30,6 +30,7 @@ mod pool;
 mod refine;
 mod regions;
 mod remsets;
+mod repack;
 mod snapshot;
 mod steering;
 mod verify;
@@ -166,6 +167,13 @@ impl G1 {
     #[inline(always)]
     fn regions(&self) -> &Regions {
         &self.shared.regions
+    }
+
+    /// Gives back the side tables' memory for some free regions.
+    fn discard_tables(&self, span: Span) {
+        self.shared.young_slots.discard(span);
+        self.shared.snapshot.marker.discard(span);
+        self.compactor.discard(span);
     }
 }
 

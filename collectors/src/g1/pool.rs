@@ -9,10 +9,13 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use gclab_core::Concurrent;
+use gclab_core::{Concurrent, Span};
 use parking_lot::Mutex;
 
 use super::regions::{Regions, State};
+
+/// The side tables' memory goes back for this much heap at a time, which has whole pages in each of them.
+const TABLE_STRETCH: usize = 16 << 20;
 
 /// What the latest pause allows mutators to take, in regions.
 #[derive(Clone, Copy, Debug, Default)]
@@ -115,9 +118,23 @@ impl Pool {
         self.warm.len() < warm && self.eden.len() * 2 >= eden && self.resident() < capacity
     }
 
+    /// The stretch of heap that holds `region`, if all its regions are cold.
+    fn cold_stretch(&self, regions: &Regions, region: usize) -> Option<Span> {
+        let count = (TABLE_STRETCH / regions.bytes()).max(1);
+        let first = (region / count * count).max(regions.all().start);
+        let end = (region + 1).next_multiple_of(count).min(regions.all().end);
+        let is_cold = (first..end).all(|region| self.cold.contains(&region));
+        is_cold.then(|| Span::new(regions.span(first).start, regions.span(end - 1).end))
+    }
+
     /// Gives one region's memory back to the system if the heap has shrunk, or warms one. Returns whether there was
-    /// either to do. A pause may run meanwhile.
-    pub(super) fn tend_memory(pool: &Mutex<Self>, regions: &Regions, concurrent: &Concurrent<'_>) -> bool {
+    /// either to do. `discard_tables` hears of stretches of cold regions. A pause may run meanwhile.
+    pub(super) fn tend_memory(
+        pool: &Mutex<Self>,
+        regions: &Regions,
+        concurrent: &Concurrent<'_>,
+        discard_tables: impl FnOnce(Span),
+    ) -> bool {
         let mut pool = pool.lock();
         if pool.resident() > pool.limits.capacity
             && let Some(region) = pool.warm.pop_last()
@@ -125,6 +142,11 @@ impl Pool {
             pool.cold.insert(region);
             // The lock is held, so nobody takes the region while its contents vanish.
             concurrent.heap().discard(regions.span(region));
+            if let Some(stretch) = pool.cold_stretch(regions, region) {
+                // A huge page brings in the neighbours of a small region, though those count as cold.
+                concurrent.heap().discard(stretch);
+                discard_tables(stretch);
+            }
             return true;
         }
         let Some(region) = pool.wants_warming().then(|| pool.cold.pop_first()).flatten() else {

@@ -36,6 +36,8 @@ impl State {
     pub(super) const YOUNG: u8 = 1 << 5;
     /// It is in the collection set of this pause.
     pub(super) const COLLECTED: u8 = 1 << 6;
+    /// It belongs to a humongous run that holds many objects side by side. See [`repack`](super::repack).
+    pub(super) const JOINED: u8 = 1 << 7;
 
     /// Whether it has any of `flags`.
     #[inline(always)]
@@ -46,7 +48,7 @@ impl State {
     /// Whether it has the role of `other`.
     #[inline(always)]
     pub(super) fn is(self, other: Self) -> bool {
-        (self.0 ^ other.0) & !(Self::REMEMBERED | Self::COLLECTED) == 0
+        (self.0 ^ other.0) & !(Self::REMEMBERED | Self::COLLECTED | Self::JOINED) == 0
     }
 
     /// Whether it is tenured, and its objects stay through this pause.

@@ -168,9 +168,10 @@ impl G1 {
         steering.growth_during_cycle += self.tenured_bytes().saturating_sub(steering.tenured_at_last_pause);
     }
 
-    pub(super) fn resize_after_marking(&self, world: &World<'_>, full: bool) {
+    /// Unless it `shrinks_freely`, the heap keeps the size that the throughput goal has asked for.
+    pub(super) fn resize_after_marking(&self, world: &World<'_>, shrinks_freely: bool) {
         let (mut steering, capacity) = (self.steering.lock(), self.capacity_and_free().0);
-        let wanted = steering.policies.heap.after_marking(capacity, self.tenured_bytes(), full);
+        let wanted = steering.policies.heap.after_marking(capacity, self.tenured_bytes(), shrinks_freely);
         let reason = if wanted > capacity { "too little is free" } else { "too much is free" };
         self.resize(world, wanted.max(steering.least_capacity), reason);
     }

@@ -22,19 +22,31 @@ impl G1 {
     pub(super) fn check_object(&self, heap: Heap<'_>, object: ObjRef) -> Result<(), String> {
         let (regions, address, bytes) = (self.regions(), object.address(), heap.size_of(object));
         let (region, state) = (regions.of(address), regions.state_at(address));
-        let last = if state.is(State::HUMONGOUS) { regions.run_from(region).end - 1 } else { region };
-        let problem = match () {
-            () if state == State::FREE => "is free",
-            () if state.has(State::COLLECTED) => "is still in a collection set",
-            () if state.is(State::CONTINUED) => "belongs to a humongous object",
-            () if state.is(State::HUMONGOUS) != self.is_humongous(bytes) => "is not for objects of its size",
-            () if address + bytes > regions.occupied(last).end => "is not filled that far",
-            () if self.shared.snapshot.is_unreached(address) && self.cycle.phase() == Phase::Rebuilding => {
-                "was marked without it"
-            }
-            () => return Ok(()),
+        let is_joined = state.has(State::JOINED);
+        let last = if is_joined {
+            regions.of(address + bytes - 1)
+        } else if state.is(State::HUMONGOUS) {
+            regions.run_from(region).end - 1
+        } else {
+            region
         };
-        Err(format!("its region, number {region}, {problem}"))
+        let is_dead = self.shared.snapshot.is_unreached(address) && self.cycle.phase() == Phase::Rebuilding;
+        let problems = [
+            (state == State::FREE, "is free"),
+            (state.has(State::COLLECTED), "is still in a collection set"),
+            (!is_joined && state.is(State::CONTINUED), "belongs to a humongous object"),
+            (
+                !is_joined && state.is(State::HUMONGOUS) != self.is_humongous(bytes),
+                "is not for objects of its size",
+            ),
+            ((region + 1..=last).any(|next| !regions.state(next).is(State::CONTINUED)), "is not continued"),
+            (address + bytes > regions.occupied(last).end, "is not filled that far"),
+            (is_dead, "was marked without it"),
+        ];
+        match problems.into_iter().find(|&(is_so, _)| is_so) {
+            Some((_, problem)) => Err(format!("its region, number {region}, {problem}")),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn check_edge(&self, slot: Address, target: Address) -> Result<(), String> {

@@ -38,6 +38,12 @@ impl YoungSlots {
         self.0.insert(slot);
     }
 
+    /// Gives back the memory of the entries for `span`, which is free regions.
+    pub(super) fn discard(&self, span: Span) {
+        self.bits.discard(span.start.offset() / CELL..span.end.offset() / CELL);
+        self.cards.discard(Cards::range(span));
+    }
+
     /// The regions that have slots, which the caller must now [`drain`](Self::drain).
     pub(super) fn take_regions(&self) -> Vec<usize> {
         let dirty: Vec<_> =

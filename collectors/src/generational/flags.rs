@@ -20,9 +20,11 @@ gclab_core::declare_flags! {
     pub ALL;
     PRETENURE_SIZE_THRESHOLD: usize = size("PretenureSizeThreshold", 0; "Objects at least this large are born old, unless they fit their thread's buffer. 0: none.");
     MARK_SWEEP_DEAD_RATIO: usize = number("MarkSweepDeadRatio", 5, 0, 100; "The percentage of the old generation that a full collection may leave dead, to avoid moving the rest.");
+    USE_DENSE_PREFIX: bool = heuristic("UseDensePrefix"; "A full collection leaves dead space only among dense objects, and little in a crowded heap. Off: three in four leave all that MarkSweepDeadRatio allows.");
     USE_ADAPTIVE_SIZE_POLICY: bool = switch("UseAdaptiveSizePolicy", true; "The spaces are sized by the pause, throughput and footprint goals.");
     ADAPTIVE_BOUNDARY: bool = heuristic("UseAdaptiveGCBoundary"; "In a crowded heap the young generation takes at most two thirds of what is free, so that young collections go on.");
-    RESTART_PROMOTION_FORECAST: bool = heuristic("RestartPromotionForecast"; "A full collection starts the promotion guarantee's average afresh.");
+    RESTART_PROMOTION_FORECAST: bool = heuristic("RestartPromotionForecast"; "A full collection starts the promotion guarantee's average afresh, from what was alive in the young generation.");
+    COPY_DEPTH_FIRST: bool = heuristic("CopyDepthFirst"; "A young collection copies depth first, and not in the order of Cheney's scan.");
     BALANCE_SURVIVOR_SIZE: bool = heuristic("BalanceSurvivorSize"; "A survivor space outgrows its first share of the young generation only while that saves more than the lost eden costs.");
     INITIAL_SURVIVOR_RATIO: usize = auto_number("InitialSurvivorRatio", 3, 1 << 20; "The young generation's first size over a survivor space's. Auto: 8, or SurvivorRatio plus 2.");
     MIN_SURVIVOR_RATIO: usize = auto_number("MinSurvivorRatio", 3, 1 << 20; "The largest young generation over the largest survivor space. Auto: 3, or SurvivorRatio plus 2.");
@@ -54,6 +56,9 @@ pub static THROUGHPUT_ONLY: &[&FlagSpec] = &[
     &BALANCE_SURVIVOR_SIZE.spec,
     &INITIAL_TENURING_THRESHOLD.spec,
 ];
+
+/// The flags that only a young collector with one worker reads.
+pub static SERIAL_ONLY: &[&FlagSpec] = &[&COPY_DEPTH_FIRST.spec];
 
 /// The flags that only [`overhead_limit`] reads.
 pub static OVERHEAD_LIMIT: &[&FlagSpec] =

@@ -4,11 +4,16 @@
 //! 2. Leave the dense start of the old generation in place, and slide all else down onto it.
 //! 3. Divide the free memory between the generations anew. No card is dirty, since nothing is young.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use gclab_core::{Cards, Cause, Collected, Demand, PauseKind, Span, World};
 use gclab_policies::generational::{AgeTable, Outcome};
 
 use super::{Generational, OldGeneration};
 use crate::parts::{Compaction, Marked};
+
+/// Without a dense prefix, one full collection in this many leaves no dead space.
+const THOROUGH_INTERVAL: usize = 4;
 
 impl<O: OldGeneration> Generational<O> {
     /// Collects and compacts the whole heap.
@@ -19,7 +24,7 @@ impl<O: OldGeneration> Generational<O> {
         let marked = self.compactor.mark(world, &self.full_gang, self.soft_rule(demand));
         let promoted = young.iter().map(|&space| marked.marks().live_bytes(space)).sum();
 
-        let prefix = marked.dense_prefix(old, self.allowed_dead(&marked, demand, promoted));
+        let prefix = self.prefix(&marked, demand, promoted);
         let compaction = Compaction {
             fixed: vec![prefix],
             sources: [Span::new(prefix.end, old.end)].into_iter().chain(young).collect(),
@@ -50,14 +55,22 @@ impl<O: OldGeneration> Generational<O> {
         self.end(world, &before, &outcome, Collected::new(PauseKind::Full))
     }
 
-    /// Dead space saves time only for a collection that an allocation waits for, and is never worth more
-    /// than a small part of what is free.
-    fn allowed_dead(&self, marked: &Marked<'_>, demand: Demand, young_live: usize) -> usize {
+    /// The start of the old generation that stays in place, with its dead space.
+    fn prefix(&self, marked: &Marked<'_>, demand: Demand, young_live: usize) -> Span {
+        let (old, number) = (self.old.occupied(), self.full_collections.fetch_add(1, Relaxed) + 1);
+        // Dead space saves time only for a collection that an allocation waits for.
         if demand.cause != Cause::ALLOCATION_FAILURE || demand.last_resort {
-            return 0;
+            return marked.dense_prefix(old, 0);
         }
-        let live = marked.marks().live_bytes(self.old.occupied()) + young_live;
         let heap = self.old.reserved().len() + self.young.reserved().len();
-        (self.old.used() * self.dead_percent / 100).min(heap.saturating_sub(live + demand.pending_bytes) / 8)
+        let spare = heap.saturating_sub(marked.marks().live_bytes(old) + young_live + demand.pending_bytes);
+        if self.dense_prefix {
+            // It is never worth more than a small part of what is free.
+            marked.dense_prefix(old, (self.old.used() * self.dead_percent / 100).min(spare / 8))
+        } else if number.is_multiple_of(THOROUGH_INTERVAL) {
+            marked.dense_prefix(old, 0)
+        } else {
+            marked.prefix(old, (self.old_capacity() * self.dead_percent / 100).min(spare / 2), 0)
+        }
     }
 }

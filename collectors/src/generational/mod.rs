@@ -52,8 +52,12 @@ pub struct Config {
     pub full_gang: Gang,
     /// The percentage of the old generation that a full collection may leave dead, to avoid moving the rest.
     pub dead_percent: usize,
+    /// Whether it does so only among dense objects, and only a little in a crowded heap.
+    pub dense_prefix: bool,
     /// Whether the pages that the next young collection will write to are faulted in ahead of it.
     pub prefaults: bool,
+    /// Whether a young collection copies in Cheney's order, with one worker.
+    pub breadth_first: bool,
     /// The decisions.
     pub policies: Policies,
 }
@@ -68,7 +72,10 @@ pub struct Generational<O> {
     young_gang: Gang,
     full_gang: Gang,
     dead_percent: usize,
+    dense_prefix: bool,
+    full_collections: AtomicUsize,
     prefaults: bool,
+    breadth_first: bool,
     placement: Box<dyn Placement>,
     /// How much the old generation should hold. It can hold more, up to the boundary.
     old_target: AtomicUsize,
@@ -83,7 +90,16 @@ impl<O: OldGeneration> Generational<O> {
         config: Config,
         old: impl FnOnce(Span) -> Result<O, SetupError>,
     ) -> Result<Self, SetupError> {
-        let Config { names, young_gang, full_gang, dead_percent, prefaults, policies } = config;
+        let Config {
+            names,
+            young_gang,
+            full_gang,
+            dead_percent,
+            dense_prefix,
+            prefaults,
+            breadth_first,
+            policies,
+        } = config;
         let (steering, placement) = Steering::new(policies, setup.span);
         let boundary = steering.boundary(setup.span.start, 0);
         let chunk_bytes = (setup.span.len() / 64).next_power_of_two();
@@ -96,7 +112,10 @@ impl<O: OldGeneration> Generational<O> {
             young_gang,
             full_gang,
             dead_percent,
+            dense_prefix,
+            full_collections: AtomicUsize::new(0),
             prefaults,
+            breadth_first,
             placement,
             old_target: AtomicUsize::new(steering.sizes.old),
             steering: Mutex::new(steering),

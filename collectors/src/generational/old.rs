@@ -63,6 +63,9 @@ pub trait OldGeneration: Send + Sync + 'static {
     /// Adds to `pages` the side tables that promoting into `span` writes to.
     fn prefault(&self, _pages: &mut Prefault, _span: Span) {}
 
+    /// Gives back the memory of its side tables for `span`, which is whole cards that hold no object.
+    fn discard(&self, _span: Span) {}
+
     /// Tells that a young collection is cleaning these dirty cards.
     fn cleaning_cards(&self, _cards: Range<usize>) {}
 
@@ -136,6 +139,10 @@ impl OldGeneration for Tenured {
 
     fn prefault(&self, pages: &mut Prefault, span: Span) {
         self.starts.prefault(pages, span);
+    }
+
+    fn discard(&self, span: Span) {
+        self.starts.discard(span);
     }
 
     fn reset(&self, _: Heap<'_>, reserved: Span, used: Span) {

@@ -1,26 +1,25 @@
 //! Which parts of the heap have memory behind them.
 //!
 //! A page fault costs more than copying the page, so what the next collection will probably write to is
-//! faulted in while eden fills. What the spaces shrink away from goes back to the operating system.
+//! faulted in while eden fills. What the spaces shrink away from goes back to the operating system, with
+//! its part of each side table.
 
-use gclab_core::{Address, HUGE_PAGE, Heap, Prefault, Span};
+use gclab_core::{Address, Cards, HUGE_PAGE, Heap, Prefault, Prefaulting, Span};
 
 use super::{Generational, OldGeneration};
 
 /// What is expected to survive, and to be promoted, until a collection has shown otherwise.
 const FIRST_GUESS: usize = 8 << 20;
+/// A thread that this many later ones have overtaken is too late to help, if it has not finished.
+const MOST_THREADS: usize = 16;
 
-/// The spans that have been faulted in: the latest of each survivor space, and of the old generation.
-pub(super) type Prefaulted = [Span; 3];
-
-/// How far the spaces reached when a collection began.
-pub(super) struct Footprint {
-    old_end: Address,
-    young_spare: Span,
-}
-
-fn within_huge_pages(span: Span) -> Span {
-    Span::new(span.start.align_up(HUGE_PAGE), span.end.align_down(HUGE_PAGE))
+/// What has been faulted in, or is being.
+#[derive(Default)]
+pub(super) struct Prefaulted {
+    /// The latest span of each survivor space, and of the old generation.
+    spans: [Span; 3],
+    /// The threads that may still be at work, from the oldest on.
+    threads: Vec<Prefaulting>,
 }
 
 impl<O: OldGeneration> Generational<O> {
@@ -48,42 +47,58 @@ impl<O: OldGeneration> Generational<O> {
             |start: Address, bytes: usize| Span::new(start, (start + bytes.min(ahead)).align_up(HUGE_PAGE));
         let mut pages = Prefault::default();
         let mut add = |index: usize, span: Span| {
-            let is_new = !span.is_empty() && prefaulted[index].intersect(span) != span;
+            let is_new = !span.is_empty() && prefaulted.spans[index].intersect(span) != span;
             if is_new {
-                prefaulted[index] = span;
+                prefaulted.spans[index] = span;
                 pages.heap(heap, span);
             }
             is_new
         };
-        add(usize::from(to.start > from.start), reach(to.start, survivors).intersect(to));
+        let has_survivors = add(usize::from(to.start > from.start), reach(to.start, survivors).intersect(to));
         let promoted = reach(old.end, promotions).intersect(self.old.reserved());
-        if add(2, promoted) {
+        let has_promotions = add(2, promoted);
+        if has_promotions {
             self.old.prefault(&mut pages, promoted);
             self.compactor.prefault(&mut pages, promoted);
         }
-        pages.start();
-    }
-
-    fn old_end(&self) -> Address {
-        (self.old.reserved().start + self.old_capacity()).max(self.old.occupied().end).align_up(HUGE_PAGE)
-    }
-
-    pub(super) fn footprint(&self) -> Footprint {
-        Footprint { old_end: self.old_end(), young_spare: self.young.spare() }
-    }
-
-    /// Called after a collection.
-    pub(super) fn release_pages(&self, heap: Heap<'_>, before: &Footprint) {
-        let spare = self.young.spare();
-        let was_old = Span::new(self.old_end(), before.old_end).intersect(self.old.reserved());
-        let was_eden = Span::new(spare.start, before.young_spare.start.align_up(HUGE_PAGE)).intersect(spare);
-        let was_survivor =
-            Span::new(before.young_spare.end.align_down(HUGE_PAGE), spare.end).intersect(spare);
-        for pages in [was_old, was_eden, was_survivor].map(within_huge_pages) {
-            if !pages.is_empty() {
-                heap.discard(pages);
-                *self.prefaulted.lock() = Prefaulted::default();
+        if has_survivors || has_promotions {
+            if prefaulted.threads.len() == MOST_THREADS {
+                prefaulted.threads.remove(0).cancel();
             }
+            prefaulted.threads.push(pages.start());
         }
+    }
+
+    /// Called after a full collection. Promotions, prefaulting and a boundary that moved may each have touched
+    /// memory beyond the spaces, so all of that is released, and not only what they have just left.
+    pub(super) fn release_spare(&self, heap: Heap<'_>) {
+        let old = self.old.reserved();
+        let old_end = (old.start + self.old_capacity()).max(self.old.occupied().end);
+        self.release(heap, Span::new(old_end, old.end));
+        self.release(heap, self.young.spare());
+    }
+
+    /// Called after a young collection, before which `was_spare` belonged to no young space.
+    pub(super) fn release_young(&self, heap: Heap<'_>, was_spare: Span) {
+        let spare = self.young.spare();
+        let was_eden = Span::new(spare.start, was_spare.start.align_up(HUGE_PAGE));
+        let was_survivor = Span::new(was_spare.end.align_down(HUGE_PAGE), spare.end);
+        self.release(heap, was_eden.intersect(spare));
+        self.release(heap, was_survivor.intersect(spare));
+    }
+
+    /// Gives the operating system the huge pages within `span`, and their parts of every side table. The span holds
+    /// no object, and nothing is allocated in it meanwhile.
+    pub fn release(&self, heap: Heap<'_>, span: Span) {
+        let pages = Span::new(span.start.align_up(HUGE_PAGE), span.end.align_down(HUGE_PAGE));
+        if pages.is_empty() {
+            return;
+        }
+        // A thread that is late would fault the pages in again.
+        std::mem::take(&mut *self.prefaulted.lock()).threads.iter().for_each(Prefaulting::cancel);
+        heap.discard(pages);
+        self.cards.discard(Cards::range(pages));
+        self.compactor.discard(pages);
+        self.old.discard(pages);
     }
 }

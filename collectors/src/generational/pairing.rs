@@ -112,8 +112,13 @@ impl Pairing {
 
     fn declare_flags(self, spec: CollectorSpec) -> CollectorSpec {
         let mut spec = spec.with_flags(shared::ALL).with_flags(flags::ALL).ignoring(&[&CONC_GC_THREADS.spec]);
-        if !self.parallel_young {
+        if self.parallel_young {
+            spec = spec.ignoring(flags::SERIAL_ONLY);
+        } else {
             spec = spec.ignoring(&[&PARALLEL_GC_THREADS.spec, &WAKE_ALL_GC_WORKERS.spec]);
+        }
+        if self.parallel_full {
+            spec = spec.ignoring(&[&flags::USE_DENSE_PREFIX.spec]);
         }
         if self.throughput {
             spec.with_flags(flags::THROUGHPUT_DEFAULTS)
@@ -133,6 +138,18 @@ impl Pairing {
         let full_gang = if self.parallel_full { young_gang.clone() } else { young_gang.limited_to(1) };
         let dead_percent = options.get(&flags::MARK_SWEEP_DEAD_RATIO);
         let prefaults = options.get(&shared::PREFAULT_COPY_SPACE);
-        Ok(Config { names: self.names, young_gang, full_gang, dead_percent, prefaults, policies })
+        let breadth_first = !self.parallel_young && !options.get(&flags::COPY_DEPTH_FIRST);
+        // The parallel compactor has a dense prefix in the textbook too.
+        let dense_prefix = self.parallel_full || options.get(&flags::USE_DENSE_PREFIX);
+        Ok(Config {
+            names: self.names,
+            young_gang,
+            full_gang,
+            dead_percent,
+            dense_prefix,
+            prefaults,
+            breadth_first,
+            policies,
+        })
     }
 }

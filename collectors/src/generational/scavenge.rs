@@ -20,8 +20,7 @@ use crate::parts::{BumpSpace, Destination, Evacuation, Evacuator, for_each_dirty
 /// The young generation as a collection set.
 struct Scavenge<'a, O> {
     heap: Heap<'a>,
-    /// Where the collection set starts, and its size.
-    collected: (Address, usize),
+    collected: Span,
     boundary: Address,
     cards: &'a [AtomicU8],
     to: &'a BumpSpace,
@@ -29,6 +28,7 @@ struct Scavenge<'a, O> {
     kept: usize,
     old: &'a O,
     workers: usize,
+    breadth_first: bool,
 }
 
 impl<O: OldGeneration> Evacuation for Scavenge<'_, O> {
@@ -36,7 +36,7 @@ impl<O: OldGeneration> Evacuation for Scavenge<'_, O> {
 
     #[inline(always)]
     fn is_collected(&self, address: Address) -> bool {
-        address.offset().wrapping_sub(self.collected.0.offset()) < self.collected.1
+        self.collected.contains(address)
     }
 
     fn is_minor(&self) -> bool {
@@ -47,10 +47,14 @@ impl<O: OldGeneration> Evacuation for Scavenge<'_, O> {
         object.address() < self.boundary
     }
 
+    fn is_breadth_first(&self) -> bool {
+        self.breadth_first
+    }
+
     fn buffer_bytes(&self, destination: Destination) -> usize {
         let space = match destination {
             Destination::Survivor => self.to.capacity(),
-            Destination::Old => self.collected.1,
+            Destination::Old => self.collected.len(),
         };
         (space / (32 * self.workers)).clamp(256, 64 << 10) / WORD * WORD
     }
@@ -102,13 +106,14 @@ impl<O: OldGeneration> Generational<O> {
         let (heap, before, young) = (world.heap(), self.begin(world), self.young.collection_set());
         let plan = Scavenge {
             heap,
-            collected: (young.start, young.len()),
+            collected: young,
             boundary: self.young.reserved().start,
             cards: &self.cards,
             to: self.young.to(),
             kept: self.old.may_refuse().min(self.young.to().capacity() / 4 * 3),
             old: &self.old,
             workers: self.young_gang.size(),
+            breadth_first: self.breadth_first,
         };
         let threshold = self.steering.lock().tenuring.threshold();
         let evacuator = Evacuator::new(heap, &self.young_gang, &plan, threshold);
@@ -121,6 +126,7 @@ impl<O: OldGeneration> Generational<O> {
             survived: self.young.to().used(),
             promoted: evacuated.promoted_bytes,
             overflowed: evacuated.overflowed,
+            promotion_failed: !evacuated.left_behind.is_empty(),
             survived_by_age: evacuated.survived,
             ..self.outcome(world, demand, &before)
         };

@@ -11,7 +11,6 @@ use gclab_policies::generational::{
 use gclab_policies::soft::SoftReferences;
 
 use super::log::{self, Snapshot};
-use super::pages::Footprint;
 use super::{Generational, OldGeneration};
 
 /// The policies that pauses consult, and their latest answers.
@@ -66,7 +65,7 @@ impl Steering {
 pub(super) struct Before {
     at: Duration,
     spaces: Snapshot,
-    footprint: Footprint,
+    young_spare: Span,
 }
 
 impl<O: OldGeneration> Generational<O> {
@@ -100,7 +99,7 @@ impl<O: OldGeneration> Generational<O> {
     }
 
     pub(super) fn begin(&self, world: &World<'_>) -> Before {
-        Before { at: world.events().now(), spaces: self.snapshot(), footprint: self.footprint() }
+        Before { at: world.events().now(), spaces: self.snapshot(), young_spare: self.young.spare() }
     }
 
     /// What any collection can say of itself.
@@ -137,7 +136,11 @@ impl<O: OldGeneration> Generational<O> {
         outcome: &Outcome,
         collected: Collected,
     ) -> Collected {
-        self.release_pages(world.heap(), &before.footprint);
+        if outcome.full {
+            self.release_spare(world.heap());
+        } else {
+            self.release_young(world.heap(), before.young_spare);
+        }
         world.promoted(outcome.promoted);
         log::heap(world, &self.names, &before.spaces, &self.snapshot());
         let steering = &mut *self.steering.lock();

@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
+use gclab_core::platform::CACHE_LINE;
 use gclab_core::{CARD, Cards, Heap, Span};
 
 /// How many cards are tested with one branch: a cache line of them.
-const LINE: usize = 64;
+const LINE: usize = CACHE_LINE;
 /// Scattered dirty cards are cache misses, so each is fetched this many runs before it is scanned.
 const RUNS_AHEAD: usize = 4;
 /// Longer runs are cut, so that all of each can be fetched ahead.
@@ -47,7 +48,9 @@ pub fn for_each_dirty_run(
         if let Some(later) = runs.get(index + RUNS_AHEAD) {
             // The object that covers the first card starts before it.
             let first = Cards::span(later.start).start - 1;
-            (0..=later.len() * CARD).step_by(64).for_each(|offset| heap.memory().prefetch(first + offset));
+            (0..=later.len() * CARD)
+                .step_by(CACHE_LINE)
+                .for_each(|offset| heap.memory().prefetch(first + offset));
         }
         let covered = Span::sized(Cards::span(run.start).start, run.len() * CARD).intersect(span);
         visit(run, covered);

@@ -28,6 +28,11 @@ impl ObjectStarts {
         pages.table(&self.0, Cards::range(span));
     }
 
+    /// Gives back the memory of the entries for `span`, which is whole cards that hold no object.
+    pub fn discard(&self, span: Span) {
+        self.0.discard(Cards::range(span));
+    }
+
     /// Records that an object starts at `block.start`, and that walking from there covers `block`.
     #[inline(always)]
     pub fn record(&self, block: Span) {

@@ -9,6 +9,7 @@ mod generations;
 mod marking;
 mod options;
 mod references;
+mod room;
 mod sizing;
 mod stepped;
 mod support;

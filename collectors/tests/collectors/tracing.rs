@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use gclab_core::{Goal, Local, Mutator, PauseKind, SpaceRole};
 
+use crate::stepped::Stepped;
 use crate::support::{Lab, assert_countdown};
 
 /// An array whose element `i` is a node that holds `i`.
@@ -174,4 +175,35 @@ fn objects_that_stay_in_place_follow_those_that_move() {
         }
         assert!(mutator.get(&array).raw() <= place);
     });
+}
+
+#[test]
+fn the_few_elements_of_a_sparse_array_are_found_wherever_they_lie_in_a_cache_line() {
+    for spec in gclab_collectors::registry().specs() {
+        for width in ["-XX:+UseCompressedOops", "-XX:-UseCompressedOops"] {
+            let (lab, mut mutator) = Stepped::of(spec, &[&["-Xmx4m", width]]);
+            // A stride that is prime reaches every place in a line, and the lengths move the arrays' ends.
+            let is_set = |index: usize, length: usize| index.is_multiple_of(67) || index == length - 1;
+            let lengths = (1..40).chain([3000, 40_000]);
+            let arrays: Vec<_> =
+                lengths.map(|length| (mutator.allocate_array(lab.array, length).unwrap(), length)).collect();
+            for goal in [Goal::Young, Goal::Full, Goal::Young, Goal::Cycle, Goal::Full] {
+                for (array, length) in &arrays {
+                    for index in (0..*length).filter(|&index| is_set(index, *length)) {
+                        lab.replace(&mut mutator, array, index);
+                    }
+                }
+                mutator.collect(goal);
+                mutator.finish_cycle();
+                for (array, length) in &arrays {
+                    let value =
+                        |index| mutator.load(mutator.get(array), index).map(|node| mutator.read(node, 0));
+                    assert!(
+                        (0..*length)
+                            .all(|index| value(index) == is_set(index, *length).then_some(index as u64))
+                    );
+                }
+            }
+        }
+    }
 }

@@ -10,7 +10,8 @@ pub trait HeapSizing: Send {
     /// The size after an evacuation pause, which followed `mutator` time without one.
     fn after_evacuation(&mut self, capacity: usize, pause: Duration, mutator: Duration) -> usize;
 
-    /// The size after a remark, or a `full` collection, has left `used` bytes.
+    /// The size after a remark, or a `full` collection, has left `used` bytes. A cycle that the program asked for
+    /// counts as a full collection.
     fn after_marking(&mut self, capacity: usize, used: usize, full: bool) -> usize;
 }
 

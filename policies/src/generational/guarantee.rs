@@ -18,12 +18,15 @@ pub trait PromotionForecast: Send {
 pub struct PaddedPromotion {
     promoted: PaddedAverage,
     restarts: bool,
+    /// What the latest collection left in the old generation.
+    old_used: usize,
 }
 
 impl PaddedPromotion {
-    /// If it `restarts`, a full collection starts the average afresh. Otherwise only young collections count.
+    /// If it `restarts`, a full collection starts the average afresh. Otherwise it is one more sample: the
+    /// bytes by which it grew the old generation, which are usually none.
     pub fn new(restarts: bool) -> Self {
-        Self { promoted: PaddedAverage::BYTES, restarts }
+        Self { promoted: PaddedAverage::BYTES, restarts, old_used: 0 }
     }
 }
 
@@ -35,9 +38,18 @@ impl Default for PaddedPromotion {
 
 impl PromotionForecast for PaddedPromotion {
     fn record(&mut self, outcome: &Outcome, survivor_capacity: usize) {
-        if !outcome.full {
+        let growth = outcome.old_used.saturating_sub(std::mem::replace(&mut self.old_used, outcome.old_used));
+        if !self.restarts {
+            match if outcome.full { growth } else { outcome.promoted } {
+                // A collection that failed promoted only what happened to fit.
+                _ if outcome.promotion_failed => {}
+                // One that promotes nothing lowers the forecast, and must not widen its padding.
+                0 => self.promoted.add_to_mean(0.0),
+                bytes => self.promoted.add(bytes as f64),
+            }
+        } else if !outcome.full {
             self.promoted.add(outcome.promoted as f64);
-        } else if self.restarts && !outcome.requested {
+        } else if !outcome.requested {
             // It shows what a young collection would have promoted. Starting afresh from that keeps a past
             // burst from ruling out young collections for long.
             self.promoted = PaddedAverage::BYTES;
@@ -67,10 +79,12 @@ mod tests {
     }
 
     #[test]
-    fn without_restarts_a_full_collection_teaches_nothing() {
+    fn without_restarts_a_full_collection_only_dilutes_the_average() {
         let mut forecast = PaddedPromotion::new(false);
         forecast.record(&Outcome { promoted: 800, ..Outcome::young(1, 1) }, 100);
         forecast.record(&Outcome { promoted: 130, ..Outcome::full(1, 1, 0) }, 100);
-        assert_eq!(forecast.expected(1000), 800);
+        assert_eq!(forecast.expected(1000), 400);
+        forecast.record(&Outcome { promoted: 900, promotion_failed: true, ..Outcome::young(1, 1) }, 100);
+        assert_eq!(forecast.expected(1000), 400);
     }
 }

@@ -44,6 +44,8 @@ pub struct Outcome {
     pub promoted: usize,
     /// Whether objects were promoted early because the survivor space was full.
     pub overflowed: bool,
+    /// Whether some objects found no room at all, so that a full collection follows.
+    pub promotion_failed: bool,
     /// The bytes now in the old generation.
     pub old_used: usize,
 }

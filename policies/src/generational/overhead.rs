@@ -54,9 +54,12 @@ impl TimeAndSpaceLimit {
 impl OverheadLimit for TimeAndSpaceLimit {
     fn judge(&mut self, outcome: &Outcome, free_share: f64) -> Overhead {
         self.costs.record(outcome);
-        if outcome.full && !outcome.requested {
-            let futile = self.costs.total() > self.max_time_share && free_share < self.min_free_share;
-            self.strikes = if futile { self.strikes + 1 } else { 0 };
+        if free_share >= self.min_free_share {
+            // Whatever kind of collection shows it, the program has recovered. Strikes that stayed would clear its
+            // soft references, and fail it at the first full collection of its next tight spot.
+            self.strikes = 0;
+        } else if outcome.full && !outcome.requested {
+            self.strikes = if self.costs.total() > self.max_time_share { self.strikes + 1 } else { 0 };
         }
         if self.strikes == Self::STRIKES {
             self.strikes = 0;
@@ -85,6 +88,16 @@ mod tests {
             verdicts(Outcome::full(100, 1, 0), 0.01),
             [Bearable, Bearable, Bearable, Near, Exceeded, Bearable]
         );
+    }
+
+    #[test]
+    fn any_collection_that_frees_enough_starts_the_count_again() {
+        let futile = Outcome::full(100, 1, 0);
+        for relief in [Outcome::young(1, 0), Outcome { requested: true, ..Outcome::full(1, 0, 0) }] {
+            let mut limit = TimeAndSpaceLimit::new(98, 2);
+            assert_eq!([(); 4].map(|()| limit.judge(&futile, 0.01))[3], Near);
+            assert_eq!([limit.judge(&relief, 0.5), limit.judge(&futile, 0.01)], [Bearable; 2]);
+        }
     }
 
     #[test]

@@ -9,7 +9,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use gclab_core::{Address, Heap, Span};
+use gclab_core::{Address, HUGE_PAGE, Heap, Span};
 
 use super::free_lists::{Census, FreeLists};
 use super::holes::{BLOCK, Classes, Holes};
@@ -61,6 +61,11 @@ impl Free {
         (self.lists, self.open_gap) = Default::default();
     }
 
+    /// The size of the largest object that has come lately, if that is [`LARGE`], or else 0.
+    pub(super) fn recent_large_bytes(&self) -> usize {
+        if self.largest_bytes >= LARGE { self.largest_bytes } else { 0 }
+    }
+
     pub(super) fn absorb(&mut self, cache: &Cache) {
         self.lists.add_chains(&cache.holes);
         self.largest_bytes = cache.largest_request.max(self.largest_bytes - self.largest_bytes / 16);
@@ -96,21 +101,13 @@ impl FreeListSpace {
     pub(in crate::cms) fn usable(&self) -> usize {
         let free = self.free.lock();
         let too_small = free.lists.hole_bytes(0) - free.lists.hole_bytes(free.typical_bytes);
-        let left_over = if free.largest_bytes < LARGE {
-            0
-        } else {
-            3 * free.largest_bytes + free.lists.block_waste(free.largest_bytes)
+        let left_over = match free.recent_large_bytes() {
+            0 => 0,
+            large => 3 * large + free.lists.block_waste(large),
         };
         // A few large objects among many small ones leave nothing over, so then this counts for at most half.
         let usable = self.available().saturating_sub(too_small);
         usable - left_over.min(usable / 100 * free.large_percent.max(50))
-    }
-
-    /// Room for a few objects as large as have come lately, if the free spans might not hold them.
-    pub(super) fn shortfall(&self) -> usize {
-        let free = self.free.lock();
-        let (wanted, wilderness) = (4 * free.largest_bytes, self.wilderness(usize::MAX).len());
-        if free.largest_bytes >= LARGE && wilderness < self.reserved().len() / 4 { wanted } else { 0 }
     }
 
     /// What is free within `capacity`.
@@ -118,10 +115,18 @@ impl FreeListSpace {
         self.free.lock().lists.census(self.wilderness(capacity))
     }
 
-    /// Gives the operating system the pages of `span` that are wilderness beyond `capacity`.
-    pub(in crate::cms) fn discard(&self, heap: Heap<'_>, span: Span, capacity: usize) {
-        let _nobody_allocates = self.free.lock();
-        heap.discard(Span::new(self.wilderness(capacity).end, self.reserved().end).intersect(span));
+    /// Calls `release` with free spans that a space of `capacity` bytes can do without, while nobody allocates.
+    pub(in crate::cms) fn release_surplus(&self, capacity: usize, release: impl Fn(Span)) {
+        let free = self.free.lock();
+        release(Span::new(self.wilderness(capacity).end, self.reserved().end));
+        // One live object near the top keeps the wilderness from growing, so the largest blocks make up for that.
+        let mut surplus = self.occupied().len().saturating_sub(capacity);
+        for block in free.lists.largest_blocks().take_while(|block| block.len() >= HUGE_PAGE) {
+            // A block is used from its start.
+            let bytes = block.len().min(surplus);
+            release(Span::new(block.end - bytes, block.end));
+            surplus -= bytes;
+        }
     }
 
     /// Finds room for a mutator's object: steps 2 and 3.

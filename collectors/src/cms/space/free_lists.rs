@@ -91,6 +91,11 @@ impl FreeLists {
         Some(Span::sized(start, bytes))
     }
 
+    /// The blocks, from the largest down.
+    pub(super) fn largest_blocks(&self) -> impl Iterator<Item = Span> {
+        self.blocks.iter().rev().map(|&(bytes, start)| Span::sized(start, bytes))
+    }
+
     /// The bytes of blocks that would be left over if they were filled with objects of up to `bytes` bytes:
     /// half of one in each, on average.
     pub(super) fn block_waste(&self, bytes: usize) -> usize {

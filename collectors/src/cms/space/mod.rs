@@ -115,8 +115,10 @@ impl OldGeneration for FreeListSpace {
         self.taken().saturating_sub(self.released())
     }
 
+    /// Room for a few objects as large as have come lately, if the free spans might not hold them.
     fn may_refuse(&self) -> usize {
-        self.shortfall()
+        let is_crowded = self.reserved().end - self.occupied().end < self.reserved().len() / 4;
+        if is_crowded { 4 * self.free.lock().recent_large_bytes() } else { 0 }
     }
 
     fn allocate(&self, heap: Heap<'_>, bytes: usize) -> Option<Span> {
@@ -167,6 +169,13 @@ impl OldGeneration for FreeListSpace {
     fn prefault(&self, pages: &mut Prefault, span: Span) {
         self.allocated.prefault(pages, span);
         self.starts.prefault(pages, span);
+    }
+
+    fn discard(&self, span: Span) {
+        self.allocated.discard(span);
+        self.starts.discard(span);
+        self.marker.discard(span);
+        self.modified.discard(Cards::range(span));
     }
 
     fn cleaning_cards(&self, cards: Range<usize>) {

@@ -39,6 +39,14 @@ impl Tables {
         })
     }
 
+    /// Gives back the memory of the entries for `span`, which is whole chunks.
+    pub(super) fn discard(&self, span: Span) {
+        for table in [&self.overhang_end, &self.reach, &self.base] {
+            table.discard(span.start.offset() >> self.shift..span.end.offset() >> self.shift);
+        }
+        self.live_before_block.discard(span.start.offset() / Marks::BLOCK..span.end.offset() / Marks::BLOCK);
+    }
+
     #[inline(always)]
     pub(super) fn chunks<'t>(&'t self, marks: Marks<'t>) -> Chunks<'t> {
         Chunks {

@@ -29,7 +29,7 @@ const CHUNKS_PER_TASK: usize = 32;
 #[derive(Clone, Debug, Default)]
 pub struct Compaction {
     /// Spans whose objects stay, and whose gaps are filled with dead objects. Each starts on a chunk; if it
-    /// ends inside one, no source has an object in that chunk, unless it is a [`Marked::dense_prefix`].
+    /// ends inside one, no source has an object in that chunk, unless it is a [`Marked::prefix`].
     pub fixed: Vec<Span>,
     /// Spans whose objects move.
     pub sources: Vec<Span>,
@@ -62,6 +62,12 @@ impl Compactor {
         self.marker.prefault(pages, span);
     }
 
+    /// Gives back the memory of the tables for `span`. No compaction may be under way.
+    pub fn discard(&self, span: Span) {
+        self.marker.discard(span);
+        self.tables.discard(span);
+    }
+
     /// Step 1, with reference processing.
     pub fn mark<'a>(&'a self, world: &'a World<'a>, gang: &'a Gang, soft: SoftRule) -> Marked<'a> {
         let _phase = world.phase("Mark live objects");
@@ -90,6 +96,12 @@ impl<'a> Marked<'a> {
     /// The longest start of `span` that is worth leaving in place, with at most `allowed_dead` dead bytes.
     /// `span` starts on a chunk.
     pub fn dense_prefix(&self, span: Span, allowed_dead: usize) -> Span {
+        self.prefix(span, allowed_dead, 50)
+    }
+
+    /// The longest start of `span` with at most `allowed_dead` dead bytes whose last chunk is at least
+    /// `live_percent` live. `span` starts on a chunk.
+    pub fn prefix(&self, span: Span, allowed_dead: usize, live_percent: usize) -> Span {
         let (mut prefix, mut dead) = (Span::sized(span.start, 0), 0);
         for extent in self.chunks.covering(span).map(|chunk| self.chunks.extent(chunk)) {
             let dead_here = extent.len() - self.marks().live_bytes(extent.intersect(span));
@@ -97,11 +109,17 @@ impl<'a> Marked<'a> {
             if extent.end > span.end || dead > allowed_dead {
                 break;
             }
-            if dead_here <= extent.len() / 2 {
+            if dead_here * 100 <= extent.len() * (100 - live_percent) {
                 prefix.end = extent.end;
             }
         }
         prefix
+    }
+
+    /// What each chunk of `sources` owns, in address order. The live objects of one are never parted.
+    pub fn extents(&self, sources: &[Span]) -> impl Iterator<Item = Span> {
+        let heap = self.world.heap().span();
+        self.chunks_of(sources).into_iter().map(move |chunk| self.chunks.extent(chunk).intersect(heap))
     }
 
     /// Steps 2 to 4. `placed` hears of the new place of each object and filler, from many workers and

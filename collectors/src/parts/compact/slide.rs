@@ -77,9 +77,11 @@ impl Run {
         if !layout.is_reference_array() {
             heap.for_each_slot(object, layout, |slot| self.adjust(heap, chunks, slot));
         } else if heap.size(object, layout) < LARGE_ARRAY {
-            for slot in heap.slots_in(heap.elements(object)) {
-                self.adjust(heap, chunks, slot);
-            }
+            heap.for_each_element(
+                heap.elements(object),
+                #[inline(always)]
+                |slot| self.adjust(heap, chunks, slot),
+            );
         }
     }
 }
@@ -106,9 +108,7 @@ impl<F: Fn(Span) + Sync> Slide<'_, F> {
         let parts: Vec<_> = parts.filter(|&part| chunks.reaches(part, self.lowest_moving)).collect();
         gang.for_each(parts.len(), |_, part| {
             with_width!(heap => platform::with_bit_instructions(#[inline(always)] || {
-                for slot in heap.slots_in(parts[part]) {
-                    Run::default().adjust(heap, &chunks, slot);
-                }
+                heap.for_each_element(parts[part], #[inline(always)] |slot| Run::default().adjust(heap, &chunks, slot));
             }));
             parts[part].len() / 16
         });

@@ -4,6 +4,8 @@
 //! The first neighbour that an object refers to is copied straight after it, without passing through the
 //! stack. Lists and trees are mostly copied that way, and keep their order.
 
+use std::collections::VecDeque;
+
 use gclab_core::{Address, Header, Heap, Layout, ObjRef, Span, Width, Window, platform};
 
 use super::claims::{self, Claims};
@@ -98,6 +100,21 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
         }
         lookahead.put_back(&mut self.seat.stack);
         (budget as isize - left) as usize
+    }
+
+    /// Processes the entries of `queue` and all that they lead to, first in, first out.
+    pub(super) fn drain_breadth_first(mut self, mut queue: VecDeque<Entry>) {
+        while let Some(entry) = queue.pop_front() {
+            if let Some(slice) = entry.as_slice() {
+                self.lend().scan_slice(slice);
+            } else if let Some(object) = self.heap.load(entry.address())
+                && self.plan.is_collected(object.address())
+            {
+                let neighbour = self.update(Edge { slot: entry.address(), object }, &mut 0);
+                queue.extend(neighbour.map(|edge| Entry::single(edge.slot)));
+            }
+            queue.extend(self.seat.stack.take_all());
+        }
     }
 
     /// Pushes `slot` if it refers into the collection set.
@@ -296,7 +313,7 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
         );
     }
 
-    /// Most elements under a dirty card are old, so they are tested a group at a time.
+    /// Most elements under a dirty card are old, and most of a sparse array are null, so they are tested a group at a time.
     #[inline(always)]
     fn scan_groups(mut self, mut slice: Span) {
         let (heap, step) = (self.heap, self.heap.width().bytes());
@@ -305,6 +322,9 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
             let targets = heap.targets::<GROUP>(slice.end);
             // The next slice of a long array is the next to be popped.
             heap.memory().prefetch(slice.end + SLICE_BYTES);
+            if targets.iter().fold(0, |bits, target| bits | target.offset()) == 0 {
+                continue;
+            }
             let any_collected =
                 targets.iter().fold(false, |any, &target| any | self.plan.is_collected(target));
             for (index, target) in targets.into_iter().enumerate().rev() {

@@ -63,6 +63,12 @@ pub trait Evacuation: Sync {
         false
     }
 
+    /// Whether objects are copied in the order of Cheney's scan ("A nonrecursive list compacting algorithm", 1970),
+    /// by one worker. The order decides which objects are promoted when the survivor space overflows.
+    fn is_breadth_first(&self) -> bool {
+        false
+    }
+
     /// The size of a worker's buffer, in whole words.
     fn buffer_bytes(&self, destination: Destination) -> usize;
 
@@ -201,6 +207,12 @@ impl<'a, P: Evacuation> Evacuator<'a, P> {
 
     fn copy_reachable(&self) {
         let heap = self.heap;
+        if self.plan.is_breadth_first() {
+            let queue = self.work.take_all().into();
+            let mut seat = self.work.seat(0);
+            let copier = &mut self.edges(&mut seat).0;
+            return with_width!(heap => copier.lend_as::<_, false>(heap).drain_breadth_first(queue));
+        }
         self.work.drain(self.gang, |seat, alone, budget| {
             let copier = &mut self.edges(seat).0;
             with_width!(heap => if alone {

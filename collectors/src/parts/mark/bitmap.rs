@@ -27,6 +27,11 @@ impl MarkBitmap {
         pages.table(&self.0, span.start.word() / BITS..span.end.word().div_ceil(BITS));
     }
 
+    /// Gives back the memory of the bits for `span`, in which nothing is marked or being marked.
+    pub fn discard(&self, span: Span) {
+        self.0.discard(span.start.word().div_ceil(BITS)..span.end.word() / BITS);
+    }
+
     /// The view that does the work.
     #[inline(always)]
     pub fn marks(&self) -> Marks<'_> {
@@ -116,7 +121,8 @@ impl<'b> Marks<'b> {
 
     /// Clears every word of `span`. Other threads may be marking outside it.
     pub fn clear(self, span: Span) {
-        let (whole, cut) = self.cells(span);
+        // Writing the bits of a dead span would fault in again the pages that were discarded with it.
+        let (whole, cut) = self.cells(Span::new(self.find(span, true), span.end));
         whole.iter().for_each(|cell| cell.store(0, Relaxed));
         cut.for_each(|(cell, bits)| _ = cell.fetch_and(!bits, Relaxed));
     }

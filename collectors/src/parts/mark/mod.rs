@@ -108,6 +108,11 @@ impl Marker {
         self.bitmap.prefault(pages, span);
     }
 
+    /// Gives back the memory of the marks for `span`, which holds no object.
+    pub fn discard(&self, span: Span) {
+        self.bitmap.discard(span);
+    }
+
     /// Makes grey some objects, which must be in scope. Any thread may call this at any time.
     pub fn push(&self, objects: impl IntoIterator<Item = ObjRef>) {
         self.work.inject(objects.into_iter().map(|object| Entry::single(object.address())).collect());

@@ -3,6 +3,7 @@
 //! The first neighbour that an object refers to is scanned straight after it, without passing through the
 //! stack. Lists and trees are mostly traced that way.
 
+use gclab_core::platform::CACHE_LINE;
 use gclab_core::{Address, Heap, Layout, ObjRef, Span, Width};
 
 use super::bitmap::Pending;
@@ -132,9 +133,13 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
     #[inline(never)]
     fn scan_slice(mut self, slice: Span) {
         // The next slice of a long array is the next to be popped.
-        (0..slice.len()).step_by(64).for_each(|offset| self.heap.memory().prefetch(slice.end + offset));
-        for slot in self.heap.slots_in(slice).rev() {
-            self.follow(slot);
+        (0..slice.len())
+            .step_by(CACHE_LINE)
+            .for_each(|offset| self.heap.memory().prefetch(slice.end + offset));
+        for part in self.heap.occupied_parts(slice).rev() {
+            for slot in self.heap.slots_in(part).rev() {
+                self.follow(slot);
+            }
         }
     }
 

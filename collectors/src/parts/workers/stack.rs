@@ -5,6 +5,9 @@ use gclab_core::{Address, Span};
 /// The bytes of array elements in one entry. Longer arrays are cut up, so that workers can share them.
 pub(crate) const SLICE_BYTES: usize = 1024;
 
+/// A stack that has grown no further than this keeps its memory.
+const KEPT_ENTRIES: usize = 1 << 16;
+
 /// One address, or a slice of a reference array.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Entry(u64);
@@ -82,8 +85,21 @@ impl Stack {
         Some(entry)
     }
 
+    /// Frees the memory of an empty stack that a huge array has stretched. A marker's stacks last for ever.
+    pub(crate) fn trim(&mut self) {
+        if self.len == 0 && self.entries.len() > KEPT_ENTRIES {
+            self.entries = Vec::new();
+        }
+    }
+
     pub(crate) fn extend(&mut self, entries: &[Entry]) {
         entries.iter().for_each(|&entry| self.push_if(true, entry));
+    }
+
+    /// Removes every entry, and returns them from the oldest on.
+    #[inline(always)]
+    pub(crate) fn take_all(&mut self) -> &[Entry] {
+        &self.entries[..std::mem::take(&mut self.len)]
     }
 
     /// Removes the `count` oldest entries, in pieces of at most `piece`. In a depth-first trace the oldest
@@ -92,5 +108,22 @@ impl Stack {
         self.entries[..count].chunks(piece).map(<[Entry]>::to_vec).for_each(take);
         self.entries.copy_within(count..self.len, 0);
         self.len -= count;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_stretched_stack_that_is_empty_gives_its_memory_back() {
+        for (slices, keeps_memory) in [(1000, true), (2 * KEPT_ENTRIES, false)] {
+            let mut stack = Stack::default();
+            stack.push_slices(Span::sized(Address::new(8), slices * SLICE_BYTES));
+            stack.trim();
+            assert_eq!(std::iter::from_fn(|| stack.pop()).count(), slices);
+            stack.trim();
+            assert_eq!(stack.entries.capacity() != 0, keeps_memory);
+        }
     }
 }

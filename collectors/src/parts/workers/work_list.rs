@@ -89,10 +89,19 @@ impl<S: Send> WorkList<S> {
         self.injected.is_empty() && self.seats.iter().all(|seat| idle(seat))
     }
 
+    /// Removes every entry, and returns each seat's from the oldest on. No worker may be running.
+    pub(crate) fn take_all(&self) -> Vec<Entry> {
+        self.take_packets().concat()
+    }
+
+    fn take_packets(&self) -> Vec<Packet> {
+        self.visit(0, |_| ());
+        std::iter::from_fn(|| self.steal(0)).collect()
+    }
+
     /// Drops the entries that fail `keep`. No worker may be running.
     pub(crate) fn retain(&self, keep: impl Fn(Entry) -> bool) {
-        self.visit(0, |_| ());
-        for mut packet in std::iter::from_fn(|| self.steal(0)).collect::<Vec<_>>() {
+        for mut packet in self.take_packets() {
             packet.retain(|&entry| keep(entry));
             self.inject(packet);
         }
@@ -172,6 +181,7 @@ impl<S: Send> WorkList<S> {
         {
             seat.stack.extend(&packet);
         }
+        seat.stack.trim();
         seat.stack.len() != 0
     }
 

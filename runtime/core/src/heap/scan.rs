@@ -1,6 +1,9 @@
 //! Finding the reference fields of an object.
 
-use super::{Address, Heap, Layout, ObjRef, REFERENT_OFFSET, SlotBits, Span, WORD, Width};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Address, Heap, Layout, ObjRef, REFERENT_OFFSET, SlotBits, Span, WORD, Width, Window};
 
 impl<W: Width> Heap<'_, W> {
     /// Calls `visit` with the offsets of the fields that `mask`, part or all of a [`Layout::mask`], names.
@@ -41,6 +44,35 @@ impl<W: Width> Heap<'_, W> {
         (0..elements.len() / bytes).map(move |index| elements.start + index * bytes)
     }
 
+    /// A span of array elements in parts of at most a cache line, without the lines that hold only nulls. A line of
+    /// those takes one branch, so a sparse array costs little more than reading it.
+    #[inline(always)]
+    pub fn occupied_parts(self, elements: Span) -> impl DoubleEndedIterator<Item = Span> {
+        const LINE: usize = Window::BYTES;
+        let lines = elements.start.offset() / LINE..elements.end.offset().div_ceil(LINE);
+        lines.map(|line| Span::sized(Address::new(line * LINE), LINE)).filter_map(
+            #[inline(always)]
+            move |line| {
+                let (window, mut bits) = (self.memory.window(line.start.word()), 0);
+                for word in 0..LINE / WORD {
+                    bits |= window.cell::<AtomicU64>(word * WORD).load(Relaxed);
+                }
+                (bits != 0).then(|| line.intersect(elements))
+            },
+        )
+    }
+
+    /// Calls `visit` with the slots of the [`occupied_parts`](Self::occupied_parts): all that are not null, and some
+    /// that are.
+    #[inline(always)]
+    pub fn for_each_element(self, elements: Span, mut visit: impl FnMut(Address)) {
+        for part in self.occupied_parts(elements) {
+            for slot in self.slots_in(part) {
+                visit(slot);
+            }
+        }
+    }
+
     /// Where `N` adjacent slots point, with address 0 for null. They are read with a few vector moves, so no
     /// mutator may be running.
     #[inline(always)]
@@ -65,12 +97,12 @@ impl<W: Width> Heap<'_, W> {
 
     /// Calls `visit` with each strong reference field, in address order. A tracer hands an object that
     /// [is a reference](Layout::is_reference) to [`World::process_references`](crate::World::process_references)
-    /// instead of following its referent.
+    /// instead of following its referent. An array's null elements may be left out.
     #[inline(always)]
     pub fn for_each_strong_slot(self, object: ObjRef, layout: Layout, mut visit: impl FnMut(Address)) {
         self.for_each_masked_slot(object, layout.mask(), &mut visit);
         if layout.is_reference_array() {
-            self.slots_in(self.elements(object)).for_each(visit);
+            self.for_each_element(self.elements(object), visit);
         } else if layout.has_far_references() {
             for &offset in &*self.storage.shapes.far_references(self.header(object).shape()) {
                 visit(object.address() + offset as usize);
@@ -98,7 +130,7 @@ impl<W: Width> Heap<'_, W> {
         mut visit: impl FnMut(Address),
     ) {
         if layout.is_reference_array() {
-            self.slots_in(self.elements(object).intersect(span)).for_each(visit);
+            self.for_each_element(self.elements(object).intersect(span), visit);
         } else {
             self.for_each_slot(object, layout, |slot| {
                 if span.contains(slot) {

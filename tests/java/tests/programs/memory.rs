@@ -67,3 +67,11 @@ fn noclassgc_keeps_every_class() {
         0
     );
 }
+
+#[test]
+fn a_large_array_fits_the_holes_between_others_under_every_collector() {
+    for collector in collectors() {
+        let ran = run_class(GCLAB, &["-Xms64m", "-Xmx64m", &collector], fixtures(), &["HumongousHoles"]);
+        assert_eq!(ran.stdout, "allocated 43 MB, intact true\n", "{collector}: {ran:?}");
+    }
+}
