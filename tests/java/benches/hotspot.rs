@@ -6,7 +6,7 @@
 use std::path::Path;
 use std::time::Instant;
 
-use gclab_java_tests::{compile, jdk_tool, package_path, run_class, sources_in};
+use gclab_java_tests::{compile, jdk_tool, medians, package_path, run_class, sources_in};
 
 const SHAPES: &str = "trees map graph list";
 const COLLECTORS: &str = "Serial Parallel G1";
@@ -125,14 +125,8 @@ fn milliseconds(java: &Path, options: &str, classes: &Path, program: &str, measu
     }
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}
-
 fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
-    let runs = std::env::var("GCLAB_RUNS").map_or(3, |runs| runs.parse().expect("GCLAB_RUNS is a count"));
     let (gclab, hotspot) = (Path::new(env!("CARGO_BIN_EXE_java")), jdk_tool("java"));
     let classes = Path::new(env!("CARGO_TARGET_TMPDIR")).join("benches");
     compile(&sources_in(&package_path("benches/java")), &classes);
@@ -145,10 +139,8 @@ fn main() {
                 let [options, program] = [options, group.program].map(|text| text.replace("CASE", case));
                 milliseconds(java, &options, &classes, &program, group.measure)
             };
-            let (ours, theirs) = (0..runs)
-                .map(|_| (time(gclab, group.options[0]), time(&hotspot, &group.options.join(" "))))
-                .unzip();
-            let (ours, theirs) = (median(ours), median(theirs));
+            let (ours, theirs) =
+                medians(|| (time(gclab, group.options[0]), time(&hotspot, &group.options.join(" "))));
             println!("  {case:12} {ours:10.2} {theirs:10.2} {:6.2}", ours / theirs);
             (ours / theirs).ln()
         };

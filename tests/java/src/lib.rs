@@ -84,3 +84,14 @@ pub fn run_class(
 ) -> Ran {
     run(Command::new(java).args(options).arg("-cp").arg(classes).args(class_and_arguments))
 }
+
+/// For a benchmark: the medians of `GCLAB_RUNS` pairs of figures, or of three.
+pub fn medians(mut measure: impl FnMut() -> (f64, f64)) -> (f64, f64) {
+    let runs = std::env::var("GCLAB_RUNS").map_or(3, |runs| runs.parse().expect("GCLAB_RUNS is a count"));
+    let median = |mut values: Vec<f64>| {
+        values.sort_by(f64::total_cmp);
+        values[values.len() / 2]
+    };
+    let (first, second) = (0..runs).map(|_| measure()).unzip();
+    (median(first), median(second))
+}
