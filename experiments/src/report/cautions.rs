@@ -116,7 +116,9 @@ fn work_in_children(section: &Section<'_>) -> Option<String> {
 
 fn earlier_program(section: &Section<'_>) -> Option<String> {
     let last = section.last_started().filter(|_| section.is_of_earlier_program)?;
-    Some(format!("The program has changed since these runs, the last of which started at {last}."))
+    // Records of format 1 have no hash of their program.
+    let changed = if section.groups[0].setup.program.is_some() { "has changed" } else { "may have changed" };
+    Some(format!("The program {changed} since these runs, the last of which started at {last}."))
 }
 
 fn disturbed(section: &Section<'_>) -> Option<String> {

@@ -74,10 +74,21 @@ fn minimum(plan: &Plan, probes: &[&Cell], store: Option<&Store>) -> Result<u64> 
 /// Does the runs of a shard that the store does not have yet.
 pub fn carry_out(plan: &Plan, cells: &[Cell], store: &Store, shard: Shard) -> Result<()> {
     let pending = resume::pending(plan, cells, store, shard)?;
+    if do_runs(plan, cells, store, pending)? {
+        do_runs(plan, cells, store, resume::put_off(plan, cells, store, shard)?)?;
+    }
+    Ok(())
+}
+
+/// Does and stores some runs. Returns whether any of them stayed disturbed.
+fn do_runs(plan: &Plan, cells: &[Cell], store: &Store, pending: Vec<Pending>) -> Result<bool> {
+    if pending.is_empty() {
+        return Ok(false);
+    }
     let commits = Commits::of(&plan.directory);
     let mut cold: BTreeSet<usize> = pending.iter().map(|pending| pending.cell).collect();
     let progress = Progress::new(Some((pending.len() + cold.len() * plan.warmup as usize) as u64));
-    let mut repeats = Repeats::default();
+    let (mut repeats, mut any_disturbed) = (Repeats::default(), false);
     for Pending { cell: index, run, seed, name, replaces } in pending {
         let (cell, label) = (&cells[index], describe(&cells[index].setup()));
         for _ in 0..if cold.remove(&index) { plan.warmup } else { 0 } {
@@ -108,9 +119,10 @@ pub fn carry_out(plan: &Plan, cells: &[Cell], store: &Store, shard: Shard) -> Re
         } else if record.is_disturbed() {
             progress.say(&format!("{label}: disturbed ({})", record.disturbance.unwrap_or_default()));
         }
+        any_disturbed |= record.is_disturbed();
         progress.end();
     }
-    Ok(())
+    Ok(any_disturbed)
 }
 
 /// A virtual machine's host takes back memory that has lain free, and its next use can cost a hundred times a page

@@ -35,19 +35,58 @@ fn deserves_another_attempt(record: &Record) -> bool {
     }
 }
 
-/// The runs of a shard that the store lacks, or that are to be tried again, in their order.
-pub(super) fn pending(plan: &Plan, cells: &[Cell], store: &Store, shard: Shard) -> Result<Vec<Pending>> {
+/// The runs of a shard whose latest attempt, or lack of one, is `wanted`, in their order.
+fn select(
+    plan: &Plan,
+    cells: &[Cell],
+    store: &Store,
+    shard: Shard,
+    wanted: fn(Option<&Record>) -> bool,
+) -> Result<Vec<Pending>> {
     let (index, mut pending) = (store.index()?, Vec::new());
-    let runs = schedule::schedule(cells.len(), plan.runs, shard);
-    for &(cell, run) in &runs {
+    for (cell, run) in schedule::schedule(cells.len(), plan.runs, shard) {
         let seed = plan.seed + u64::from(run) - 1;
         let name = cells[cell].setup().run_name(run, seed);
         let replaces = index.latest(&name)?;
-        if replaces.as_ref().is_none_or(deserves_another_attempt) {
+        if wanted(replaces.as_ref()) {
             pending.push(Pending { cell, run, seed, name: index.next_name(&name), replaces });
         }
     }
+    Ok(pending)
+}
 
+fn was_put_off(record: &Record) -> bool {
+    record.status == Status::Ok && record.is_disturbed() && record.earlier.is_empty()
+}
+
+/// The disturbed runs that were not repeated because the machine was busy, if it is quiet now.
+pub(super) fn put_off(plan: &Plan, cells: &[Cell], store: &Store, shard: Shard) -> Result<Vec<Pending>> {
+    let mut pending = select(plan, cells, store, shard, |latest| latest.is_some_and(was_put_off))?;
+    keep_disturbed_if_quiet(&mut pending, cells)?;
+    Ok(pending)
+}
+
+/// Drops the runs that replace disturbed ones if the machine is busy, and says what will happen to them.
+fn keep_disturbed_if_quiet(pending: &mut Vec<Pending>, cells: &[Cell]) -> Result<()> {
+    let count = pending.iter().filter(|run| run.replaces_a_disturbed_run()).count();
+    if count == 0 {
+        return Ok(());
+    }
+    let disturbed = counted(count as u64, "disturbed run");
+    if machine_is_quiet(cells[0].tolerance)? {
+        tell(format!("Measuring again: {disturbed}."));
+    } else {
+        tell(format!("The machine is busy, so {disturbed} will not be measured again."));
+        pending.retain(|run| !run.replaces_a_disturbed_run());
+    }
+    Ok(())
+}
+
+/// The runs of a shard that the store lacks, or that are to be tried again.
+pub(super) fn pending(plan: &Plan, cells: &[Cell], store: &Store, shard: Shard) -> Result<Vec<Pending>> {
+    let mut pending =
+        select(plan, cells, store, shard, |latest| latest.is_none_or(deserves_another_attempt))?;
+    let runs = schedule::schedule(cells.len(), plan.runs, shard);
     let disturbed = pending.iter().filter(|run| run.replaces_a_disturbed_run()).count();
     let failed = pending.iter().filter(|run| run.replaces.is_some()).count() - disturbed;
     let left = pending.len() - disturbed;
@@ -57,14 +96,6 @@ pub(super) fn pending(plan: &Plan, cells: &[Cell], store: &Store, shard: Shard) 
     if failed > 0 {
         tell(format!("Trying again: {} that failed or timed out.", counted(failed as u64, "run")));
     }
-    if disturbed > 0 {
-        let disturbed = counted(disturbed as u64, "disturbed run");
-        if machine_is_quiet(cells[0].tolerance)? {
-            tell(format!("Measuring again: {disturbed}."));
-        } else {
-            tell(format!("The machine is busy, so {disturbed} will not be measured again."));
-            pending.retain(|run| !run.replaces_a_disturbed_run());
-        }
-    }
+    keep_disturbed_if_quiet(&mut pending, cells)?;
     Ok(pending)
 }

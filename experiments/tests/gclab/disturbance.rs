@@ -27,7 +27,10 @@ fn beside_busy_loops_every_run_is_marked_and_nothing_is_concluded() {
     let sweep = || succeed(folder.command("sweep plan.toml --out out").env_remove("GCLAB_MAX_DISTURBANCE"));
     let (first, resumed) = beside_busy_loops(|| (sweep(), sweep()));
     assert_eq!(columns(&folder.rows("out"), &["status", "disturbed"]), ["ok true"; 4]);
-    assert_mentions(&first, &["serial ‡", "2 disturbed", "4 of 4 runs stayed disturbed"]);
+    assert_mentions(
+        &first,
+        &["serial ‡", "2 disturbed", "4 of 4 runs stayed disturbed", "so 3 disturbed runs will not"],
+    );
     assert!(!first.contains("is lowest") && !first.contains("is the same"), "{first}");
     assert_eq!(first.matches("repeating it").count(), 2, "{first}");
     assert_mentions(&resumed, &["4 runs done, 0 left", "The machine is busy"]);
