@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::{Mutex, RwLock};
 
-use super::{Atomics, Header, Layout, RefWidth, Shape, ShapeError, ShapeId, SideTable, WORD, Width};
+use super::{Atomics, GrowingTable, Header, Layout, RefWidth, Shape, ShapeError, ShapeId, WORD, Width};
 use crate::RootSlot;
 
 /// What hot paths read about a shape.
@@ -39,7 +39,7 @@ struct Details {
 }
 
 pub(crate) struct ShapeTable {
-    entries: SideTable<Entry>,
+    entries: GrowingTable<Entry>,
     details: RwLock<Vec<Details>>,
     /// Retired indices, by the layout that they still have.
     spare: Mutex<HashMap<Layout, Vec<ShapeId>>>,
@@ -50,7 +50,7 @@ impl ShapeTable {
     pub(super) fn new(width: RefWidth) -> io::Result<Self> {
         let details = RwLock::new(vec![Details::default()]);
         let table =
-            Self { entries: SideTable::new(ShapeId::COUNT)?, details, spare: Mutex::default(), width };
+            Self { entries: GrowingTable::new(ShapeId::COUNT)?, details, spare: Mutex::default(), width };
         for (id, shape) in [
             (ShapeId::FILLER_WORD, Shape::record("filler", 0, 0)),
             (ShapeId::FILLER_ARRAY, Shape::data_array("filler", WORD)),
@@ -78,6 +78,7 @@ impl ShapeTable {
             }
         };
         details[id.index()] = Details { name: shape.name.as_str().into(), far_references: far.into() };
+        self.entries.grow_to(id.index() + 1);
         let entry = &self.entries[id.index()];
         entry.info.store(layout.info, Ordering::Relaxed);
         entry.mask.store(layout.mask, Ordering::Relaxed);
