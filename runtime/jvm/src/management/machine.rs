@@ -1,4 +1,4 @@
-//! The runtime and class-loading beans, and which optional features the beans have.
+//! The runtime, class-loading and compilation beans, and which optional features the beans have.
 
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
@@ -12,7 +12,8 @@ use crate::vm::vm;
 
 const MANAGEMENT: &str = "sun/management/VMManagementImpl";
 
-const SUPPORTED: [&str; 7] = [
+const SUPPORTED: [&str; 8] = [
+    "compTimeMonitoringSupport",
     "threadContentionMonitoringSupport",
     "currentThreadCpuTimeSupport",
     "otherThreadCpuTimeSupport",
@@ -71,6 +72,9 @@ pub(super) fn register(table: &mut Builtins) {
         .add("getVerboseGC", |_: &mut Thread| is_logged("gc"))
         .add("getProcessId", |_: &mut Thread| std::process::id() as i32)
         .add("getStartupTime", start_time_millis)
+        .add("getTotalCompileTime", |t: &mut Thread| {
+            t.compilation.map_or(0, |compilation| compilation.time_spent().as_millis() as i64)
+        })
         .add("getUptime0", |_: &mut Thread| uptime_millis())
         .add("getTotalThreadCount", |_: &mut Thread| vm().threads.started())
         .add("getLiveThreadCount", |_: &mut Thread| vm().threads.all().len() as i32)

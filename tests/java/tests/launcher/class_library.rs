@@ -46,12 +46,39 @@ fn a_missing_feature_is_an_exception_that_names_it() {
 }
 
 #[test]
+fn a_byte_array_is_aligned_for_atomic_longs_as_the_manual_says() {
+    let misaligned = "java.lang.IllegalStateException: Misaligned access at index: 0";
+    let expected = format!("plain at 0: 0\natomic at 0: {misaligned}\natomic at 4: 0\n");
+    assert_eq!(corners(gclab(), &[], "alignment").success(), expected);
+}
+
+#[test]
 fn the_log_and_the_program_read_one_clock() {
     let output = corners(gclab(), &["-XX:+UseSerialGC", "-Xlog:gc::timenanos"], "clock").success();
     let pause = output.lines().find(|line| line.contains("System.gc()")).unwrap();
     let logged: u64 = pause[1..].split("ns]").next().unwrap().parse().unwrap();
     let (before, after) = output.lines().last().unwrap().split_once(' ').unwrap();
     assert!((before.parse().unwrap()..=after.parse().unwrap()).contains(&logged), "{output}");
+}
+
+#[test]
+fn the_beans_tell_what_the_machine_chose() {
+    let ask = |java, options: &[&str], flags: &str| {
+        run(with_subjects(java).args(options).arg("MachineBeans").args(flags.split_whitespace())).success()
+    };
+    let options = ["-XX:+UseG1GC", "-Xmx64m", "-Xbatch"];
+    let alike = "UseCompressedOops ObjectAlignmentInBytes UseCompressedClassPointers CompactStrings UseG1GC MaxHeapSize";
+    let answers = ask(gclab(), &options, alike);
+    assert_eq!(answers, ask(hotspot(), &options, alike));
+    assert!(answers.ends_with("compiled true\n"), "{answers}");
+
+    let chosen = ask(
+        gclab(),
+        &["-XX:+UseG1GC", "-Xint"],
+        "G1HeapRegionSize InitialHeapSize ParallelGCThreads ConcGCThreads",
+    );
+    let values: Vec<u64> = chosen.lines().filter_map(|line| line.split_once('=')?.1.parse().ok()).collect();
+    assert!(values.len() == 4 && !values.contains(&0) && chosen.ends_with("no compiler\n"), "{chosen}");
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn the_heap_and_the_processors_follow_a_group_above_the_process() {
 #[test]
 fn the_default_heap_fits_a_ulimit() {
     for collector in collectors() {
-        for (option, kilobytes, heap) in [("-v", "1441792", 96), ("-d", "1048576", 256)] {
+        for (option, kilobytes, heap) in [("-v", "1441792", 96), ("-d", "262144", 64)] {
             let answers = ask(limited(option, kilobytes), &[&collector], ["heap", "fill"]);
             assert_eq!(answers, [heap, heap / 2], "{collector} under ulimit {option}");
         }
@@ -67,8 +67,8 @@ fn five_hundred_threads_fit_in_eight_gigabytes_of_address_space() {
 
 #[test]
 fn running_out_of_threads_is_an_exception_and_ended_ones_make_room() {
-    for option in ["-v", "-d"] {
-        let [at_once, in_turn] = ask(limited(option, "2000000"), &["-Xmx32m"], ["threads", "turnover"]);
+    for (option, kilobytes) in [("-v", "2000000"), ("-d", "1000000")] {
+        let [at_once, in_turn] = ask(limited(option, kilobytes), &["-Xmx32m"], ["threads", "turnover"]);
         assert!((100..500).contains(&at_once) && in_turn == 2000, "ulimit {option}: {at_once}, {in_turn}");
     }
 }

@@ -115,6 +115,12 @@ public class Corners {
         switch (args[0]) {
             case "working" -> working();
             case "lacking" -> lacking();
+            case "alignment" -> {
+                var longs = java.lang.invoke.MethodHandles.byteArrayViewVarHandle(long[].class, java.nio.ByteOrder.nativeOrder());
+                show("plain at 0", () -> (long) longs.get(new byte[16], 0));
+                show("atomic at 0", () -> (long) longs.getVolatile(new byte[16], 0));
+                show("atomic at 4", () -> (long) longs.getVolatile(new byte[16], 4));
+            }
             default -> {
                 long before = System.nanoTime();
                 System.gc();
