@@ -34,7 +34,9 @@ impl Folder {
 
     /// The command with these arguments, which are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_gclab"));
+        // The soak names a build of the command that has more collectors.
+        let gclab = std::env::var_os("GCLAB_COMMAND").unwrap_or(env!("CARGO_BIN_EXE_gclab").into());
+        let mut command = Command::new(gclab);
         command.args(arguments.split(' ')).current_dir(self.path("")).env("TMPDIR", self.path(""));
         command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
         // Tests run beside each other, and most of them do not care what that does to a run's times.

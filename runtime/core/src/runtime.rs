@@ -203,7 +203,7 @@ impl RuntimeBuilder<'_> {
             storage,
             collector,
             spec: spec.clone(),
-            handshakes: Handshakes::new(&barriers.before_write),
+            handshakes: Handshakes::new(&barriers),
             barriers,
             settings,
             events,

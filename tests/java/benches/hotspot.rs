@@ -1,12 +1,15 @@
 //! gclab beside HotSpot 17 on the same class files: single pauses, weak roots, the interpreter, the compiler and start-up.
 //!
-//! `cargo bench -p gclab-java-tests -- [GROUP…]` runs the named groups, or all. The two machines take turns,
+//! `cargo bench -p gclab-java-tests --bench hotspot -- [GROUP…]` runs the named groups, or all. The two machines take turns,
 //! and each figure is the median of `GCLAB_RUNS` runs (3 unless set).
+
+mod support;
 
 use std::path::Path;
 use std::time::Instant;
 
-use gclab_java_tests::{compile, jdk_tool, medians, package_path, run_class, sources_in};
+use gclab_java_tests::{jdk_tool, medians, run_class};
+use support::bench_classes;
 
 const SHAPES: &str = "trees map graph list";
 const COLLECTORS: &str = "Serial Parallel G1";
@@ -128,8 +131,7 @@ fn milliseconds(java: &Path, options: &str, classes: &Path, program: &str, measu
 fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
     let (gclab, hotspot) = (Path::new(env!("CARGO_BIN_EXE_java")), jdk_tool("java"));
-    let classes = Path::new(env!("CARGO_TARGET_TMPDIR")).join("benches");
-    compile(&sources_in(&package_path("benches/java")), &classes);
+    let classes = bench_classes();
     for group in
         GROUPS.iter().filter(|group| chosen.is_empty() || chosen.iter().any(|name| name == group.name))
     {

@@ -1,5 +1,7 @@
 //! Compiles and runs Java programs, on HotSpot and on gclab, for this package's tests and benchmarks.
 
+pub mod test_collectors;
+
 use std::ffi::OsStr;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
@@ -16,9 +18,9 @@ pub fn jdk_tool(name: &str) -> PathBuf {
     gclab_jvm::find_jdk(None).unwrap_or_else(|error| panic!("{error}")).join("bin").join(name)
 }
 
-/// The option that selects each collector that frees memory.
+/// The option that selects each built-in collector that frees memory, and the tutorial's concurrent one.
 pub fn collectors() -> Vec<String> {
-    let registry = gclab_collectors::registry();
+    let registry = gclab_collectors::registry().with(baker::spec());
     let names = registry.specs().iter().map(|spec| spec.name).filter(|&name| name != "epsilon");
     names.map(|name| format!("-XX:Collector={name}")).collect()
 }

@@ -1,14 +1,13 @@
-//! `gclab java` alone, which builds much faster than the whole command.
+//! `gclab java` alone, with the collectors that only tests use.
 
-mod observed;
+use gclab_core::Registry;
+use gclab_java_tests::test_collectors;
 
 fn main() {
-    let (mut registry, arguments) =
-        (gclab_collectors::registry(), Vec::from_iter(std::env::args_os().skip(1)));
-    // Unless a test asks for the extra collector, this prints just what `gclab java` does.
-    if arguments.iter().any(|argument| argument == "-XX:Collector=observed") {
-        let observed = observed::spec(registry.find("serial").expect("gclab has Serial"));
-        registry = registry.with(observed);
-    }
+    let arguments = Vec::from_iter(std::env::args_os().skip(1));
+    // Unless a test asks for one of the extra collectors, this prints just what `gclab java` does.
+    let is_named = |name| arguments.iter().any(|argument| *argument == *format!("-XX:Collector={name}"));
+    let extra = test_collectors::specs().into_iter().filter(|spec| is_named(spec.name));
+    let registry = extra.fold(gclab_collectors::registry(), Registry::with);
     gclab_jvm::main(&registry, arguments, Vec::new())
 }

@@ -90,6 +90,9 @@ pub struct Barriers {
     pub stack_watermark: bool,
     /// What may be left out. `None` allows what is right for the usual purpose of each kind of barrier.
     pub elisions: Option<Elisions>,
+    /// The state of every thread until a pause or a handshake changes it. A collector that uses colours needs one,
+    /// since a reference that is stored without a colour passes every barrier.
+    pub initial_state: BarrierState,
 }
 
 impl Barriers {

@@ -90,6 +90,11 @@ pub trait Collector: Send + Sync {
     /// Until then a concurrent phase must not read its span.
     fn initialized(&self, _heap: Heap<'_>, _object: ObjRef) {}
 
+    /// Tells that a long array of references is all nulls, and has its own shape. It has been zeroed between polls,
+    /// and until now passed for an array of numbers. So a collector that prepares each field
+    /// of an old object, with a colour or a bit, has not seen these, even if it has promoted the array meanwhile.
+    fn array_finished(&self, _heap: Heap<'_>, _array: ObjRef) {}
+
     /// Whether [`collect`](Self::collect) does anything. If not, the world is never stopped for it.
     fn collects(&self) -> bool {
         true

@@ -17,7 +17,7 @@ pub(crate) use root_scan::RootScan;
 use crate::access::Access;
 use crate::runtime::Shared;
 use crate::thread::ThreadState;
-use crate::{BarrierState, BeforeWrite, Concurrent, World};
+use crate::{BarrierState, Barriers, BeforeWrite, Concurrent, World};
 
 /// What the handshakes so far have asked for.
 #[derive(Clone, Copy, Default)]
@@ -76,9 +76,10 @@ pub enum Progress {
 const UNITS_PER_THREAD: usize = 16;
 
 impl Handshakes {
-    pub(crate) fn new(before_write: &BeforeWrite) -> Self {
-        let always_marking = matches!(before_write, BeforeWrite::Always);
-        let state = BarrierState { marking: always_marking, ..BarrierState::default() };
+    pub(crate) fn new(barriers: &Barriers) -> Self {
+        let always_marking = matches!(barriers.before_write, BeforeWrite::Always);
+        let mut state = barriers.initial_state;
+        state.marking |= always_marking;
         let roll = Roll { orders: Orders { state, ..Orders::default() }, ..Roll::default() };
         Self { roll: Mutex::new(roll), always_marking, root_scan: Mutex::default() }
     }

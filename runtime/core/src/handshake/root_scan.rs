@@ -20,6 +20,8 @@ const UNITS_PER_FRAME: usize = 4;
 /// What is left of a scan.
 pub(crate) struct RootScan {
     handshake: Handshake,
+    /// Whether the anchors of unloadable shapes are roots too.
+    is_minor: bool,
     part: Part,
     /// How far that part has come.
     cursor: usize,
@@ -78,7 +80,9 @@ impl Access<'_> {
     /// Does about `budget` units of the scan that is under way, if any.
     pub(crate) fn scan_roots(self, budget: usize) -> Progress {
         let Some(mut scan) = self.shared.handshakes.root_scan.try_lock() else { return Progress::Waiting };
-        let Some(RootScan { handshake, part, cursor }) = &mut *scan else { return Progress::Finished };
+        let Some(RootScan { handshake, is_minor, part, cursor }) = &mut *scan else {
+            return Progress::Finished;
+        };
         let shared = self.shared;
         let piece = *cursor..cursor.saturating_add(budget);
         let next = match *part {
@@ -110,7 +114,7 @@ impl Access<'_> {
             Part::Anchors => {
                 let shapes = shared.storage.shapes.defined();
                 let entries = shapes.iter().take(piece.end).skip(piece.start);
-                let strong = entries.filter(|entry| !entry.layout().is_unloadable());
+                let strong = entries.filter(|entry| *is_minor || !entry.layout().is_unloadable());
                 strong.for_each(|entry| self.scan_shared_root(&entry.anchor));
                 *cursor = piece.end;
                 (piece.end >= shapes.len()).then_some(Part::IdleMonitors)
@@ -143,13 +147,23 @@ impl World<'_> {
     /// Each root passes once through [`ThreadBarrier::shared_root`](crate::ThreadBarrier::shared_root) or
     /// `thread_root`, on any thread. A pause that is not [brief](crate::Collector::is_brief) finishes the scan first.
     pub fn begin_root_scan(&self, state: BarrierState) {
+        self.begin_scan(state, false);
+    }
+
+    /// Like [`begin_root_scan`](Self::begin_root_scan), for the roots of [`RootSet::Strong`](crate::RootSet::Strong).
+    /// A trace that leaves out old objects must start from those, since it does not follow their anchors.
+    pub fn begin_minor_root_scan(&self, state: BarrierState) {
+        self.begin_scan(state, true);
+    }
+
+    fn begin_scan(&self, state: BarrierState, is_minor: bool) {
         let handshakes = &self.shared.handshakes;
         assert!(self.shared.barriers.stack_watermark, "declare the stack watermark first");
         let mut scan = handshakes.root_scan.lock();
         assert!(scan.is_none(), "the last scan of the roots is not finished");
         self.shared.globals.begin_scan();
         let handshake = handshakes.post(HandshakeRequest { state: Some(state), retire_buffer: true }, true);
-        *scan = Some(RootScan { handshake, part: Part::Threads, cursor: 0 });
+        *scan = Some(RootScan { handshake, is_minor, part: Part::Threads, cursor: 0 });
     }
 
     pub(crate) fn finish_root_scan(&self) {

@@ -53,17 +53,33 @@ impl Mutator {
         }
     }
 
-    /// Waits until the collector may have freed memory or ended a cycle. With manual steps it takes some itself.
+    /// Waits until the collector may have freed memory or ended a cycle. With manual steps, or if there is no
+    /// background thread to wait for, it takes steps itself.
     pub(super) fn await_progress(&mut self) {
         /// Ends a wait whose wake-up came just before it began.
         const RECHECK: Duration = Duration::from_micros(500);
+        const BUDGET: usize = 1024;
+        let workers = self.runtime.background_threads();
+        if workers == 0 {
+            return self.assist(BUDGET);
+        }
         if self.shared().settings.manual_steps {
-            return (0..self.runtime.background_threads()).for_each(|worker| _ = self.step(worker, 1024));
+            return (0..workers).for_each(|worker| _ = self.step(worker, BUDGET));
         }
         self.shared().assert_usable();
         let allocators = self.shared().allocators.clone();
         let wakes_seen = allocators.wakes().expect("only background threads are shut down");
         self.blocking(|| allocators.sleep(wakes_seen, Some(RECHECK)));
+    }
+
+    /// Takes a step of the collector's on this thread.
+    pub(super) fn assist(&mut self, budget: usize) {
+        let worker = self.runtime.background_threads();
+        if let Step::Idle(_) = crate::concurrent::step(self.shared(), &self.state, worker, budget) {
+            // The step may be waiting for a thread that needs this processor.
+            std::thread::yield_now();
+        }
+        self.poll();
     }
 
     /// Takes one concurrent step of about `budget` units as background thread `worker`, with the pause that

@@ -98,6 +98,7 @@ impl Mutator {
             let fresh = Header(self.heap.entry(shape).prototype.load(Ordering::Relaxed));
             let header = (0..self.heap.header(array).age()).fold(fresh, |header, _| header.aged());
             self.heap.header_cell(array).store(header.0, Ordering::Release);
+            self.shared().collector.array_finished(self.heap, array);
         }
         array
     }
@@ -134,13 +135,7 @@ impl Mutator {
                 Allocation::Collect => break None,
                 Allocation::Assist(units) => {
                     stall.get_or_insert_with(|| ("Assist", self.shared().events.now()));
-                    crate::concurrent::step(
-                        self.shared(),
-                        &self.state,
-                        self.runtime.background_threads(),
-                        units,
-                    );
-                    self.poll();
+                    self.assist(units);
                 }
                 Allocation::Wait => {
                     stall.get_or_insert_with(|| ("Allocation", self.shared().events.now()));

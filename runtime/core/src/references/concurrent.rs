@@ -97,6 +97,12 @@ pub(super) struct Sealed {
     work: Mutex<Work>,
 }
 
+/// The null that clears a referent. It keeps the field's colour: no store barrier has run, so a good colour would let the
+/// next store into the field pass unseen.
+fn null_like(bits: SlotBits) -> SlotBits {
+    SlotBits::plain(None).with_colour(bits.colour())
+}
+
 impl<'a> Access<'a> {
     fn sealed(self) -> &'a Sealed {
         &self.shared.references.sealed
@@ -153,7 +159,7 @@ impl<'a> Access<'a> {
     pub(crate) fn clear_referent(self, reference: ObjRef, slot: Address, strength: Strength) {
         if self.peek_weak(Slot::Field(slot), strength).is_some() {
             self.log_overwrite(reference, slot);
-            self.heap.store_bits(slot, self.encode(None));
+            self.heap.store_bits(slot, null_like(self.heap.load_bits(slot)));
         }
     }
 
@@ -187,7 +193,7 @@ impl<'a> Access<'a> {
                 let Some(bits) = self.heal_if_reached(slot, strength) else { continue };
                 if strength == Strength::Final {
                     work.due.push(reference);
-                } else if slot.heal(self.heap, bits, self.encode(None)) {
+                } else if slot.heal(self.heap, bits, null_like(bits)) {
                     cleared.push(reference);
                 }
             }

@@ -1,5 +1,6 @@
 //! Java programs must do on gclab what they do on HotSpot.
 
+mod barriers;
 mod compiler;
 mod effects;
 mod matrix;

@@ -6,12 +6,15 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use gclab_java_tests::{Ran, compile, jdk_tool, package_path, run_class, sources_in};
+use gclab_core::CollectorSpec;
+use gclab_java_tests::{Ran, compile, jdk_tool, package_path, run_class, sources_in, test_collectors};
 
 use crate::{EAGER_COMPILER, GCLAB, collectors, scratch};
 
 const HEAP: &str = "-Xmx32m";
 const FORCED: [&str; 3] = ["-XX:CollectEvery=8k", "-XX:ForcedFullInterval=128", "-XX:+PoisonFreedMemory"];
+const VERIFIED: [&str; 4] =
+    ["-XX:CollectEvery=256k", "-XX:ForcedFullInterval=8", "-XX:+VerifyBeforeGC", "-XX:+VerifyAfterGC"];
 
 struct Program {
     name: String,
@@ -49,12 +52,21 @@ fn check(program: &Program, options: &[&str]) {
 
 /// Runs each program under one in `stride` of the collectors, starting from the one at `first`.
 fn check_all(options: &[&str], stride: usize, first: usize) {
+    check_under(&collectors(), options, stride, first);
+}
+
+/// Runs each program under one of the collectors that only tests use.
+fn check_test_collectors(options: &[&str], first: usize) {
+    let option = |spec: &CollectorSpec| format!("-XX:Collector={}", spec.name);
+    let collectors: Vec<_> = test_collectors::collecting().iter().map(option).collect();
+    check_under(&collectors, options, collectors.len(), first);
+}
+
+fn check_under(collectors: &[String], options: &[&str], stride: usize, first: usize) {
     let stride = if std::env::var_os("GCLAB_FULL_MATRIX").is_some() { 1 } else { stride };
     for (row, program) in PROGRAMS.1.iter().enumerate() {
-        for (_, collector) in collectors()
-            .iter()
-            .enumerate()
-            .filter(|(column, _)| (row + column + first).is_multiple_of(stride))
+        for (_, collector) in
+            collectors.iter().enumerate().filter(|(column, _)| (row + column + first).is_multiple_of(stride))
         {
             check(program, &[&[HEAP, collector], options].concat());
         }
@@ -78,14 +90,28 @@ fn interpreted_with_a_collection_every_few_kilobytes() {
 
 #[test]
 fn compiled_with_forced_collections_and_verification() {
-    let verified =
-        ["-XX:CollectEvery=256k", "-XX:ForcedFullInterval=8", "-XX:+VerifyBeforeGC", "-XX:+VerifyAfterGC"];
-    check_all(&[&verified[..], &EAGER_COMPILER].concat(), collectors().len(), 0);
+    check_all(&[&VERIFIED[..], &EAGER_COMPILER].concat(), collectors().len(), 0);
 }
 
 #[test]
 fn compiled_with_wide_references_and_a_collection_every_few_kilobytes() {
     check_all(&[&FORCED[..], &EAGER_COMPILER, &["-XX:-UseCompressedOops"]].concat(), collectors().len(), 3);
+}
+
+#[test]
+fn interpreted_under_the_test_collectors() {
+    check_test_collectors(&[&FORCED[..], &["-Xint"]].concat(), 0);
+}
+
+#[test]
+fn compiled_and_verified_under_the_test_collectors() {
+    check_test_collectors(&[&VERIFIED[..], &EAGER_COMPILER].concat(), 2);
+}
+
+#[test]
+#[ignore = "takes minutes: part of the soak"]
+fn compiled_with_wide_references_under_the_test_collectors() {
+    check_test_collectors(&[&FORCED[..], &EAGER_COMPILER, &["-XX:-UseCompressedOops"]].concat(), 4);
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 #include "natives.h"
 
+#include <sched.h>
+
 #define ARRAYS(Type, type, upper, lower, value) { \
     type##Array array = JNI(New##Type##Array, 4); \
     type read[4], written[] = {value, value}; \
@@ -47,6 +49,17 @@ NATIVE(void, increment, jintArray counts, jintArray others) {
     JNI(ReleasePrimitiveArrayCritical, others, (void *) inner, 0);
     for (int i = 0; i < 500 * length; i++) outer[i % length]++;
     JNI(ReleasePrimitiveArrayCritical, counts, (void *) outer, 0);
+}
+
+/* Holds a critical array and sets its first element. It then says so in one flag, and waits for another. */
+NATIVE(void, hold, jintArray array, jobject buffer) {
+    volatile char *flags = JNI(GetDirectBufferAddress, buffer);
+    volatile jint *elements = JNI(GetPrimitiveArrayCritical, array, NULL);
+    elements[0] = 1;
+    __atomic_store_n(&flags[0], 1, __ATOMIC_RELEASE);
+    while (!__atomic_load_n(&flags[1], __ATOMIC_ACQUIRE)) sched_yield();
+    elements[1] = 2;
+    JNI(ReleasePrimitiveArrayCritical, array, (void *) elements, 0);
 }
 
 NATIVE(jstring, strings, jstring text) {

@@ -107,6 +107,7 @@ public class Natives {
     static synchronized native boolean monitors(Object lock);
     static native ByteBuffer buffers(ByteBuffer direct, ByteBuffer heap);
     static native void increment(int[] counts, int[] others);
+    static native void hold(int[] array, ByteBuffer flags);
     static native String attach(boolean daemon);
     static native int churn(int count);
     static native int hoard(int count);

@@ -1,33 +1,22 @@
-//! A collector for tests, whose every barrier is a call: the path that a barrier of a new shape takes.
+//! A collector whose every barrier is a call: the path that a barrier of a new shape takes.
 
 use std::sync::atomic::Ordering::Release;
 
-use gclab_core::{
-    Address, AfterWrite, Barriers, BeforeWrite, Cards, Collected, Collector, CollectorSpec, DIRTY, Demand,
-    Heap, ObjRef, OnRead, Request, Slot, SlotBits, Span, Strength, ThreadBarrier, Usage, World,
-};
+use gclab_core::*;
 
-/// Serial, with its cards marked by a call, under the name `observed`.
-pub fn spec(serial: &CollectorSpec) -> CollectorSpec {
-    let mut spec = serial.clone().with_selectors(&[]).wrapped(|inner, _| Observed(inner));
-    spec.name = "observed";
-    spec
+use super::wrapper::{cards_of, forward, serial, wrap};
+
+/// Serial, with its cards marked by a call.
+pub(super) fn spec() -> CollectorSpec {
+    wrap(serial(), "observed", |inner, _| Observed { inner })
 }
 
-struct Observed(Box<dyn Collector>);
+struct Observed {
+    inner: Box<dyn Collector>,
+}
 
 impl Collector for Observed {
-    fn allocate(&self, heap: Heap<'_>, request: Request) -> Option<Span> {
-        self.0.allocate(heap, request)
-    }
-
-    fn collect(&self, world: &World<'_>, demand: Demand) -> Collected {
-        self.0.collect(world, demand)
-    }
-
-    fn usage(&self) -> Usage {
-        self.0.usage()
-    }
+    forward!(allocate, collect, usage, verify_object, verify_edge);
 
     fn barriers(&self) -> Barriers {
         Barriers {
@@ -39,8 +28,7 @@ impl Collector for Observed {
     }
 
     fn thread_barrier(&self) -> Box<dyn ThreadBarrier> {
-        let AfterWrite::MarkCard(cards) = self.0.barriers().after_write else { panic!("Serial marks cards") };
-        Box::new(Calls { cards, announced: None })
+        Box::new(Calls { cards: cards_of(&*self.inner), announced: None })
     }
 }
 
