@@ -141,7 +141,10 @@ impl Cycle {
     /// Logs the start of a concurrent phase at its first step, so that it follows the line of the pause.
     pub(super) fn announce(&mut self, events: &Arc<Events>) {
         if self.timer.is_none() {
-            self.timer = self.phase.concurrent_name().map(|name| events.concurrent(self.id, "gc", name));
+            self.timer = self
+                .phase
+                .concurrent_name()
+                .map(|name| events.concurrent(self.id, "gc", name).with_cpu_line());
         }
     }
 }

@@ -63,10 +63,15 @@ pub(super) struct Progress {
 }
 
 impl Progress {
+    /// Logs the start of the cycle, once.
+    fn open(&mut self, events: &Arc<Events>) {
+        self.whole.get_or_insert_with(|| events.concurrent(self.id, "gc", "Concurrent Mark Cycle"));
+    }
+
     /// Logs the start of a part of the cycle, and the end of the one before.
     fn announce(&mut self, events: &Arc<Events>, name: &'static str) {
         if self.part.as_ref().is_none_or(|(current, _)| *current != name) {
-            self.whole.get_or_insert_with(|| events.concurrent(self.id, "gc", "Concurrent Mark Cycle"));
+            self.open(events);
             self.part = None;
             self.part = Some((name, events.concurrent(self.id, "gc,marking", name)));
         }
@@ -216,6 +221,8 @@ impl G1 {
         if !matches!(phase, Phase::Marking | Phase::Rebuilding) {
             return Collected::NOTHING;
         }
+        // No background thread may have run since the cycle began, and the log must open it before its remark.
+        self.cycle.progress.lock().open(world.events());
         let timed = world.phase("Hurry Cycle");
         (0..HURRIED_BATCHES).find(|_| self.advance(world.heap(), phase, 0, BATCH) == 0);
         drop(timed);

@@ -1,9 +1,14 @@
-//! The `gc+heap` lines of a pause, in HotSpot's words.
+//! The lines about regions, in HotSpot's words.
 
-use gclab_core::{Level, World};
+use gclab_core::{Events, Level, World, log_size};
 
 use super::G1;
 use super::regions::State;
+
+/// Tools multiply the counts of regions by this size, and expect it in megabytes.
+pub(super) fn region_size(events: &Events, bytes: usize) {
+    events.note("gc,init", Level::Info, None, || format!("Heap Region Size: {}", log_size(bytes)));
+}
 
 /// How many regions have each role.
 pub(super) struct Census {

@@ -143,7 +143,9 @@ impl G1 {
             snapshot.release();
             self.cycle.backlog.set(progress.covered.drain(..).map(Walk::over));
             world.count("cycles abandoned", 1);
-            world.note("gc,marking", Level::Info, || "Concurrent Mark Abort".to_owned());
+            world
+                .events()
+                .note("gc,marking", Level::Info, Some(progress.id), || "Concurrent Mark Abort".to_owned());
         }
         while self.clear_step(usize::MAX) != 0 {}
         progress.finish();

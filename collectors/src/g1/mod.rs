@@ -41,8 +41,8 @@ use std::sync::atomic::AtomicUsize;
 
 use gclab_core::{
     Address, AfterWrite, Barriers, BeforeWrite, Cause, Collected, Collector, CollectorSpec, Concurrent,
-    Cycles, Demand, Events, Goal, Heap, Level, ObjRef, Request, Setup, SetupError, SpaceRole, SpaceUsage,
-    Span, Step, ThreadBarrier, Usage, Waker, World, platform,
+    Cycles, Demand, Events, Goal, Heap, ObjRef, Request, Setup, SetupError, SpaceRole, SpaceUsage, Span,
+    Step, ThreadBarrier, Usage, Waker, World, platform,
 };
 use gclab_policies::g1::Policies;
 use parking_lot::Mutex;
@@ -158,9 +158,7 @@ impl G1 {
             threads,
         };
         g1.set_limits();
-        setup
-            .events
-            .note("gc,init", Level::Info, None, || format!("Heap Region Size: {}K", region_bytes >> 10));
+        log::region_size(setup.events, region_bytes);
         Ok(g1)
     }
 

@@ -43,6 +43,9 @@ impl<'a> Message<'a> {
     pub fn parse(line: &Line<'a>) -> Self {
         match line.id {
             Some(_) => of_collection(line),
+            None if line.message.starts_with("Pause Safepoint (") => {
+                Some(pause(&line.message["Pause ".len()..]))
+            }
             None if line.message.starts_with("Pause ") && line.tags == Some("gc") => Some(Self::Damaged),
             None => of_vm(line.message),
         }
@@ -148,7 +151,9 @@ fn of_vm(text: &str) -> Option<Message<'_>> {
 }
 
 fn is_stall(text: &str) -> bool {
-    text.starts_with("Allocation Stall") || text.starts_with("Relocation Stall")
+    text.starts_with("Allocation Stall")
+        || text.starts_with("Mutator Stall")
+        || text.starts_with("Relocation Stall")
 }
 
 /// ZGC's own workers report stalls too, which do not hold the program up.

@@ -83,5 +83,5 @@ pub mod for_machines {
 pub mod for_harnesses {
     pub use crate::events::*;
     pub use crate::lock::{LockStatistics, Transition};
-    pub use crate::log::LOG_TAG_SETS;
+    pub use crate::log::{LOG_TAG_SETS, log_size};
 }

@@ -95,8 +95,9 @@ impl<'a> Stopper<'a> {
         shared.stopping.store(false, Ordering::Relaxed);
         let time_to_safepoint = shared.events.now() - start;
         // Until now the other threads were running the program.
-        let (cpu_timer, cpu_before) = (CpuTimer::start(&shared.events), process_cpu_time());
         let prefault_cpu = shared.storage.prefault_cpu.take();
+        let cpu_before = process_cpu_time();
+        let held_lines = shared.events.hold_log();
 
         let world = World {
             shared,
@@ -126,9 +127,8 @@ impl<'a> Stopper<'a> {
         }
         let duration = end - start;
         let pause = Pause { reason, start, duration, time_to_safepoint, cpu, allocated_bytes, collections };
-        let note_cpu = cpu_timer.stop(&pause);
         shared.events.emit(&Event::Pause(pause));
-        note_cpu(&shared.events);
+        drop(held_lines);
         if let Some(swept) = stopped.swept {
             shared.locks.report(&shared.events, swept);
         }
@@ -166,6 +166,7 @@ impl Stopped<'_> {
         self.world.verify_heap(Moment::Before);
         let mut next = Some(demand);
         while let Some(demand) = next {
+            let cpu_timer = CpuTimer::start(&shared.events);
             let before = shared.collector.usage();
             let collected = shared.collector.collect(&self.world, demand);
             next = collected.follow_up.map(|(goal, cause)| Demand { goal, cause, ..demand });
@@ -184,6 +185,7 @@ impl Stopped<'_> {
             if let Some(hook) = shared.after_collection.get() {
                 hook(&self.world, kind);
             }
+            cpu_timer.note(&self.world);
             let id = self.world.id();
             let record = std::mem::take(&mut *self.world.record.lock());
             let start = self.collections.last().map_or(self.world.start, |last| last.start + last.duration);

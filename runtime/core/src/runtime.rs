@@ -154,7 +154,7 @@ impl RuntimeBuilder<'_> {
 
     /// Reserves the heap and starts the collector.
     pub fn build(self) -> Result<Runtime, SetupError> {
-        let Self { spec, options, mut observers, manual_steps, tick } = self;
+        let Self { spec, options, observers, manual_steps, tick } = self;
         let options = &options.for_collector(spec);
         let mut sizes = HeapSizes::choose(options)?;
         sizes.width = spec.encoding.width(spec.name, sizes.width)?;
@@ -163,8 +163,7 @@ impl RuntimeBuilder<'_> {
         options.settle(&flags::INITIAL_HEAP_SIZE, initial_bytes);
         options.settle(&flags::USE_COMPRESSED_OOPS, width == crate::RefWidth::Narrow);
         let verifier = Verifier::new(options, span)?;
-        observers.push(Arc::new(Log::open(options)?));
-        let events = Arc::new(Events::new(observers, tick));
+        let events = Arc::new(Events::new(observers, Log::open(options)?, tick));
         let storage = Storage::reserve(span, width, options.get(&flags::USE_TRANSPARENT_HUGE_PAGES))?;
         let waker = Waker::default();
         let collector =

@@ -7,11 +7,13 @@ mod statistics;
 use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 pub use statistics::Statistics;
 
+use crate::log::{CpuTimer, HeldLines, Log};
+use crate::platform::monotonic_time;
 use crate::{Cause, Usage};
 
 /// What a collection covered.
@@ -212,10 +214,10 @@ pub trait Observer: Send + Sync {
 
 /// A runtime's clock, and the way to its observers.
 pub struct Events {
-    origin: Instant,
     /// For a simulated clock: the time that passes with each reading, and the readings so far.
     simulated: Option<(Duration, AtomicU32)>,
     observers: Vec<Arc<dyn Observer>>,
+    log: Log,
     next_id: AtomicU64,
     pub(crate) statistics: Mutex<Statistics>,
 }
@@ -228,9 +230,17 @@ pub struct ConcurrentPhase {
     tags: &'static str,
     name: &'static str,
     start: Duration,
+    cpu_timer: Option<CpuTimer>,
 }
 
 impl ConcurrentPhase {
+    /// Has a `gc+cpu` line follow the phase's end. HotSpot's CMS writes one, and tools wait for it; after
+    /// G1's phases they expect none.
+    pub fn with_cpu_line(mut self) -> Self {
+        self.cpu_timer = Some(CpuTimer::start(&self.events));
+        self
+    }
+
     /// How long it has run.
     pub fn elapsed(&self) -> Duration {
         self.events.now() - self.start
@@ -245,15 +255,18 @@ impl ConcurrentPhase {
 impl Drop for ConcurrentPhase {
     fn drop(&mut self) {
         self.report(Some(self.elapsed()));
+        if let Some(text) = self.cpu_timer.take().and_then(CpuTimer::stop) {
+            self.events.note("gc,cpu", Level::Info, Some(self.id), || text);
+        }
     }
 }
 
 impl Events {
-    pub(crate) fn new(observers: Vec<Arc<dyn Observer>>, tick: Option<Duration>) -> Self {
+    pub(crate) fn new(observers: Vec<Arc<dyn Observer>>, log: Log, tick: Option<Duration>) -> Self {
         Self {
-            origin: Instant::now(),
             simulated: tick.map(|tick| (tick, AtomicU32::new(0))),
             observers,
+            log,
             next_id: AtomicU64::new(0),
             statistics: Mutex::default(),
         }
@@ -263,7 +276,7 @@ impl Events {
     pub fn now(&self) -> Duration {
         match &self.simulated {
             Some((tick, readings)) => *tick * readings.fetch_add(1, Ordering::Relaxed),
-            None => self.origin.elapsed(),
+            None => monotonic_time() - self.log.origin(),
         }
     }
 
@@ -276,11 +289,17 @@ impl Events {
     pub fn emit(&self, event: &Event) {
         self.statistics.lock().record(event);
         self.observers.iter().for_each(|observer| observer.observe(event));
+        self.log.observe(event);
+    }
+
+    /// Makes the log wait for the pause that is beginning, so that its lines come out in order.
+    pub(crate) fn hold_log(&self) -> HeldLines<'_> {
+        self.log.hold()
     }
 
     /// Whether any observer wants notes with these tags and this level.
     pub fn wants(&self, tags: &str, level: Level) -> bool {
-        self.observers.iter().any(|observer| observer.wants(tags, level))
+        self.observers.iter().any(|observer| observer.wants(tags, level)) || self.log.wants(tags, level)
     }
 
     /// Logs a line, if anyone wants it. Within a collection, use [`World::note`](crate::World::note).
@@ -297,7 +316,8 @@ impl Events {
 
     /// Reports the start of a concurrent phase of cycle `id`.
     pub fn concurrent(self: &Arc<Self>, id: u64, tags: &'static str, name: &'static str) -> ConcurrentPhase {
-        let phase = ConcurrentPhase { events: self.clone(), id, tags, name, start: self.now() };
+        let phase =
+            ConcurrentPhase { events: self.clone(), id, tags, name, start: self.now(), cpu_timer: None };
         phase.report(None);
         phase
     }

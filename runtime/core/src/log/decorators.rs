@@ -12,7 +12,7 @@ use crate::platform;
 /// The other clocks' readings at the runtime's time zero.
 pub(super) struct Clock {
     wall: DateTime<Utc>,
-    monotonic: Duration,
+    pub(super) monotonic: Duration,
 }
 
 impl Clock {

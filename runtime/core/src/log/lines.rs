@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Log, Stamp};
-use crate::{Cause, Collection, Event, Level, Note, Pause, Usage};
+use crate::{Cause, Collection, Event, Level, Note, Pause, PauseKind, Phase, Usage};
 
 fn millis(duration: Duration) -> String {
     format!("{:.3}ms", duration.as_secs_f64() * 1e3)
@@ -21,71 +21,118 @@ fn numbered(id: u64, text: &str) -> String {
     text.lines().map(|line| format!("GC({id}) {line}\n")).collect()
 }
 
+/// What the log calls a collection. HotSpot gives no cause for the pauses of a concurrent cycle, and its
+/// readers do not know them with one.
+fn name(&Collection { id, kind, ref title, cause, .. }: &Collection) -> String {
+    let is_of_cycle = matches!(kind, PauseKind::InitialMark | PauseKind::Remark | PauseKind::Cleanup);
+    if cause == Cause::NONE || is_of_cycle && title == kind.name() {
+        format!("GC({id}) Pause {title}")
+    } else {
+        format!("GC({id}) Pause {title} ({})", cause.0)
+    }
+}
+
+/// The phases of a sliding compaction, which HotSpot numbers and announces.
+const COMPACTION_PHASES: [&str; 4] =
+    ["Mark live objects", "Compute new object addresses", "Adjust pointers", "Move objects"];
+
+fn phase_name(id: u64, phase: &Phase) -> String {
+    match COMPACTION_PHASES.iter().position(|&name| name == phase.name) {
+        Some(index) => format!("GC({id}) Phase {}: {}", index + 1, phase.name),
+        None => format!("GC({id}) {}", phase.name),
+    }
+}
+
+/// The tags of the notes that HotSpot writes after the line that ends a collection, in its order.
+const AFTER_COLLECTION: [&str; 2] = ["gc,cpu", "gc,marking"];
+
 impl Log {
     fn info(&self, at: Duration, tags: &str, text: impl FnOnce() -> String) {
         self.line(Stamp { at, tags, level: Level::Info }, text);
     }
 
-    pub(super) fn write_event(&self, event: &Event) {
+    /// Writes an event other than a pause, with a time of at most `latest`.
+    pub(super) fn write_event(&self, event: &Event, latest: Duration) {
         match *event {
             Event::Start { banner, .. } => self.info(Duration::ZERO, "gc", || format!("Using {banner}")),
-            Event::Pause(ref pause) => {
-                pause.collections.iter().for_each(|collection| self.write_collection(collection));
-                self.write_safepoint(pause);
-            }
             Event::Concurrent { id, tags, name, start, duration: None } => {
-                self.info(start, tags, || numbered(id, name));
+                self.info(start.min(latest), tags, || numbered(id, name));
             }
             Event::Concurrent { id, tags, name, start, duration: Some(duration) } => {
-                self.info(start + duration, tags, || format!("GC({id}) {name} {}", millis(duration)));
-            }
-            Event::Stall { reason, start, duration } => {
-                self.info(start + duration, "gc", || {
-                    format!("Allocation Stall ({reason}) {}", millis(duration))
+                self.info((start + duration).min(latest), tags, || {
+                    format!("GC({id}) {name} {}", millis(duration))
                 });
             }
-            Event::Note(ref note) => self.write_note(note),
+            // Only ZGC writes "Allocation Stall", and GCViewer counts a line of that name as a pause.
+            Event::Stall { reason, start, duration } => {
+                self.info((start + duration).min(latest), "gc", || {
+                    format!("Mutator Stall ({reason}) {}", millis(duration))
+                });
+            }
+            Event::Note(ref note) => self.write_note(note, latest),
             Event::Exit(ref summary) => {
                 self.info(summary.uptime, "gc,heap,exit", || spaces("Heap", &summary.usage));
             }
+            Event::Pause(_) => unreachable!("a pause is written collection by collection"),
         }
     }
 
-    fn write_note(&self, &Note { at, tags, level, id, ref text }: &Note) {
-        self.line(Stamp { at, tags, level }, || id.map_or_else(|| text.clone(), |id| numbered(id, text)));
+    fn write_note(&self, &Note { at, tags, level, id, ref text }: &Note, latest: Duration) {
+        let stamp = Stamp { at: at.min(latest), tags, level };
+        self.line(stamp, || id.map_or_else(|| text.clone(), |id| numbered(id, text)));
     }
 
-    fn write_collection(&self, collection: &Collection) {
+    pub(super) fn write_collection(&self, collection: &Collection) {
         let &Collection { id, start, duration, ref before, ref after, .. } = collection;
         let end = start + duration;
-        let name = || match collection.cause {
-            Cause::NONE => format!("GC({id}) Pause {}", collection.title),
-            Cause(cause) => format!("GC({id}) Pause {} ({cause})", collection.title),
-        };
         let heap = |at, heading, usage| {
             self.line(Stamp { at, tags: "gc,heap", level: Level::Debug }, || {
                 numbered(id, &spaces(heading, usage))
             });
         };
-        self.info(start, "gc,start", name);
+        self.info(start, "gc,start", || name(collection));
         heap(start, "Heap before GC:", before);
-        let mut notes = collection.notes.iter().peekable();
+        let mut notes =
+            collection.notes.iter().filter(|note| !AFTER_COLLECTION.contains(&note.tags)).peekable();
+        let mut write_notes_until = |at| {
+            while let Some(note) = notes.next_if(|note| note.at <= at) {
+                self.write_note(note, end);
+            }
+        };
+        // Phases are listed as they end, so one that lies inside a numbered phase is listed before it.
+        let mut announced =
+            collection.phases.iter().filter(|phase| COMPACTION_PHASES.contains(&phase.name)).peekable();
         for phase in &collection.phases {
+            while let Some(outer) = announced.next_if(|outer| outer.start <= phase.start) {
+                write_notes_until(outer.start);
+                self.info(outer.start, "gc,phases,start", || phase_name(id, outer));
+            }
             let at = phase.start + phase.duration;
-            std::iter::from_fn(|| notes.next_if(|note| note.at <= at)).for_each(|note| self.write_note(note));
-            self.info(at, "gc,phases", || format!("GC({id}) {} {}", phase.name, millis(phase.duration)));
+            write_notes_until(at);
+            self.info(at, "gc,phases", || format!("{} {}", phase_name(id, phase), millis(phase.duration)));
         }
-        notes.for_each(|note| self.write_note(note));
+        write_notes_until(Duration::MAX);
         heap(end, "Heap after GC:", after);
         self.info(end, "gc", || {
             let [before, used, capacity] =
                 [before.used(), after.used(), after.capacity()].map(|bytes| bytes >> 20);
-            format!("{} {before}M->{used}M({capacity}M) {}", name(), millis(duration))
+            format!("{} {before}M->{used}M({capacity}M) {}", name(collection), millis(duration))
         });
+        for tags in AFTER_COLLECTION {
+            collection
+                .notes
+                .iter()
+                .filter(|note| note.tags == tags)
+                .for_each(|note| self.write_note(note, end));
+        }
     }
 
-    fn write_safepoint(&self, pause: &Pause) {
+    /// The lines about a stop as a whole. One without a collection has no number, like its `safepoint` line.
+    pub(super) fn write_safepoint(&self, pause: &Pause) {
         let end = pause.start + pause.duration;
+        if pause.collections.is_empty() {
+            self.info(end, "gc", || format!("Pause Safepoint ({}) {}", pause.reason, millis(pause.duration)));
+        }
         self.info(end, "safepoint", || {
             let last_end = std::mem::replace(&mut *self.last_pause_end.lock(), end);
             format!(

@@ -4,6 +4,7 @@ mod config;
 mod decorators;
 mod file;
 mod lines;
+mod order;
 mod probes;
 mod selection;
 mod tags;
@@ -17,7 +18,10 @@ pub(crate) use config::{FLAGS, LogConfig};
 use config::{OutputConfig, Target};
 use decorators::{Clock, Decorators};
 use file::RotatingFile;
+use order::Backlog;
+pub(crate) use order::HeldLines;
 use parking_lot::Mutex;
+pub use probes::log_size;
 pub(crate) use probes::{BufferCounts, CpuTimer, note_buffers, note_setup};
 use selection::Selections;
 pub use tags::LOG_TAG_SETS;
@@ -85,6 +89,9 @@ impl Output {
 pub(crate) struct Log {
     outputs: Vec<Output>,
     clock: Clock,
+    backlog: Mutex<Backlog>,
+    /// The time on the last line written.
+    latest: Mutex<Duration>,
     last_pause_end: Mutex<Duration>,
 }
 
@@ -95,7 +102,13 @@ impl Log {
         let named_at = Clock::start();
         let outputs = config.outputs.into_iter().map(|output| Output::open(output, &named_at));
         let outputs = outputs.collect::<Result<_, _>>()?;
-        let log = Self { outputs, clock: Clock::start(), last_pause_end: Mutex::default() };
+        let log = Self {
+            outputs,
+            clock: Clock::start(),
+            backlog: Mutex::default(),
+            latest: Mutex::default(),
+            last_pause_end: Mutex::default(),
+        };
         for warning in &config.warnings {
             let stamp = Stamp { at: Duration::ZERO, tags: "logging", level: Level::Warning };
             if log.wants(stamp.tags, stamp.level) {
@@ -107,8 +120,17 @@ impl Log {
         Ok(log)
     }
 
+    /// The reading of the monotonic clock from which the log, and so the runtime, counts time.
+    pub(crate) fn origin(&self) -> Duration {
+        self.clock.monotonic
+    }
+
     fn line(&self, stamp: Stamp<'_>, text: impl FnOnce() -> String) {
         if self.wants(stamp.tags, stamp.level) {
+            // A line that had to wait for its turn takes the time of the one before, so time never runs back.
+            let mut latest = self.latest.lock();
+            *latest = stamp.at.max(*latest);
+            let stamp = Stamp { at: *latest, ..stamp };
             let text = text();
             let outputs =
                 self.outputs.iter().filter(|output| output.selections.allow(stamp.tags, stamp.level));
@@ -119,7 +141,7 @@ impl Log {
 
 impl Observer for Log {
     fn observe(&self, event: &Event) {
-        self.write_event(event);
+        self.write_in_order(event);
     }
 
     fn wants(&self, tags: &str, level: Level) -> bool {

@@ -1,17 +1,21 @@
 //! Measurements that only the log wants, made into notes.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::sizes::HeapSizes;
-use crate::{Events, Level, Pause, RefWidth, World, platform};
+use crate::{Events, Level, RefWidth, World, platform};
+
+/// A size as the `gc+init` lines give it: in megabytes if that is exact, and otherwise in kilobytes.
+pub fn log_size(bytes: usize) -> String {
+    match bytes % (1 << 20) {
+        0 => format!("{}M", bytes >> 20),
+        _ => format!("{}K", bytes >> 10),
+    }
+}
 
 /// The `gc+init` lines.
 pub(crate) fn note_setup(events: &Events, sizes: &HeapSizes) {
-    let size = |bytes: usize| match bytes % (1 << 20) {
-        0 => format!("{}M", bytes >> 20),
-        _ => format!("{}K", bytes >> 10),
-    };
     events.note("gc,init", Level::Info, None, || {
         format!(
             "Version: gclab {}\nCPUs: {} total, {} available\nMemory: {}M\nCompressed Oops: {}\n\
@@ -21,30 +25,32 @@ pub(crate) fn note_setup(events: &Events, sizes: &HeapSizes) {
             platform::processors(),
             platform::physical_memory() >> 20,
             if sizes.width == RefWidth::Narrow { "Enabled (Non-zero based)" } else { "Disabled" },
-            size(sizes.span.len()),
-            initial = size(sizes.initial_bytes),
+            log_size(sizes.span.len()),
+            initial = log_size(sizes.initial_bytes),
         )
     });
 }
 
-/// The process's user and system time when a pause began, if the `gc+cpu` line is wanted.
-pub(crate) struct CpuTimer(Option<[Duration; 2]>);
+/// The clock and the process's user and system time when something began, if its `gc+cpu` line is wanted.
+pub(crate) struct CpuTimer(Option<(Instant, [Duration; 2])>);
 
 impl CpuTimer {
     pub(crate) fn start(events: &Events) -> Self {
-        Self(events.wants("gc,cpu", Level::Info).then(platform::user_and_system_time))
+        Self(events.wants("gc,cpu", Level::Info).then(|| (Instant::now(), platform::user_and_system_time())))
     }
 
-    /// Stops the timer, and returns what writes the line once `pause` has been reported.
-    pub(crate) fn stop(self, pause: &Pause) -> impl FnOnce(&Events) + use<> {
-        let times = self.0.map(|before| (before, platform::user_and_system_time()));
-        let (id, real) = (pause.collections.last().map(|last| last.id), pause.duration.as_secs_f64());
-        move |events| {
-            let (Some((before, after)), Some(_)) = (times, id) else { return };
-            let [user, system] = [0, 1].map(|kind| after[kind].saturating_sub(before[kind]).as_secs_f64());
-            events.note("gc,cpu", Level::Info, id, || {
-                format!("User={user:.2}s Sys={system:.2}s Real={real:.2}s")
-            });
+    /// The text of the line, if it is wanted.
+    pub(crate) fn stop(self) -> Option<String> {
+        let (start, before) = self.0?;
+        let (real, after) = (start.elapsed().as_secs_f64(), platform::user_and_system_time());
+        let [user, system] = [0, 1].map(|kind| after[kind].saturating_sub(before[kind]).as_secs_f64());
+        Some(format!("User={user:.2}s Sys={system:.2}s Real={real:.2}s"))
+    }
+
+    /// Adds the line to the collection that is under way.
+    pub(crate) fn note(self, world: &World<'_>) {
+        if let Some(text) = self.stop() {
+            world.note("gc,cpu", Level::Info, || text);
         }
     }
 }

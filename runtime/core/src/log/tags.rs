@@ -15,6 +15,7 @@ pub const LOG_TAG_SETS: &[&str] = &[
     "gc,init",
     "gc,marking",
     "gc,phases",
+    "gc,phases,start",
     "gc,promotion",
     "gc,start",
     "gc,tlab",

@@ -131,8 +131,8 @@ fn files_rotate_and_an_earlier_log_is_kept() {
     assert_eq!(names_in(directory.path()).len(), 3);
 }
 
-#[test]
-fn a_pause_has_the_shape_of_jdk_17() {
+/// A pause from 10 to 15 ms, with collection 7 in it.
+fn young_pause() -> Pause {
     let ms = Duration::from_millis;
     let collection = Collection {
         id: 7,
@@ -154,7 +154,7 @@ fn a_pause_has_the_shape_of_jdk_17() {
             text: "Eden".into(),
         }],
     };
-    let pause = Pause {
+    Pause {
         reason: "Allocation Failure",
         start: ms(10),
         duration: ms(5),
@@ -162,9 +162,14 @@ fn a_pause_has_the_shape_of_jdk_17() {
         cpu: ms(5),
         allocated_bytes: 0,
         collections: vec![collection],
-    };
+    }
+}
+
+#[test]
+fn a_pause_has_the_shape_of_jdk_17() {
+    let ms = Duration::from_millis;
     let events = [
-        Event::Pause(pause),
+        Event::Pause(young_pause()),
         Event::Concurrent {
             id: 8,
             tags: "gc",
@@ -185,7 +190,41 @@ fn a_pause_has_the_shape_of_jdk_17() {
             "[0.015s][info][safepoint] Safepoint \"Allocation Failure\", Time since last: 10000000 ns, Reaching \
              safepoint: 1000000 ns, Cleanup: 0 ns, At safepoint: 4000000 ns, Total: 5000000 ns",
             "[0.023s][info][gc       ] GC(8) Concurrent Mark 3.000ms",
-            "[0.031s][info][gc       ] Allocation Stall (Sweep) 1.000ms",
+            "[0.031s][info][gc       ] Mutator Stall (Sweep) 1.000ms",
+        ]
+    );
+}
+
+#[test]
+fn what_is_said_during_a_pause_comes_around_its_lines() {
+    let ms = Duration::from_millis;
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let log = log(&[&format!("-Xlog:gc,gc+start:{}:uptimemillis:filecount=0", file.path().display())]);
+    let phase = |name, start, duration| Event::Concurrent { id: 7, tags: "gc", name, start, duration };
+    let mut remark = young_pause();
+    remark.collections[0].kind = PauseKind::Remark;
+    remark.collections[0].title = "Remark".into();
+
+    log.observe(&phase("Concurrent Mark", ms(2), None));
+    let held = log.hold();
+    log.observe(&phase("Concurrent Mark", ms(2), Some(ms(10))));
+    log.observe(&phase("Concurrent Sweep", ms(14), None));
+    log.observe(&Event::Stall { reason: "Sweep", start: ms(15), duration: ms(1) });
+    log.observe(&Event::Pause(remark));
+    drop(held);
+    let broken_pause = log.hold();
+    log.observe(&note("gc", Level::Info, "kept"));
+    drop(broken_pause);
+    assert_eq!(
+        fs::read_to_string(file.path()).unwrap().lines().collect::<Vec<_>>(),
+        [
+            "[2ms] GC(7) Concurrent Mark",
+            "[10ms] GC(7) Concurrent Mark 10.000ms",
+            "[10ms] GC(7) Pause Remark",
+            "[15ms] GC(7) Pause Remark 17M->4M(61M) 5.000ms",
+            "[15ms] GC(7) Concurrent Sweep",
+            "[16ms] Mutator Stall (Sweep) 1.000ms",
+            "[1500ms] kept",
         ]
     );
 }

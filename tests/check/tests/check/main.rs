@@ -3,4 +3,5 @@
 mod collectors;
 mod faults;
 mod log;
+mod log_order;
 mod verifier;

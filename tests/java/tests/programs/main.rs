@@ -3,6 +3,7 @@
 mod barriers;
 mod compiler;
 mod effects;
+mod log;
 mod matrix;
 mod memory;
 mod random;
