@@ -1,176 +1,172 @@
-//! What a line of the log says, once its decorations are off.
+//! What a line of the unified log says, once its decorations are off.
 
-use super::decorations::{Line, integer, scaled};
+use super::decorations::Line;
+use super::fact::Message;
+use super::figures::{
+    MILLISECOND_NS, SECOND_NS, after, integer, last_word, occupancy, scaled, seconds, size, split_duration,
+};
 use crate::profile::Occupancy;
 
-/// The messages that carry a measure. Durations are in nanoseconds.
-#[derive(Debug, PartialEq)]
-pub(super) enum Message<'a> {
-    /// The JVM has started with this collector.
-    Banner(&'static str),
-    Version(&'a str),
-    RegionSize(u64),
-    PauseBegins,
-    Pause {
-        what: &'a str,
-        heap: Option<Occupancy>,
-        ns: u64,
-    },
-    Concurrent {
-        name: &'a str,
-        heap: Option<Occupancy>,
-        ns: u64,
-    },
-    Phase {
-        name: &'a str,
-        ns: u64,
-    },
-    Heap(Occupancy),
-    /// The old generation grew by so many bytes.
-    OldBytes(u64),
-    /// The old generation grew by so many regions.
-    OldRegions(u64),
-    Cpu(u64),
-    Stall(u64),
-    ToSafepoint(u64),
-    /// A pause that has lost part of its figures.
-    Damaged,
-    /// Anything else.
-    Other,
-}
-
-impl<'a> Message<'a> {
-    pub fn parse(line: &Line<'a>) -> Self {
-        match line.id {
-            Some(_) => of_collection(line),
-            None if line.message.starts_with("Pause Safepoint (") => {
-                Some(pause(&line.message["Pause ".len()..]))
-            }
-            None if line.message.starts_with("Pause ") && line.tags == Some("gc") => Some(Self::Damaged),
-            None => of_vm(line.message),
-        }
-        .unwrap_or(Self::Other)
+/// The message, and the name of its pause or phase if it has one.
+pub(super) fn parse<'a>(line: &Line<'a>) -> (Message, &'a str) {
+    match line.id {
+        Some(_) => of_collection(line),
+        None => of_vm(line),
     }
+    .unwrap_or((Message::Other, ""))
 }
 
 /// A message that follows `GC(n)`.
-fn of_collection<'a>(line: &Line<'a>) -> Option<Message<'a>> {
+fn of_collection<'a>(line: &Line<'a>) -> Option<(Message, &'a str)> {
     // Generational ZGC marks each line with its generation.
     let text = match line.message.as_bytes() {
         [b'Y' | b'y' | b'O' | b'o', b':', b' ', ..] => &line.message[3..],
         _ => line.message,
     };
     if let Some(rest) = text.strip_prefix("Pause ") {
-        return Some(pause(rest));
+        // Shenandoah's statistics name the pauses again.
+        return (!rest.ends_with(" us") && line.tags != Some("gc,stats")).then(|| pause(rest));
     }
-    if let Some((rest, ns)) = split_duration(text) {
-        let (name, heap) = split_heap(rest);
-        return if is_stall(name) {
-            stall(name, ns)
-        } else if line.detailed {
-            None
-        } else if name.starts_with("Concurrent ") {
-            // G1's steps of a cycle run inside the cycle's own line, so they would count twice.
-            let name = name.split(" (").next()?;
-            (line.tags != Some("gc,marking")).then_some(Message::Concurrent { name, heap, ns })
-        } else {
-            let top_level = !name.starts_with("   ") && line.tags.is_none_or(|tags| tags == "gc,phases");
-            top_level.then(|| Message::Phase { name: name.trim_ascii().trim_end_matches(':'), ns })
-        };
+    let Some((rest, ns)) = split_duration(text) else { return Some((untimed(text)?, "")) };
+    let (name, heap) = split_heap(rest);
+    if is_stall(name) {
+        Some((stall(name, ns)?, ""))
+    } else if line.detailed {
+        None
+    } else if name.starts_with("Concurrent ") {
+        // G1's steps of a cycle run inside the cycle's own line, so they would count twice.
+        let name = name.split(" (").next()?;
+        (line.tags != Some("gc,marking")).then_some((Message::Concurrent { heap, ns }, name))
+    } else {
+        let top_level = !name.starts_with("   ") && line.tags.is_none_or(|tags| tags == "gc,phases");
+        top_level.then(|| (Message::Phase(ns), name.trim_ascii().trim_end_matches(':')))
     }
+}
+
+/// A message of a collection that does not end in milliseconds.
+fn untimed(text: &str) -> Option<Message> {
     if let Some(rest) = text.strip_prefix("User=") {
-        let (user, rest) = scaled(rest, 1_000_000_000)?;
-        return Some(Message::Cpu(user + scaled(rest.strip_prefix("s Sys=")?, 1_000_000_000)?.0));
+        let (user, rest) = scaled(rest, SECOND_NS)?;
+        return Some(Message::Cpu(user + seconds(rest.strip_prefix("s Sys=")?)?));
     }
-    if ["Garbage Collection (", "Major Collection (", "Minor Collection ("]
-        .iter()
-        .any(|p| text.starts_with(p))
-    {
-        return text.rsplit(' ').take(2).find_map(occupancy).map(Message::Heap);
+    let is_generational = text.starts_with("Major Collection (") || text.starts_with("Minor Collection (");
+    if is_generational || text.starts_with("Garbage Collection (") {
+        return match text.rsplit(' ').take(2).find_map(occupancy) {
+            Some(heap) => Some(Message::Cycle { heap, is_generational }),
+            None => (is_generational && text.ends_with(')')).then_some(Message::CycleBegins),
+        };
     }
     match text.split_once(':')? {
         ("Tenured" | "ParOldGen" | "PSOldGen" | "CMS", sizes) => {
-            occupancy(sizes.split_ascii_whitespace().next()?)
-                .map(|old| Message::OldBytes(old.after.saturating_sub(old.before)))
+            let Occupancy { before, after, .. } = occupancy(sizes.split_ascii_whitespace().next()?)?;
+            Some(Message::Old { before, after })
         }
         ("Old regions", counts) => {
             let (before, rest) = integer(counts.trim_ascii_start())?;
             Some(Message::OldRegions(integer(rest.strip_prefix("->")?)?.0.saturating_sub(before)))
         }
+        // The last column of ZGC's table is the end of the cycle.
+        ("Reclaimed", columns) => Some(Message::Reclaimed(columns.rsplit(' ').find_map(size)?.0)),
         _ => None,
     }
 }
 
 /// What follows `Pause `: a description alone as the pause begins, and with figures as it ends.
-fn pause(text: &str) -> Message<'_> {
+fn pause(text: &str) -> (Message, &str) {
     let has_figures =
         |text: &str| text.rsplit(')').next().is_some_and(|end| end.bytes().any(|b| b.is_ascii_digit()));
     match split_duration(text) {
         Some((rest, ns)) => match split_heap(rest) {
-            (what, None) if what.contains("->") => Message::Damaged,
-            (what, heap) => Message::Pause { what, heap, ns },
+            // A cut line has run into the next one, or has lost part of its sizes.
+            (what, _) if memchr::memchr2(b'>', b'[', what.as_bytes()).is_some() => (Message::Damaged, ""),
+            (what, heap) => (Message::Pause { heap, ns }, what),
         },
-        None if text.contains("->") || has_figures(text) => Message::Damaged,
-        None => Message::PauseBegins,
+        None if text.contains("->") || has_figures(text) => (Message::Damaged, ""),
+        None => (Message::PauseBegins, ""),
     }
 }
 
 /// A message that belongs to no collection.
-fn of_vm(text: &str) -> Option<Message<'_>> {
-    let after = |marker: &str| text.split_once(marker).map(|(_, rest)| rest);
-    if let Some(name) = text.strip_prefix("Using ") {
-        let collector = match name {
-            "Serial" => "serial",
-            "ParNew" => "parnew",
-            "Parallel" => "parallel",
-            "Concurrent Mark Sweep" => "cms",
-            "G1" => "g1",
-            "Epsilon" => "epsilon",
-            "Shenandoah" => "shenandoah",
-            "The Z Garbage Collector" => "zgc",
-            _ => return None,
-        };
-        Some(Message::Banner(collector))
-    } else if text.starts_with("Safepoint \"") {
-        Some(Message::ToSafepoint(integer(after("Reaching safepoint: ")?)?.0))
+fn of_vm<'a>(line: &Line<'a>) -> Option<(Message, &'a str)> {
+    let text = line.message;
+    if let Some(version) = text.strip_prefix("Version: ") {
+        return (line.tags == Some("gc,init")).then_some((Message::Version, version));
+    }
+    if let Some(rest) = text.strip_prefix("Pause Safepoint (")
+        && let Some((reason, ns)) = split_duration(rest)
+    {
+        return Some((Message::Stop(ns), reason.strip_suffix(')')?));
+    }
+    let message = if text.starts_with("Pause ") && line.tags == Some("gc") {
+        Message::Damaged
+    } else if let Some(name) = text.strip_prefix("Using ") {
+        Message::Banner(Some(collector(name)?))
+    } else if text.starts_with("Safepoint ") {
+        Message::ToSafepoint(integer(after(text, "Reaching safepoint: ")?)?.0)
     } else if text.starts_with("Total time for which") {
-        Some(Message::ToSafepoint(scaled(after("Stopping threads took: ")?, 1_000_000_000)?.0))
+        stopping_time(text)?
     } else if is_stall(text) {
-        stall(text, split_duration(text)?.1)
+        stall(text, split_duration(text)?.1)?
     } else if text.starts_with("Heap: ") {
         // Epsilon: "Heap: 400M reserved, 376M (94.15%) committed, 102M (25.64%) used".
-        let (capacity, used) = (size(after("reserved, ")?)?.0, size(after("committed, ")?)?.0);
-        Some(Message::Heap(Occupancy { before: used, after: used, capacity: Some(capacity) }))
+        let (capacity, used) = (size(after(text, "reserved, ")?)?.0, size(after(text, "committed, ")?)?.0);
+        Message::Heap(Occupancy { before: used, after: used, capacity: Some(capacity) })
     } else if let Some(rest) =
         text.strip_prefix("Heap Region Size: ").or(text.strip_prefix("Heap region size: "))
     {
-        Some(Message::RegionSize(size(rest)?.0))
+        Message::RegionSize(size(rest)?.0)
+    } else if line.tags.is_some_and(|tags| tags.ends_with(",exit")) {
+        Message::Exit
     } else {
-        text.strip_prefix("Version: ").map(Message::Version)
+        pacing(text)?
+    };
+    Some((message, ""))
+}
+
+/// `Total time for which … stopped: 0.002 seconds, Stopping threads took: 0.001 seconds`, up to JDK 12.
+pub(super) fn stopping_time(text: &str) -> Option<Message> {
+    Some(Message::ToSafepoint(seconds(after(text, "Stopping threads took: ")?)?))
+}
+
+/// The collector of a banner, in gclab's spelling.
+fn collector(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "Serial" => "serial",
+        "ParNew" => "parnew",
+        "Parallel" => "parallel",
+        "Concurrent Mark Sweep" => "cms",
+        "G1" => "g1",
+        "Epsilon" => "epsilon",
+        "Shenandoah" => "shenandoah",
+        "The Z Garbage Collector" => "zgc",
+        _ => return None,
+    })
+}
+
+/// The lines of Shenandoah's report on a cycle: `Pacing  72907 us`, and `73 of 122 ms ( 59.9%): <total>`.
+fn pacing(text: &str) -> Option<Message> {
+    if text == "Allocation pacing accrued:" {
+        // The rows are left out if nothing was paced, which is still worth knowing.
+        return Some(Message::RoundedPacing(0));
+    }
+    if text.ends_with("%): <total>") {
+        return Some(Message::RoundedPacing(scaled(text, MILLISECOND_NS)?.0));
+    }
+    match scaled(text.strip_prefix("Pacing ")?.trim_ascii_start(), 1000)? {
+        (ns, " us") => Some(Message::Pacing(ns)),
+        _ => None,
     }
 }
 
 fn is_stall(text: &str) -> bool {
     text.starts_with("Allocation Stall")
-        || text.starts_with("Mutator Stall")
         || text.starts_with("Relocation Stall")
+        || text.starts_with("Mutator Stall")
 }
 
 /// ZGC's own workers report stalls too, which do not hold the program up.
-fn stall(text: &str, ns: u64) -> Option<Message<'static>> {
-    (!text.contains("(ZWorker")).then_some(Message::Stall(ns))
-}
-
-/// Splits off the last word.
-fn last_word(text: &str) -> Option<(&str, &str)> {
-    let space = text.bytes().rposition(|byte| byte == b' ' || byte == b'\t')?;
-    Some((text[..space].trim_ascii_end(), &text[space + 1..]))
-}
-
-/// Splits off a final `7.265ms`.
-fn split_duration(text: &str) -> Option<(&str, u64)> {
-    let (rest, number) = last_word(text.strip_suffix("ms")?.trim_ascii_end())?;
-    scaled(number, 1_000_000).filter(|(_, unit)| unit.is_empty()).map(|(ns, _)| (rest, ns))
+fn stall(text: &str, ns: u64) -> Option<Message> {
+    (!text.contains("(ZWorker") && !text.contains("(XWorker")).then_some(Message::Stall(ns))
 }
 
 /// Splits off a final `17M->4M(61M)`, and the `(0.1s, 0.2s)` that JDK 9 prints after it.
@@ -182,20 +178,4 @@ fn split_heap(mut text: &str) -> (&str, Option<Occupancy>) {
         text = rest;
     }
     last_word(text).and_then(|(rest, word)| Some((rest, Some(occupancy(word)?)))).unwrap_or((text, None))
-}
-
-/// `17M->4M(61M)`, `17K(20K)->4K(20K)`, or ZGC's `12M(25%)->6M(12%)`.
-fn occupancy(word: &str) -> Option<Occupancy> {
-    let (before, rest) = size(word)?;
-    let arrow = rest.bytes().position(|byte| byte == b'>')?;
-    let (after, rest) = size(&rest[arrow + 1..])?;
-    let capacity = rest.strip_prefix('(').and_then(size).map(|(bytes, _)| bytes);
-    Some(Occupancy { before, after, capacity })
-}
-
-/// A leading `17M` in bytes, and the rest.
-fn size(text: &str) -> Option<(u64, &str)> {
-    let (count, rest) = integer(text)?;
-    let shift = 10 * b"BKMGT".iter().position(|unit| rest.as_bytes().first() == Some(unit))?;
-    Some((count.checked_mul(1 << shift)?, &rest[1..]))
 }

@@ -145,9 +145,7 @@ fn a_restart_begins_a_new_run() {
 #[test]
 fn other_files_are_named_for_what_they_are() {
     let error = |text: &str| read_files(&[("gc.log", text.as_bytes())]).unwrap_err().to_string();
-    assert!(
-        error("0.2: [GC (Allocation Failure)  8704K->1634K(31680K), 0.0041700 secs]\n").contains("JDK 8")
-    );
+    assert!(error("<gc-start id=\"5\" type=\"scavenge\">\n").contains("OpenJ9"));
     assert!(error("").contains("no lines of a unified GC log"));
     assert!(error(&"x".repeat(1 << 20)).contains("no lines of a unified GC log"));
 }
@@ -155,9 +153,8 @@ fn other_files_are_named_for_what_they_are() {
 proptest! {
     #[test]
     fn damage_never_invents_a_pause(at in 0..SERIAL.len(), cut in 0..40usize, noise in "[]\\[0-9é:>() -]{0,24}") {
-        let mut reader = Reader::new(None);
         let damaged = format!("{}{noise}{}", &SERIAL[..at], &SERIAL[(at + cut).min(SERIAL.len())..]);
-        damaged.split_inclusive('\n').for_each(|line| reader.line(line));
-        prop_assert!(reader.finish().iter().map(|run| run.profile.pause_count()).sum::<u64>() <= 2);
+        let runs = read_files(&[("gc.log", damaged.as_bytes())]).unwrap_or_default();
+        prop_assert!(runs.iter().map(|run| run.profile.pause_count()).sum::<u64>() <= 2);
     }
 }

@@ -151,14 +151,20 @@ impl ProfileBuilder {
         self.next_promoted = None;
     }
 
-    fn occupancy(&mut self, end_ns: Option<u64>, Occupancy { before, after, capacity }: Occupancy) {
+    fn occupancy(&mut self, end_ns: Option<u64>, occupancy: Occupancy) {
+        let allocated =
+            self.used_bytes.replace(occupancy.after).map(|used| occupancy.before.saturating_sub(used));
+        self.sample(end_ns, occupancy, allocated);
+    }
+
+    /// Like [`Entry::Heap`], for a source that works out by itself what was `allocated` since the last sample.
+    pub fn sample(&mut self, end_ns: Option<u64>, occupancy: Occupancy, allocated: Option<u64>) {
+        let Occupancy { before, after, capacity } = occupancy;
         if let Some(at_ns) = self.advance(end_ns) {
             self.heap.push(HeapSample { at_ns, before, after });
         }
-        if let Some(used) = self.used_bytes.replace(after)
-            && !self.warming_up
-        {
-            accumulate(&mut self.profile.allocated_bytes, before.saturating_sub(used));
+        if let Some(bytes) = allocated.filter(|_| !self.warming_up) {
+            accumulate(&mut self.profile.allocated_bytes, bytes);
         }
         self.profile.capacity_bytes = self.profile.capacity_bytes.max(capacity);
     }

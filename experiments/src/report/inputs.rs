@@ -4,7 +4,7 @@ use crate::hotspot::{self, LoggedRun};
 use crate::results::{FORMAT, Record, Setup, Store};
 use crate::text::printable;
 use anyhow::{Context, Result, ensure};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -37,7 +37,15 @@ pub fn gather(inputs: &[PathBuf]) -> Result<Vec<Record>> {
         let name = if has_namesake { log.as_os_str() } else { log.file_name().unwrap_or_default() };
         let name = printable(&name.to_string_lossy());
         let runs = hotspot::read(parts, None)?;
-        records.extend((1..).zip(runs).map(|(number, run)| record_of(&name, number, run)));
+        // The runs of different hosts or pods are not repetitions of one another.
+        let has_many_sources = runs.iter().any(|run| run.source != runs[0].source);
+        let mut counts = BTreeMap::<String, u32>::new();
+        for run in runs {
+            let is_named = has_many_sources && !run.source.is_empty();
+            let name = if is_named { format!("{name} [{}]", run.source) } else { name.clone() };
+            let number = counts.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+            records.push(record_of(&name, *number, run));
+        }
     }
     ensure!(!records.is_empty(), "there are no results to report");
     Ok(records)
@@ -60,7 +68,11 @@ fn search(folder: &Path, records: &mut Vec<Record>, logs: &mut Vec<PathBuf>) -> 
     Ok(())
 }
 
-fn record_of(name: &str, run: u32, LoggedRun { collector, version, profile, unread }: LoggedRun) -> Record {
+fn record_of(
+    name: &str,
+    run: u32,
+    LoggedRun { collector, version, profile, unread, .. }: LoggedRun,
+) -> Record {
     let setup = Setup {
         vm: "log".to_owned(),
         build: version.unwrap_or_default(),

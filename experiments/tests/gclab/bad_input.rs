@@ -53,7 +53,8 @@ fn a_bad_command_names_its_cause() {
     let folder = Folder::new();
     folder.write("file", "hello\n");
     folder.write("broken/runs/a.json", "{");
-    folder.write("old.log", "0.265: [GC (Allocation Failure)  8704K->1634K(31680K), 0.0041700 secs]\n");
+    folder
+        .write("j9.log", "<?xml version=\"1.0\" ?>\n<verbosegc xmlns=\"http://www.ibm.com/j9/verbosegc\">\n");
     for (arguments, message) in [
         ("run mixd", "did you mean `mixed`?"),
         ("run --gc seral", "Did you mean 'serial'?"),
@@ -70,7 +71,7 @@ fn a_bad_command_names_its_cause() {
         ("sweep file --shard 0/2", "from 1 to N"),
         ("report none", "cannot read none"),
         ("report file", "no lines of a unified GC log"),
-        ("report old.log", "JDK 8"),
+        ("report j9.log", "OpenJ9"),
         ("report broken", "broken/runs/a.json"),
     ] {
         assert_mentions(&folder.error(arguments), &[message]);

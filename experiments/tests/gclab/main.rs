@@ -8,6 +8,7 @@ mod identity;
 mod interruptions;
 mod java;
 mod launcher;
+mod logs;
 mod mutator_view;
 mod status;
 mod stored;
