@@ -53,8 +53,9 @@ pub use sizes::{MAX_HEAP, MIN_HEAP};
 pub mod for_collectors {
     pub use crate::collector::{
         AfterWrite, Allocation, BarrierState, Barriers, BeforeWrite, CARD, CARD_SHIFT, Cards, Collected,
-        Collector, CollectorSpec, Cycles, DIRTY, Elisions, HeapBits, OnRead, Purpose, RegionFlags, Request,
-        Setup, SlotSet, SpaceRole, SpaceUsage, Step, ThreadAllocator, ThreadBarrier, Usage,
+        Collector, CollectorSpec, Cycles, DIRTY, Elisions, Granularity, HeapBits, OnRead, Purpose,
+        RegionFlags, Request, Setup, SlotSet, SpaceRole, SpaceUsage, Step, ThreadAllocator, ThreadBarrier,
+        Usage,
     };
     pub use crate::concurrent::{Concurrent, Waker};
     pub use crate::handshake::{Handshake, HandshakeRequest, Progress};

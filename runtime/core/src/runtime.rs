@@ -20,9 +20,9 @@ use crate::sizes::HeapSizes;
 use crate::thread::{Private, ThreadState};
 use crate::verify::Verifier;
 use crate::{
-    Barriers, Collector, CollectorSpec, Cycles, Encoding, Event, Events, Heap, Mutator, ObjRef, Observer,
-    Options, PauseKind, Setup, SetupError, Shape, ShapeError, ShapeId, SlotBits, Span, Statistics, Summary,
-    Usage, Waker, World,
+    Barriers, Collector, CollectorSpec, Cycles, Encoding, Event, Events, Granularity, Heap, Mutator, ObjRef,
+    Observer, Options, PauseKind, Setup, SetupError, Shape, ShapeError, ShapeId, SlotBits, Span, Statistics,
+    Summary, Usage, Waker, World,
 };
 
 /// Every byte of freed memory, when it is poisoned.
@@ -47,6 +47,7 @@ pub(crate) struct Shared {
     pub(crate) storage: Storage,
     pub(crate) collector: Box<dyn Collector>,
     pub(crate) spec: CollectorSpec,
+    pub(crate) granularity: Granularity,
     pub(crate) barriers: Barriers,
     pub(crate) settings: Settings,
     pub(crate) events: Arc<Events>,
@@ -166,8 +167,8 @@ impl RuntimeBuilder<'_> {
         let events = Arc::new(Events::new(observers, Log::open(options)?, tick));
         let storage = Storage::reserve(span, width, options.get(&flags::USE_TRANSPARENT_HUGE_PAGES))?;
         let waker = Waker::default();
-        let collector =
-            spec.build(&Setup { span, initial_bytes, width, options, events: &events, waker: &waker })?;
+        let setup = Setup { span, initial_bytes, width, options, events: &events, waker: &waker };
+        let (collector, granularity) = (spec.build(&setup)?, (spec.granularity)(&setup));
         let (barriers, background_threads) = (collector.barriers(), collector.background_threads());
         assert_eq!(
             barriers.uses_colours(),
@@ -202,6 +203,7 @@ impl RuntimeBuilder<'_> {
             storage,
             collector,
             spec: spec.clone(),
+            granularity,
             handshakes: Handshakes::new(&barriers),
             barriers,
             settings,
@@ -284,6 +286,11 @@ impl Runtime {
     /// What the collector was built from.
     pub fn spec(&self) -> &CollectorSpec {
         &self.shared.spec
+    }
+
+    /// The collector's [granularity](CollectorSpec::granularity) in this heap.
+    pub fn granularity(&self) -> Granularity {
+        self.shared.granularity
     }
 
     /// The barriers that mutators run.

@@ -29,7 +29,7 @@ pub struct CheckCommand {
     /// Mutator threads under --stress
     #[arg(long, value_name = "N", default_value_t = 4, requires = "stress", value_parser = value_parser!(u16).range(1..=256))]
     threads: u16,
-    /// How long a case may take before it counts as hung
+    /// How long a step of a case may take before it counts as hung
     #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = value_parser!(u32).range(1..))]
     timeout: u32,
 }

@@ -24,4 +24,4 @@ mod run;
 mod stress;
 
 pub use command::CheckCommand;
-pub use run::{Check, CheckError, Failure, Reached, Report, serve_if_worker};
+pub use run::{Check, CheckError, Failure, Reached, Report, Rule, serve_if_worker};

@@ -15,10 +15,14 @@ use parking_lot::Mutex;
 
 use crate::Reached;
 use crate::machine::{Bench, Machine};
-use crate::program::Generator;
-use crate::run::catching;
+use crate::program::{Generator, Scale};
+use crate::run::{Fault, catching};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+/// One round in this many has a large heap, in which arrays are zeroed and copied between polls.
+const LARGE_ROUND_INTERVAL: u64 = 16;
+/// The heap of such a round for each thread.
+const LARGE_PORTION: usize = 16 << 20;
 const SLOTS: usize = 16;
 const LONGEST_LIST: u64 = 6;
 
@@ -103,11 +107,13 @@ impl Exchange {
 
 struct Round<'a> {
     spec: &'a CollectorSpec,
+    scale: Scale,
     bench: Bench,
     exchange: Exchange,
     end: Instant,
     /// The first, since it may cause others.
     fault: OnceLock<String>,
+    space_fault: OnceLock<String>,
     reached: Mutex<Reached>,
     /// The steps that all threads have finished.
     steps: AtomicU64,
@@ -118,12 +124,15 @@ impl Round<'_> {
         let generator = Generator::new(self.spec);
         while Instant::now() < self.end && self.fault.get().is_none() {
             let mut machine = Machine::new(&self.bench, None);
-            for step in generator.draft(rng.u64(..)).case().steps {
+            for step in generator.draft_at(self.scale, rng.u64(..)).case().steps {
                 machine.run(&step)?;
                 self.exchange.visit(machine.mutator(), &mut rng)?;
                 self.steps.fetch_add(1, Ordering::Relaxed);
             }
             machine.compare()?;
+            if let Some(fault) = machine.space_fault.take() {
+                self.space_fault.get_or_init(|| fault);
+            }
             machine.reached.add("programs", 1);
             self.reached.lock().merge(&machine.reached);
         }
@@ -133,16 +142,19 @@ impl Round<'_> {
 
 /// Runs `threads` mutators for `duration`, with the settings of `seed` and with verification. `configured` is
 /// told the options. A round goes on until its last programs end, which can take long, so `progressed` is
-/// called now and then for as long as threads finish steps or allocate.
+/// told the number of collections now and then, for as long as threads finish steps or allocate.
 pub(crate) fn run_round(
     spec: &CollectorSpec,
     seed: u64,
     threads: usize,
     duration: Duration,
     configured: impl FnOnce(&[String]),
-    progressed: impl Fn(),
-) -> Result<Reached, String> {
-    let mut case = Generator::new(spec).draft(seed).case();
+    progressed: impl Fn(u64),
+) -> Result<Reached, Fault> {
+    let is_large = seed % LARGE_ROUND_INTERVAL == LARGE_ROUND_INTERVAL - 1;
+    let scale = if is_large { Scale::Large } else { Scale::Ordinary };
+    let mut case = Generator::new(spec).draft_at(scale, seed).case();
+    case.heap_bytes = case.heap_bytes.min(LARGE_PORTION);
     case.settings.retain(|setting| setting != crate::program::VERIFY);
     case.settings.push(crate::program::VERIFY.into());
     let bench = Bench::new(spec, &case, Some(threads))?;
@@ -150,10 +162,12 @@ pub(crate) fn run_round(
     let exchange = Exchange::new(&bench)?;
     let round = Round {
         spec,
+        scale,
         bench,
         exchange,
         end: Instant::now() + duration,
         fault: OnceLock::new(),
+        space_fault: OnceLock::new(),
         reached: Mutex::default(),
         steps: AtomicU64::new(0),
     };
@@ -175,11 +189,15 @@ pub(crate) fn run_round(
             // In a tiny young generation one step can take thousands of collections.
             let now = (round.steps.load(Ordering::Relaxed), round.bench.runtime.allocated_bytes());
             if std::mem::replace(&mut seen, now) != now {
-                progressed();
+                progressed(round.bench.collections());
             }
         }
     });
     let mut reached = round.reached.into_inner();
     reached.merge(&round.bench.reached());
-    round.fault.into_inner().map_or(Ok(reached), Err)
+    progressed(round.bench.collections());
+    match round.fault.into_inner() {
+        Some(fault) => Err(fault.into()),
+        None => Fault::unless_wasteful(reached, round.space_fault.into_inner()),
+    }
 }

@@ -11,6 +11,7 @@ mod trace;
 mod tracing;
 
 use std::io;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use gclab_core::{Address, Heap, HeapBits, ObjRef, Span, WORD, Width};
 pub use trace::CopyingTrace;
@@ -78,12 +79,14 @@ pub struct Relocator<P> {
     plan: P,
     claimed: HeapBits,
     stays: HeapBits,
+    failures: AtomicU64,
 }
 
 impl<P: Relocation> Relocator<P> {
     /// A relocator for `heap`.
     pub fn new(heap: Span, plan: P) -> io::Result<Self> {
-        Ok(Self { plan, claimed: HeapBits::covering(heap, WORD)?, stays: HeapBits::covering(heap, WORD)? })
+        let (claimed, stays) = (HeapBits::covering(heap, WORD)?, HeapBits::covering(heap, WORD)?);
+        Ok(Self { plan, claimed, stays, failures: AtomicU64::new(0) })
     }
 
     /// The collector's side.
@@ -118,8 +121,11 @@ impl<P: Relocation> Relocator<P> {
     ) -> (ObjRef, bool) {
         let (verdict, is_first) = self.race(heap, object).run(|| {
             let extent = Span::sized(object.address(), heap.size_of(object));
-            let room = self.plan.may_move(extent).then(|| buffer.take(&self.plan, extent.len())).flatten();
-            let Some(copy) = room else {
+            let may_move = self.plan.may_move(extent);
+            let Some(copy) = may_move.then(|| buffer.take(&self.plan, extent.len())).flatten() else {
+                if may_move {
+                    self.failures.fetch_add(1, Relaxed);
+                }
                 self.plan.stayed(extent);
                 return Verdict::Stays;
             };
@@ -127,6 +133,11 @@ impl<P: Relocation> Relocator<P> {
             Verdict::Moved(heap.header(object).forwarded_to(ObjRef::at(copy)))
         });
         (place(object, verdict), is_first)
+    }
+
+    /// How many objects have stayed for lack of room since the last call.
+    pub fn take_failures(&self) -> u64 {
+        self.failures.swap(0, Relaxed)
     }
 
     /// Forgets which objects of `span` have been reached, once it is no longer condemned or is free.

@@ -85,6 +85,7 @@ impl<P: Relocation> CopyingTrace<P> {
         /// A program that reads weak references all the time makes a few objects grey after any handshake.
         const LAST_UNITS: usize = 64;
         self.step(world.heap(), 0, LAST_UNITS);
+        world.count("evacuation failures", self.relocator.take_failures());
         self.work.is_empty().then(|| self.take_discovered())
     }
 
@@ -100,6 +101,7 @@ impl<P: Relocation> CopyingTrace<P> {
             })
         });
         world.process_references(&mut Stopped { trace: self, heap, gang }, soft);
+        world.count("evacuation failures", self.relocator.take_failures());
     }
 
     fn take_discovered(&self) -> Discovered {

@@ -12,7 +12,7 @@ use std::time::Duration;
 pub use allocator::{Allocation, ThreadAllocator};
 pub use barrier::{AfterWrite, BarrierState, Barriers, BeforeWrite, Elisions, OnRead, ThreadBarrier};
 pub use fast_path::{Operations, SlotAccess, StateField, Taken};
-pub use registry::{CollectorSpec, Registry, Setup};
+pub use registry::{CollectorSpec, Granularity, Registry, Setup};
 pub use tables::{CARD, CARD_SHIFT, Cards, DIRTY, HeapBits, RegionFlags, SlotSet};
 
 use crate::{Address, Concurrent, Heap, ObjRef, PauseKind, SlotBits, SoftRule, Span, World};

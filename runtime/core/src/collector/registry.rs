@@ -22,6 +22,17 @@ pub struct Setup<'a> {
     pub waker: &'a Waker,
 }
 
+/// The units in which a collector hands out and frees memory. The checker allows for them when it bounds the bytes in
+/// use, and when it judges whether memory ran out too soon. The default is for a collector that compacts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Granularity {
+    /// The size of a block or region, or 0. A few may be partly filled, and a pinned object may keep a whole one.
+    pub block_bytes: usize,
+    /// The unit that is freed around objects that a full collection leaves in place, or 0 if it compacts. An object
+    /// may keep each line that it touches, and the next.
+    pub line_bytes: usize,
+}
+
 type Build = dyn Fn(&Setup<'_>) -> Result<Box<dyn Collector>, SetupError> + Send + Sync;
 
 /// How to name, select and build a collector.
@@ -45,6 +56,10 @@ pub struct CollectorSpec {
     /// For the checker: settings that make its rare paths common in a heap of under 1 MB. Each entry holds
     /// alternatives, of which a case takes one or none: `&["-XX:NewRatio=1", "-Xmn32k -XX:SurvivorRatio=1"]`.
     pub check_settings: Vec<&'static [&'static str]>,
+    /// For the checker: its granularity in a heap that is set up so.
+    pub granularity: fn(&Setup<'_>) -> Granularity,
+    /// For the checker: the smallest heap that it works well in. No case has a smaller one.
+    pub least_heap_bytes: usize,
     /// How it wants references kept in fields.
     pub encoding: Encoding,
     build: Arc<Build>,
@@ -66,6 +81,8 @@ impl CollectorSpec {
             ignored_flags: Vec::new(),
             log_tags: Vec::new(),
             check_settings: Vec::new(),
+            granularity: |_| Granularity::default(),
+            least_heap_bytes: 0,
             encoding: Encoding::Any,
             build,
         }
@@ -116,6 +133,16 @@ impl CollectorSpec {
     pub fn with_check_settings(mut self, settings: &[&'static [&'static str]]) -> Self {
         self.check_settings.extend(settings);
         self
+    }
+
+    /// Sets [`granularity`](Self::granularity).
+    pub fn with_granularity(self, granularity: fn(&Setup<'_>) -> Granularity) -> Self {
+        Self { granularity, ..self }
+    }
+
+    /// Sets [`least_heap_bytes`](Self::least_heap_bytes).
+    pub fn with_least_heap(self, least_heap_bytes: usize) -> Self {
+        Self { least_heap_bytes, ..self }
     }
 
     /// The same collector inside a wrapper, which can observe or alter what it does.

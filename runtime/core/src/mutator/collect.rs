@@ -107,6 +107,12 @@ impl Mutator {
         })
     }
 
+    /// For a checker: runs `work` while every other thread is stopped, so that no object moves. No other thread's
+    /// handshake is served and no monitor deflated, so `work` finds them as they were.
+    pub fn observe_stopped<T>(&mut self, work: impl FnOnce(&Mutator) -> T) -> T {
+        self.stopper().pause("Observe", |_| work(self))
+    }
+
     /// Runs `work` while one thread is stopped, which may be blocked, gone or this one. The others run on,
     /// and no collection starts.
     pub fn handshake<T>(&mut self, other: &ThreadHandle, work: impl FnOnce(&Mutator) -> T) -> T {

@@ -1,6 +1,6 @@
 //! Making objects, one at a time and in bulk.
 
-use gclab_core::{Local, OutOfMemory, ShapeId, WORD};
+use gclab_core::{Local, Mutator, OutOfMemory, ShapeId, WORD};
 
 use super::{Machine, Operand, Outcome, Stop};
 use crate::model::{Form, Id, Object};
@@ -8,6 +8,9 @@ use crate::program::{Bulk, Kind, Length, Outline, Place, Share};
 
 /// A bulk step makes about this many objects for each 256 KB of heap, and larger ones to fill more.
 const NODES: usize = 128;
+const MOST_NODES: usize = 2048;
+/// Longer data repeats after this many bytes, which is quick to make. It is prime, so that a misplaced piece shows.
+const DATA_PERIOD: usize = 4099;
 /// How many allocations of a bulk step come between two concurrent steps.
 const PACE_INTERVAL: usize = 8;
 
@@ -16,7 +19,7 @@ impl Machine<'_> {
         self.bench.portion() * share / 1024
     }
 
-    fn next_id(&self) -> Id {
+    pub(super) fn next_id(&self) -> Id {
         Id(self.model.objects.len() as u32)
     }
 
@@ -25,7 +28,8 @@ impl Machine<'_> {
         self.catch_up()?;
         result.map_err(|error| {
             self.say(|| "out of memory".into());
-            self.check_exhaustion(error, bytes).map_or_else(Stop::Fault, |()| Stop::Idle)
+            self.check_exhaustion(error, bytes);
+            Stop::Idle
         })
     }
 
@@ -40,6 +44,9 @@ impl Machine<'_> {
 
     fn add(&mut self, local: Local, object: Object) -> Operand {
         let id = self.next_id();
+        if object.plan.bytes > Mutator::PIECE {
+            self.reached.add("arrays allocated in pieces", 1);
+        }
         self.model.objects.push(object);
         self.hold(local, id)
     }
@@ -53,6 +60,7 @@ impl Machine<'_> {
             form,
             shape,
             plan,
+            place: self.threads.get(&local).raw(),
             length,
             fields,
             data,
@@ -63,6 +71,7 @@ impl Machine<'_> {
             marked: false,
         };
         let operand = self.add(local, object);
+        self.compare_data(self.id(operand), self.get(operand).raw())?;
         self.fill(operand, self.id(operand).0.into());
         Ok(operand)
     }
@@ -73,7 +82,11 @@ impl Machine<'_> {
         let Object { form, plan, data, .. } = &mut self.model[id];
         match form {
             Form::Reference(_) => *data = [self.number, id.0].map(u32::to_ne_bytes).concat(),
-            _ => fastrand::Rng::with_seed(seed).fill(data),
+            _ => {
+                let (first, rest) = data.split_at_mut(plan.data_bytes.min(DATA_PERIOD));
+                fastrand::Rng::with_seed(seed).fill(first);
+                rest.chunks_mut(DATA_PERIOD).for_each(|piece| piece.copy_from_slice(&first[..piece.len()]));
+            }
         }
         self.threads.heap().memory().write_bytes(object.address() + plan.data_at, data);
     }
@@ -103,6 +116,11 @@ impl Machine<'_> {
         self.allocate(form, length, None)
     }
 
+    /// Allocates a small object that is only there to be found again.
+    pub(super) fn new_token(&mut self) -> Outcome<Operand> {
+        self.allocate(Form::record(1, 1), 0, None)
+    }
+
     pub(super) fn announce(&self, form: Form, length: usize) {
         let length = || if form.is_array() { format!("[{length}]") } else { String::new() };
         self.say(|| format!("{} = new {form}{}", self.next_id(), length()));
@@ -113,13 +131,14 @@ impl Machine<'_> {
         self.say(|| format!("{} = clone {}", self.next_id(), self.id(original)));
         let result = self.threads.duplicate(&self.operands[original.0]);
         let copy = self.allocated(result, self.object(original).plan.bytes)?;
-        Ok(self.add(copy, Object { hash: None, marked: false, ..self.object(original).clone() }))
+        let place = self.threads.get(&copy).raw();
+        Ok(self.add(copy, Object { place, hash: None, marked: false, ..self.object(original).clone() }))
     }
 
     /// The forms of a bulk step's objects, which come in several sizes so that free space fragments.
     fn nodes(&self, bulk: Bulk) -> Vec<Form> {
         let (bytes, mut forms, mut filled) = (self.bytes(bulk.share), Vec::new(), 0);
-        let words = bytes / (NODES * self.bench.portion().div_ceil(256 << 10)) / WORD;
+        let words = bytes / MOST_NODES.min(NODES * self.bench.portion().div_ceil(256 << 10)) / WORD;
         while filled < bytes {
             let form = Form::record(2, [words, words / 2, 1, 2 * words][forms.len() % 4]);
             filled += form.plan(0, self.width).bytes;

@@ -19,13 +19,25 @@ impl Machine<'_> {
         let (source_id, target_id) = (self.id(source), self.id(target));
         self.say(|| format!("copy {count} elements from {source_id}[{from}] to {target_id}[{to}]"));
 
-        self.threads.copy(self.get(source), from, self.get(target), to, count);
+        self.threads.copy_polling(&self.operands[source.0], from, &self.operands[target.0], to, count);
         if let Form::Data { element_bytes: size } = form {
             let bytes = self.model[source_id].data[from * size..][..count * size].to_vec();
             self.model[target_id].data[to * size..][..count * size].copy_from_slice(&bytes);
         } else {
             let references = self.model[source_id].fields[from..][..count].to_vec();
             self.model[target_id].fields[to..][..count].copy_from_slice(&references);
+        }
+        // A collection in mid-copy is judged by the model after it. That is fair, since a copy revives nothing.
+        Ok(self.catch_up()?)
+    }
+
+    pub(super) fn scatter(&mut self, place: Place, count: usize) -> Outcome {
+        let array = self.find(place, |object| object.form == Form::References && object.length >= count)?;
+        self.say(|| format!("spread {count} new objects from {} on over {}", self.next_id(), self.id(array)));
+        let last = self.object(array).length - 1;
+        for index in 0..count {
+            let token = self.new_token()?;
+            self.store(array, last - index * (last / count), Some(token));
         }
         Ok(())
     }

@@ -42,6 +42,10 @@ impl Machine<'_> {
                 self.threads.set_anchor(shape, anchor);
                 self.model.classes.push(Class { shape, anchor: id });
             }
+            Target::Frame => {
+                self.say(|| format!("push a frame with {}", shown(id)));
+                self.push_frame(value)?;
+            }
         }
         Ok(())
     }
@@ -59,22 +63,16 @@ impl Machine<'_> {
             }
             Source::Referent(place) => {
                 // As in Java, a phantom reference gives nothing, and a final one only to its finalizer.
+                // One that a seal has cleared must give null, although its field may not be null yet.
                 let readable = |object: &Object| match object.strength() {
-                    Some(Strength::Soft | Strength::Weak) => object.referent.is_some(),
+                    Some(Strength::Soft | Strength::Weak) => object.referent.is_some() || object.enqueued,
                     _ => object.referent.is_some() && object.enqueued,
                 };
                 let reference = self.find(place, readable)?;
                 let (link, id) = (Link::Referent(self.id(reference)), self.object(reference).referent);
                 self.read(link, id, |this, mutator| mutator.referent(this.get(reference)))?
             }
-            Source::Pending => {
-                let (link, id) = (Link::Root(Root::Pending(0)), self.model.pending.first().copied());
-                // In a shared heap, another machine's reference may be first.
-                let taken = self.bench.take_pending(&self.threads, self.number).ok_or(Stop::Idle)?.raw();
-                let operand = self.read(link, id, |_, mutator| Some(mutator.adopt(taken)))?;
-                self.model.pending.remove(0);
-                operand
-            }
+            Source::Pending => self.take_pending()?,
             Source::WeakHandle(first) => {
                 let handle =
                     circling(first, WEAK_HANDLES).find(|&index| self.model.weak_handles[index].is_some());
@@ -82,6 +80,7 @@ impl Machine<'_> {
                 let (link, id) = (Link::Root(Root::WeakHandle(handle)), self.model.weak_handles[handle]);
                 self.read(link, id, |this, mutator| mutator.upgrade(this.weak_handles[handle].as_ref()?))?
             }
+            Source::Return(frames) => return self.pop_frames(frames),
             Source::Anchor(first) => self.look_up_class(first)?.1,
             Source::Instance(first) => {
                 let (class, _) = self.look_up_class(first)?;
@@ -99,10 +98,31 @@ impl Machine<'_> {
         id: Option<Id>,
         load: impl for<'m> FnOnce(&'m Self, &'m Mutator) -> Option<Obj<'m>>,
     ) -> Outcome<Operand> {
-        let id = id.ok_or_else(|| format!("{link} should be empty"))?;
+        let Some(id) = id else {
+            self.say(|| format!("read null from {link}"));
+            let resurrected =
+                |object: Obj<'_>| format!("{link} should be empty, but gives {:?}", object.raw());
+            return Err(load(self, &self.threads).map_or(Stop::Idle, |object| resurrected(object).into()));
+        };
         self.say(|| format!("read {id} from {link}"));
-        let object = self.recognize(link, id, load(self, &self.threads))?;
+        let object = self.receive(link, id, load(self, &self.threads))?;
         Ok(self.hold(self.threads.local(object), id))
+    }
+
+    fn take_pending(&mut self) -> Outcome<Operand> {
+        if !self.model.sealed.is_empty() {
+            // Sealed references join the queue in steps, in an order that only a comparison can tell.
+            self.compare()?;
+            if self.model.pending.is_empty() {
+                return Err(Stop::Idle);
+            }
+        }
+        let (link, id) = (Link::Root(Root::Pending(0)), self.model.pending.first().copied());
+        // In a shared heap, another machine's reference may be first.
+        let taken = self.bench.take_pending(&self.threads, self.number).ok_or(Stop::Idle)?.raw();
+        let operand = self.read(link, id, |_, mutator| Some(mutator.adopt(taken)))?;
+        self.model.pending.remove(0);
+        Ok(operand)
     }
 
     fn look_up_class(&mut self, first: usize) -> Outcome<(usize, Operand)> {
@@ -141,11 +161,9 @@ impl Machine<'_> {
     }
 
     pub(super) fn load(&mut self, holder: Operand, index: usize) -> Outcome<Option<Operand>> {
-        let (id, offset) = (self.id(holder), self.offset(self.id(holder), index));
-        let Some(value) = self.model[id].fields[index] else { return Ok(None) };
-        let object =
-            self.recognize(Link::Field(id, index), value, self.threads.load_at(self.get(holder), offset))?;
-        Ok(Some(self.hold(self.threads.local(object), value)))
+        let loaded = self.load_field(self.id(holder), self.get(holder), index)?;
+        let loaded = loaded.map(|(id, object)| (self.threads.local(object), id));
+        Ok(loaded.map(|(local, id)| self.hold(local, id)))
     }
 
     fn take(&mut self, field: Field) -> Outcome<Operand> {

@@ -3,16 +3,37 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use gclab_core::{CollectorSpec, Mutator, Obj, Registry, Runtime, SetupError, ShapeId, Width};
+use gclab_core::{
+    CollectorSpec, Event, Mutator, Obj, Observer, OnRead, Registry, Runtime, SetupError, ShapeId, Width,
+};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::Reached;
 use crate::model::Form;
-use crate::program::Case;
+use crate::program::{Case, SMALLEST_HEAP};
 
 /// A collector that refuses a small heap is offered larger ones, up to this.
 const LARGEST_HEAP: usize = 64 << 20;
+
+/// How far the collector has come. While this stays the same, it has decided the fate of no object.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Epoch {
+    collections: u64,
+    finished_cycles: u64,
+}
+
+/// Counts stalls by their reason, to show that programs have waited for memory, met watermarks and the like.
+#[derive(Default)]
+struct Stalls(Mutex<FxHashMap<&'static str, u64>>);
+
+impl Observer for Stalls {
+    fn observe(&self, event: &Event) {
+        if let Event::Stall { reason, .. } = event {
+            *self.0.lock().entry(reason).or_default() += 1;
+        }
+    }
+}
 
 pub(crate) struct Bench {
     pub(crate) runtime: Runtime,
@@ -21,7 +42,8 @@ pub(crate) struct Bench {
     /// How many machines run at once, against the collector's own threads. `None`: one, which takes the
     /// concurrent steps itself.
     crowd: Option<usize>,
-    pub(super) collections: Arc<AtomicU64>,
+    collections: Arc<AtomicU64>,
+    stalls: Arc<Stalls>,
     shapes: Mutex<FxHashMap<Form, ShapeId>>,
     /// For each machine so far, whether it is still running.
     running: Mutex<Vec<bool>>,
@@ -29,14 +51,17 @@ pub(crate) struct Bench {
 
 impl Bench {
     pub(crate) fn new(spec: &CollectorSpec, case: &Case, crowd: Option<usize>) -> Result<Self, String> {
-        let mut heap_bytes = case.heap_bytes * crowd.unwrap_or(1);
+        let extra_bytes = spec.least_heap_bytes.saturating_sub(SMALLEST_HEAP);
+        let mut heap_bytes = (case.heap_bytes + extra_bytes) * crowd.unwrap_or(1);
+        let stalls = Arc::new(Stalls::default());
         let (runtime, options) = loop {
             let given =
                 case.settings.iter().flat_map(|setting| setting.split_whitespace()).map(str::to_owned);
-            let arguments: Vec<_> = [format!("-Xmx{}k", heap_bytes >> 10)].into_iter().chain(given).collect();
+            let arguments: Vec<_> =
+                [format!("-Xmx{}k", heap_bytes.div_ceil(1 << 10))].into_iter().chain(given).collect();
             let built =
                 Registry::default().with(spec.clone()).options().with(&arguments).and_then(|options| {
-                    let builder = Runtime::builder(spec, &options);
+                    let builder = Runtime::builder(spec, &options).observer(stalls.clone());
                     if crowd.is_some() { builder } else { builder.manual_steps().simulated_clock(case.tick) }
                         .build()
                 });
@@ -51,7 +76,29 @@ impl Bench {
         let collections = Arc::new(AtomicU64::new(0));
         let counter = collections.clone();
         runtime.after_collection(move |_, _| _ = counter.fetch_add(1, Ordering::Relaxed));
-        Ok(Self { runtime, options, crowd, collections, shapes: Mutex::default(), running: Mutex::default() })
+        Ok(Self {
+            runtime,
+            options,
+            crowd,
+            collections,
+            stalls,
+            shapes: Mutex::default(),
+            running: Mutex::default(),
+        })
+    }
+
+    /// How many collections there have been.
+    pub(crate) fn collections(&self) -> u64 {
+        self.collections.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn epoch(&self) -> Epoch {
+        Epoch { collections: self.collections(), finished_cycles: self.runtime.cycles().finished }
+    }
+
+    /// Whether objects may move outside pauses, which takes a read barrier.
+    pub(super) fn has_read_barrier(&self) -> bool {
+        !matches!(self.runtime.barriers().read, OnRead::Never)
     }
 
     /// Whether one machine knows all that is in the heap, and takes every concurrent step.
@@ -101,6 +148,9 @@ impl Bench {
         }
         reached.add("concurrent cycles", self.runtime.cycles().finished);
         statistics.counters.iter().for_each(|(name, &count)| reached.add(name, count));
+        for (reason, &count) in &*self.stalls.0.lock() {
+            reached.add(&format!("stalls: {}", reason.to_lowercase()), count);
+        }
         statistics
             .locks
             .iter()

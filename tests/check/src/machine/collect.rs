@@ -2,13 +2,13 @@
 
 use gclab_core::{Cause, Demand, Goal, SpaceRole};
 
-use super::{Machine, Outcome, Stop};
+use super::{Bench, Machine, Outcome, Stop};
 use crate::model::Hold;
 use crate::program::Collect;
 
 /// A young generation that is not empty after this many collections does not tenure by age.
 const TENURING_LIMIT: usize = gclab_core::MAX_AGE as usize + 2;
-/// A cycle over one of these small heaps that takes more steps than this will never end.
+/// A cycle that takes more steps than this will never end.
 const STEP_LIMIT: usize = 200_000;
 /// Large enough to finish soon, and small enough that each phase is resumed a few times.
 const FINISHING_BUDGET: usize = 96;
@@ -36,7 +36,17 @@ impl Machine<'_> {
             Collect::Advance { steps, budget, worker } => {
                 let worker = worker % runtime.background_threads();
                 self.say(|| format!("take {steps} concurrent steps of {budget}, as worker {worker}"));
-                (0..steps).try_for_each(|_| self.step(worker, budget))
+                (0..steps).try_for_each(|_| self.step(worker, budget))?;
+                // Steps that move objects can do harm that the rest of the cycle would heal.
+                if self.bench.has_read_barrier() {
+                    self.compare()?;
+                }
+                Ok(())
+            }
+            Collect::UntilPause => {
+                self.say(|| "take concurrent steps up to the next pause".into());
+                let collections = self.bench.collections();
+                self.step_until(|bench| bench.collections() != collections)
             }
             Collect::FinishCycle => {
                 self.say(|| "finish the concurrent cycle".into());
@@ -57,8 +67,9 @@ impl Machine<'_> {
             if last_resort { "a full collection that clears soft references" } else { "a full collection" };
         self.say(|| format!("run {what}"));
         self.demand(Goal::Full, last_resort)?;
-        self.model.check_no_garbage(if last_resort { Hold::Anchor } else { Hold::Soft }, what)?;
-        Ok(self.check_usage(what)?)
+        self.check_no_garbage(if last_resort { Hold::Anchor } else { Hold::Soft }, what);
+        self.check_usage(what);
+        Ok(())
     }
 
     /// Takes one concurrent step, unless the collector has none or takes its own.
@@ -67,15 +78,19 @@ impl Machine<'_> {
         if runtime.background_threads() == 0 || !self.bench.is_solitary() {
             return Ok(());
         }
-        let finished = runtime.cycles().finished;
         self.threads.step(worker % runtime.background_threads(), budget);
-        Ok(if runtime.cycles().finished == finished { self.catch_up() } else { self.compare() }?)
+        Ok(self.catch_up()?)
     }
 
     fn finish_cycle(&mut self) -> Outcome {
+        self.step_until(|_| false)
+    }
+
+    /// Takes steps until `is_enough`, or until the cycle that is under way has finished.
+    fn step_until(&mut self, is_enough: impl Fn(&Bench) -> bool) -> Outcome {
         let started = self.bench.runtime.cycles().started;
         for worker in 0..STEP_LIMIT {
-            if self.bench.runtime.cycles().finished >= started {
+            if self.bench.runtime.cycles().finished >= started || is_enough(self.bench) {
                 return Ok(());
             }
             self.step(worker, FINISHING_BUDGET)?;
@@ -101,10 +116,10 @@ impl Machine<'_> {
             self.finish_cycle()?;
         }
         self.reached.add("checks for floating garbage", 1);
-        self.model.check_no_garbage(Hold::Soft, "two concurrent cycles")?;
+        self.check_no_garbage(Hold::Soft, "two concurrent cycles");
         // A cycle need not compact, so a single live object may keep any amount of space.
         if self.model.held(Hold::Phantom).objects.is_empty() {
-            self.check_usage("two concurrent cycles")?;
+            self.check_usage("two concurrent cycles");
         }
         Ok(())
     }

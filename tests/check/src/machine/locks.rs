@@ -48,7 +48,9 @@ impl Machine<'_> {
 
     fn locked_object(&mut self, index: usize) -> Outcome<Operand> {
         let (root, id) = (Root::Lock(index), self.model.locks[index].object);
-        let object = self.recognize(Link::Root(root), id, self.root(root))?;
+        // The thread's lock record is a root that has been scanned, so the object needs no barrier.
+        let found = self.resolve(self.locked[index].root().bits()).map(|object| self.threads.adopt(object));
+        let object = self.receive(Link::Root(root), id, found)?;
         Ok(self.hold(self.threads.local(object), id))
     }
 
@@ -134,10 +136,11 @@ impl Machine<'_> {
         Ok(self.catch_up()?)
     }
 
-    /// Checks the mark word of an object that has been locked or hashed.
-    pub(super) fn compare_mark(&self, id: Id, object: Obj<'_>) -> Result<(), String> {
-        let (mark, owner, hash) = (self.threads.mark_word(object), self.owner(id), self.model[id].hash);
-        let number = owner.map(|thread| self.threads.numbers[thread]);
+    /// Checks the mark word of an object that has been locked or hashed. This only reads the header, the thread's own
+    /// records and any monitor, so the object may be one that a concurrent trace has yet to reach.
+    pub(super) fn compare_mark(&self, mutator: &Mutator, id: Id, object: Obj<'_>) -> Result<(), String> {
+        let (mark, owner, hash) = (mutator.mark_word(object), self.owner(id), self.model[id].hash);
+        let number = owner.map(|thread| self.threads.handle(thread).number());
         let owner_is_right = match mark.lock {
             LockState::Unlocked | LockState::Biasable => number.is_none(),
             LockState::Biased { thread, .. } => number.is_none_or(|number| number == thread),
@@ -146,7 +149,7 @@ impl Machine<'_> {
         };
         let is_mine = owner == Some(self.threads.turn);
         let is_displaced = matches!(mark.lock, LockState::Lightweight { .. }) && !is_mine;
-        let problem = if !owner_is_right || self.threads.holds_lock(object) != is_mine {
+        let problem = if !owner_is_right || mutator.holds_lock(object) != is_mine {
             number.map_or("is locked, by nobody".into(), |number| {
                 format!("has lost its lock, by thread {number}")
             })

@@ -10,17 +10,20 @@ mod bench;
 mod collect;
 mod compare;
 mod locks;
+mod look;
+mod pins;
 mod space;
+mod stack;
 mod threads;
-
-use std::sync::atomic::Ordering;
+mod walk;
 
 pub(crate) use bench::Bench;
-use gclab_core::{Local, Obj, Weak, Width};
+use bench::Epoch;
+use gclab_core::{Local, Obj, Pinned, Weak, Width};
 use threads::{Register, Threads};
 
 use crate::Reached;
-use crate::model::{Id, Link, Model, Object, Root};
+use crate::model::{Id, Link, Model, Object};
 use crate::program::{Place, REGISTERS, Step, WEAK_HANDLES};
 
 /// Why a step ended early.
@@ -55,9 +58,14 @@ pub(crate) struct Machine<'a> {
     weak_handles: [Option<Weak>; WEAK_HANDLES],
     /// The object of each of the model's locks.
     locked: Vec<Weak>,
+    /// Each of the model's pins.
+    pins: Vec<Pinned>,
     threads: Threads,
     width: usize,
-    collections_seen: u64,
+    /// When the heap was last compared with the model.
+    compared_at: Epoch,
+    /// The first rule of space that was broken. The program goes on, in case there is worse to find.
+    pub(crate) space_fault: Option<String>,
     narrator: Option<Narrator<'a>>,
     pub(crate) reached: Reached,
 }
@@ -72,9 +80,11 @@ impl<'a> Machine<'a> {
             operands: Vec::new(),
             weak_handles: Default::default(),
             locked: Vec::new(),
+            pins: Vec::new(),
             threads: Threads::new(&bench.runtime),
             width: bench.runtime.heap().width().bytes(),
-            collections_seen: 0,
+            compared_at: Epoch::default(),
+            space_fault: None,
             narrator,
             reached: Reached::default(),
         }
@@ -94,14 +104,19 @@ impl<'a> Machine<'a> {
             Step::Write(place) => self.write(place),
             Step::Copy { from, to, count } => self.copy(from, to, count),
             Step::Thin(array, stride) => self.thin(array, stride),
+            Step::Scatter(array, count) => self.scatter(array, count),
             Step::Shuffle { pairs, pace, seed } => self.shuffle(pairs, pace, seed),
             Step::ClearReferent(reference) => self.clear_referent(reference),
             Step::Locking(action, place) => self.locking(action, place),
+            Step::Recurse(frames) => self.recurse(frames),
+            Step::Pin(place) => self.pin(place),
+            Step::Unpin(index) => self.unpin(index),
             Step::Churn(bulk) => self.churn(bulk),
             Step::DropAll => self.drop_all(),
             Step::Switch(thread) => self.switch(thread),
             Step::Detach => self.detach(),
             Step::Collect(request) => self.collect(request),
+            Step::Repeat(times, ref steps) => self.repeat(times, steps),
         };
         self.release(0);
         match outcome {
@@ -110,13 +125,22 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Compares the heap with the model, if there has been a collection since they last were.
-    fn catch_up(&mut self) -> Result<(), String> {
-        if self.bench.collections.load(Ordering::Relaxed) == self.collections_seen {
+    /// Only the first round is told.
+    fn repeat(&mut self, times: usize, steps: &[Step]) -> Outcome {
+        self.say(|| format!("{times} rounds, of which this is the first"));
+        let narrator = self.narrator;
+        let result = (0..times).try_for_each(|_| {
+            steps.iter().try_for_each(|step| self.run(step))?;
+            self.narrator = None;
             Ok(())
-        } else {
-            self.compare()
-        }
+        });
+        self.narrator = narrator;
+        result.map_err(Stop::Fault)
+    }
+
+    /// Compares the heap with the model, if a collection or a cycle has ended since they last were.
+    fn catch_up(&mut self) -> Result<(), String> {
+        if self.bench.epoch() == self.compared_at { Ok(()) } else { self.compare() }
     }
 
     fn say(&self, text: impl FnOnce() -> String) {
@@ -155,17 +179,23 @@ impl<'a> Machine<'a> {
 
     /// Loads its way to a suitable object near `place`.
     fn find(&mut self, place: Place, suitable: impl Fn(&Object) -> bool) -> Outcome<Operand> {
-        let route = self.model.find(place, suitable).ok_or(Stop::Idle)?;
-        let root = Root::Register(route.register);
-        let mut id = self.model.registers[route.register].expect("a route starts at an object");
-        let mut object = self.recognize(Link::Root(root), id, self.root(root))?;
+        let route = self.model.find(place, &suitable).ok_or(Stop::Idle)?;
+        let start = self.load_register(route.register)?;
+        let (mut id, mut object) = (self.id(start), self.get(start));
         for index in route.fields {
-            let (link, found) =
-                (Link::Field(id, index), self.threads.load_at(object, self.offset(id, index)));
-            id = self.model[id].fields[index].expect("a route follows no null");
-            object = self.recognize(link, id, found)?;
+            (id, object) = self.load_field(id, object, index)?.expect("a route follows no null");
         }
-        Ok(self.hold(self.threads.local(object), id))
+        let local = self.threads.local(object);
+        self.release(start.0);
+        // In a shared heap, a collection may have cleared a referent while the register was fetched.
+        if suitable(&self.model[id]) { Ok(self.hold(local, id)) } else { Err(Stop::Idle) }
+    }
+
+    /// Loads a field of `holder`, which is `id`, through the barriers, unless the model has null there.
+    fn load_field(&self, id: Id, holder: Obj<'_>, index: usize) -> Outcome<Option<(Id, Obj<'_>)>> {
+        let Some(value) = self.model[id].fields[index] else { return Ok(None) };
+        let found = self.threads.load_at(holder, self.offset(id, index));
+        Ok(Some((value, self.receive(Link::Field(id, index), value, found)?)))
     }
 
     fn store(&mut self, holder: Operand, index: usize, value: Option<Operand>) {

@@ -3,21 +3,12 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use gclab_core::{Frames, Global, Local, Mutator, Obj, RootSlot, Runtime, ShapeId, Suspended};
+use gclab_core::{Global, Local, Mutator, Runtime, SlotBits, Suspended, ThreadHandle};
 
+use super::stack::Stack;
 use super::{Machine, Operand, Outcome, Stop};
-use crate::model::{Root, circling};
+use crate::model::{Link, Root, circling};
 use crate::program::{REGISTERS, Rooting, THREADS};
-
-/// A stack as a virtual machine would have it, with a slot for each register.
-#[derive(Default)]
-pub(super) struct Stack([RootSlot; REGISTERS]);
-
-impl Frames for Stack {
-    fn visit(&self, slot: &mut dyn FnMut(&RootSlot), _: &mut dyn FnMut(ShapeId)) {
-        self.0.iter().for_each(slot);
-    }
-}
 
 /// What keeps a register's object alive.
 pub(super) enum Register {
@@ -26,15 +17,24 @@ pub(super) enum Register {
     Frame { thread: usize },
 }
 
+impl Register {
+    /// The thread whose root this is, unless all share it.
+    pub(super) fn owner(&self) -> Option<usize> {
+        match *self {
+            Self::Local { thread, .. } | Self::Frame { thread } => Some(thread),
+            Self::Global(_) => None,
+        }
+    }
+}
+
 /// Derefs to the mutator whose turn it is. The others are in safe regions.
 pub(super) struct Threads {
-    /// `None` only while turns change.
-    running: Option<Mutator>,
+    /// `None` only while turns change, and while it holds the world stopped for a comparison.
+    pub(super) running: Option<Mutator>,
     pub(super) turn: usize,
-    /// What the runtime calls each.
-    pub(super) numbers: [u32; THREADS],
+    handles: [Option<ThreadHandle>; THREADS],
     suspended: [Option<Suspended>; THREADS],
-    stacks: [Arc<Stack>; THREADS],
+    pub(super) stacks: [Arc<Stack>; THREADS],
 }
 
 impl Threads {
@@ -42,7 +42,7 @@ impl Threads {
         let mut threads = Self {
             running: None,
             turn: 0,
-            numbers: [0; THREADS],
+            handles: Default::default(),
             suspended: Default::default(),
             stacks: Default::default(),
         };
@@ -57,7 +57,13 @@ impl Threads {
             mutator
         };
         self.running = Some(self.suspended[thread].take().map_or_else(attach, Suspended::resume));
-        (self.turn, self.numbers[thread]) = (thread, self.thread().number());
+        self.turn = thread;
+        self.handles[thread] = Some(self.thread());
+    }
+
+    /// The runtime's name for a thread that has been attached.
+    pub(super) fn handle(&self, thread: usize) -> &ThreadHandle {
+        self.handles[thread].as_ref().expect("only an attached thread holds anything")
     }
 }
 
@@ -76,26 +82,39 @@ impl DerefMut for Threads {
 }
 
 impl Machine<'_> {
-    /// What a root holds in the heap. Looking keeps nothing alive.
-    pub(super) fn root(&self, root: Root) -> Option<Obj<'_>> {
-        let bits = match root {
-            Root::Register(register) => match self.registers[register].as_ref()? {
-                Register::Local { handle, .. } => handle.bits(),
-                Register::Global(handle) => handle.root().bits(),
-                Register::Frame { thread } => self.threads.stacks[*thread].0[register].bits(),
-            },
-            Root::Operand(index) => self.operands[index].bits(),
-            Root::Lock(index) => self.locked[index].root().bits(),
-            Root::Pending(index) => return self.pending().get(index).copied(),
-            Root::WeakHandle(index) => self.weak_handles[index].as_ref()?.root().bits(),
-            Root::Class(class) => self.threads.anchor_root(self.model.classes[class].shape).bits(),
+    /// What a register's slot holds.
+    pub(super) fn register_bits(&self, register: usize) -> SlotBits {
+        match &self.registers[register] {
+            None => SlotBits::default(),
+            Some(Register::Local { handle, .. }) => handle.bits(),
+            Some(Register::Global(handle)) => handle.root().bits(),
+            Some(Register::Frame { thread }) => self.threads.stacks[*thread].registers[register].bits(),
+        }
+    }
+
+    /// Reads a register that is not null, as a program would.
+    pub(super) fn load_register(&mut self, register: usize) -> Outcome<Operand> {
+        let id = self.model.registers[register].expect("a route starts at an object");
+        let owner = self.registers[register].as_ref().and_then(Register::owner);
+        let scans_lazily = self.bench.runtime.barriers().stack_watermark;
+        if let Some(other) = owner.filter(|&owner| scans_lazily && owner != self.threads.turn) {
+            // Another thread's roots may be read only once they have been scanned, which a handshake sees to.
+            let other = self.threads.handle(other).clone();
+            self.threads.handshake(&other, |_| ());
+        }
+        let found = match &self.registers[register] {
+            Some(Register::Global(handle)) => self.threads.load_root(handle.root()),
+            _ => self.register_bits(register).object().map(|object| self.threads.adopt(object)),
         };
-        self.bench.runtime.resolve(bits).map(|object| self.threads.adopt(object))
+        let object = self.receive(Link::Root(Root::Register(register)), id, found)?;
+        let operand = self.hold(self.threads.local(object), id);
+        self.catch_up()?;
+        Ok(operand)
     }
 
     pub(super) fn set_register(&mut self, register: usize, value: Option<Operand>, rooting: Rooting) {
         if let Some(Register::Frame { thread }) = self.registers[register] {
-            self.threads.stacks[thread].0[register].set(None);
+            self.threads.stacks[thread].registers[register].set(None);
         }
         let thread = self.threads.turn;
         self.model.registers[register] = value.map(|value| self.id(value));
@@ -103,18 +122,21 @@ impl Machine<'_> {
             Rooting::Local => Register::Local { thread, handle: self.threads.local(self.get(value)) },
             Rooting::Global => Register::Global(self.threads.global(self.get(value))),
             Rooting::Frame => {
-                self.threads.stacks[thread].0[register].set(Some(self.get(value).raw()));
+                self.threads.stacks[thread].registers[register].set(Some(self.get(value).raw()));
                 Register::Frame { thread }
             }
         });
     }
 
     pub(super) fn drop_all(&mut self) -> Outcome {
-        self.say(|| "drop every register and pending reference".into());
+        self.say(|| "drop every register, frame, pin and pending reference".into());
         (0..REGISTERS).for_each(|register| self.set_register(register, None, Rooting::Local));
-        while self.bench.take_pending(&self.threads, self.number).is_some() {
+        while !self.model.pending.is_empty() && self.bench.take_pending(&self.threads, self.number).is_some()
+        {
             self.model.pending.remove(0);
         }
+        self.truncate_stack(0);
+        self.drop_pins(|_| true);
         while let Some(index) = self.model.locks.iter().rposition(|lock| lock.thread == self.threads.turn) {
             self.unlock(index)?;
         }
@@ -137,16 +159,15 @@ impl Machine<'_> {
         let next = next.unwrap_or(leaving);
         self.say(|| format!("detach thread {leaving}, and go on as thread {next}"));
         for register in 0..REGISTERS {
-            if let Some(Register::Local { thread, .. } | Register::Frame { thread }) =
-                self.registers[register]
-                && thread == leaving
-            {
+            if self.registers[register].as_ref().and_then(Register::owner) == Some(leaving) {
                 self.set_register(register, None, Rooting::Local);
             }
         }
         while let Some(index) = self.model.locks.iter().position(|lock| lock.thread == leaving) {
             self.forget_lock(index);
         }
+        self.truncate_stack(0);
+        self.drop_pins(|pin| pin.thread == leaving);
         self.threads.running = None;
         self.threads.resume(&self.bench.runtime, next);
         Ok(self.catch_up()?)

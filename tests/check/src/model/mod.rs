@@ -8,11 +8,11 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 
 pub(crate) use form::{Form, Plan};
-use gclab_core::{ShapeId, Strength};
+use gclab_core::{ObjRef, ShapeId, Strength};
 pub(crate) use reach::{Hold, Link, Root};
 pub(crate) use weak_rules::Changes;
 
-use crate::program::{Place, REGISTERS, WEAK_HANDLES};
+use crate::program::{Place, REGISTERS, THREADS, WEAK_HANDLES};
 
 /// An object's number, in the order of allocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,12 +34,14 @@ pub(crate) struct Object {
     pub(crate) form: Form,
     pub(crate) shape: ShapeId,
     pub(crate) plan: Plan,
+    /// Where it was last seen in the heap.
+    pub(crate) place: ObjRef,
     /// The number of elements, or 0.
     pub(crate) length: usize,
     pub(crate) fields: Vec<Option<Id>>,
     pub(crate) data: Vec<u8>,
     pub(crate) referent: Option<Id>,
-    /// Whether this reference has been made pending.
+    /// Whether this reference has been made pending, or sealed.
     pub(crate) enqueued: bool,
     /// The index of its class, if that can be unloaded.
     pub(crate) class: Option<usize>,
@@ -73,6 +75,14 @@ pub(crate) struct Lock {
     pub(crate) object: Id,
 }
 
+/// One pin of an object.
+pub(crate) struct Pin {
+    pub(crate) thread: usize,
+    pub(crate) object: Id,
+    /// Where the object must stay.
+    pub(crate) place: ObjRef,
+}
+
 /// The way to an object: a register, then the index of each field to follow.
 pub(crate) struct Route {
     pub(crate) register: usize,
@@ -86,7 +96,12 @@ pub(crate) struct Model {
     /// What the present step is working on.
     pub(crate) operands: Vec<Id>,
     pub(crate) locks: Vec<Lock>,
+    pub(crate) pins: Vec<Pin>,
+    /// What each frame of each thread holds, oldest first.
+    pub(crate) frames: [Vec<Option<Id>>; THREADS],
     pub(crate) pending: Vec<Id>,
+    /// The references that count as pending since a seal, and that have yet to join the queue.
+    pub(crate) sealed: Vec<Id>,
     pub(crate) weak_handles: [Option<Id>; WEAK_HANDLES],
     pub(crate) classes: Vec<Class>,
 }

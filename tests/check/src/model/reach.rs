@@ -12,7 +12,11 @@ pub(crate) enum Root {
     Register(usize),
     Operand(usize),
     Lock(usize),
+    Pin(usize),
+    /// A thread, and the number of older frames on its stack.
+    Frame(usize, usize),
     Pending(usize),
+    Sealed(usize),
     WeakHandle(usize),
     Class(usize),
 }
@@ -33,6 +37,9 @@ impl fmt::Display for Link {
             Self::Root(Root::Register(register)) => write!(f, "r{register}"),
             Self::Root(Root::Operand(_)) => write!(f, "a local handle"),
             Self::Root(Root::Lock(_)) => write!(f, "a held lock"),
+            Self::Root(Root::Pin(_)) => write!(f, "a pin"),
+            Self::Root(Root::Frame(thread, depth)) => write!(f, "frame {depth} of thread {thread}"),
+            Self::Root(Root::Sealed(_)) => write!(f, "the sealed references"),
             Self::Root(Root::Pending(_)) => write!(f, "the pending queue"),
             Self::Root(Root::WeakHandle(handle)) => write!(f, "weak{handle}"),
             Self::Root(Root::Class(class)) => write!(f, "class{class}"),
@@ -88,15 +95,21 @@ impl Reach {
 impl Model {
     pub(crate) fn roots(&self) -> impl Iterator<Item = (Root, Id)> {
         fn numbered(
-            root: fn(usize) -> Root,
+            root: impl Fn(usize) -> Root,
             ids: impl Iterator<Item = Option<Id>>,
         ) -> impl Iterator<Item = (Root, Id)> {
             ids.enumerate().filter_map(move |(index, id)| Some((root(index), id?)))
         }
+        let frames = self.frames.iter().enumerate().flat_map(|(thread, frames)| {
+            numbered(move |depth| Root::Frame(thread, depth), frames.iter().copied())
+        });
         numbered(Root::Register, self.registers.into_iter())
             .chain(numbered(Root::Operand, self.operands.iter().copied().map(Some)))
             .chain(numbered(Root::Lock, self.locks.iter().map(|lock| Some(lock.object))))
+            .chain(numbered(Root::Pin, self.pins.iter().map(|pin| Some(pin.object))))
+            .chain(frames)
             .chain(numbered(Root::Pending, self.pending.iter().copied().map(Some)))
+            .chain(numbered(Root::Sealed, self.sealed.iter().copied().map(Some)))
             .chain(numbered(Root::WeakHandle, self.weak_handles.into_iter()))
             .chain(numbered(Root::Class, self.classes.iter().map(|class| class.anchor)))
     }
@@ -129,7 +142,9 @@ impl Model {
         while let Some(&id) = reach.objects.get(next) {
             let object = &self[id];
             for (index, &field) in object.fields.iter().enumerate() {
-                visit(&mut reach, Link::Field(id, index), field);
+                if field.is_some() {
+                    visit(&mut reach, Link::Field(id, index), field);
+                }
             }
             visit(&mut reach, Link::Referent(id), object.referent);
             visit(&mut reach, Link::ClassOf(id), object.class.and_then(|class| self.classes[class].anchor));
@@ -147,6 +162,10 @@ impl Model {
     pub(crate) fn blame(&self, id: Id, problem: &str) -> String {
         let reach = [Hold::Strong, Hold::Phantom].map(|hold| self.held(hold));
         let path = reach.iter().find(|reach| reach.contains(id)).map(|reach| reach.path(id));
-        format!("{id} ({}) {problem}\npath: {}", self[id], path.as_deref().unwrap_or("none"))
+        self.complaint(id, problem, path.as_deref().unwrap_or("none"))
+    }
+
+    pub(super) fn complaint(&self, id: Id, problem: &str, path: &str) -> String {
+        format!("{id} ({}, last seen {:?}) {problem}\npath: {path}", self[id], self[id].place)
     }
 }

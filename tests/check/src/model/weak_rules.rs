@@ -10,6 +10,9 @@
 //! 3. The object of a cleared phantom reference, weak handle or anchor is not reachable at all: not even
 //!    for a finalizer.
 //! 4. After a thorough collection, nothing is left that only weak links hold.
+//!
+//! A collector that processes references concurrently *seals* them first. That is judged as one event, in which they
+//! are all cleared and made pending. Each must then join the queue once, in any order.
 
 use gclab_core::Strength;
 
@@ -20,13 +23,23 @@ use super::{Hold, Id, Link, Model, Root};
 pub(crate) struct Changes {
     /// Each link that has become null, and what it held.
     pub(crate) cleared: Vec<(Link, Id)>,
+    /// The references that have been made pending or sealed, whichever came first.
     pub(crate) enqueued: Vec<Id>,
+    /// The references that have joined the queue, in order.
+    pub(crate) arrived: Vec<Id>,
 }
 
 impl Model {
     /// Takes in `changes`, if rules 1 to 3 allow them.
     pub(crate) fn accept(&mut self, changes: &Changes) -> Result<(), String> {
-        let Changes { cleared, enqueued } = changes;
+        self.judge(changes)?;
+        self.sealed.retain(|id| !changes.arrived.contains(id));
+        self.pending.extend(&changes.arrived);
+        Ok(())
+    }
+
+    fn judge(&mut self, changes: &Changes) -> Result<(), String> {
+        let Changes { cleared, enqueued, .. } = changes;
         if cleared.is_empty() && enqueued.is_empty() {
             return Ok(());
         }
@@ -42,7 +55,7 @@ impl Model {
         for &(link, target) in cleared.iter().chain(&due) {
             if firm.contains(target) {
                 let problem = format!("was taken for dead: {link} has been cleared or made pending");
-                return Err(format!("{target} ({}) {problem}\npath: {}", self[target], firm.path(target)));
+                return Err(self.complaint(target, &problem, &firm.path(target)));
             }
         }
 
@@ -57,7 +70,7 @@ impl Model {
             }
         }
         enqueued.iter().for_each(|&id| self[id].enqueued = true);
-        self.pending.extend(enqueued);
+        self.sealed.extend(enqueued);
         let left = self.held(Hold::Phantom);
         if let Some((link, target)) = gone.into_iter().find(|&&(_, target)| left.contains(target)) {
             return Err(self.blame(*target, &format!("is still there, but {link} has been cleared")));
@@ -68,16 +81,20 @@ impl Model {
     }
 
     /// Rule 1.
-    fn check_queue(&self, Changes { cleared, enqueued }: &Changes) -> Result<(), String> {
+    fn check_queue(&self, Changes { cleared, enqueued, .. }: &Changes) -> Result<(), String> {
         for (position, &id) in enqueued.iter().enumerate() {
             let is_cleared = cleared.iter().any(|&(link, _)| link == Link::Referent(id));
             let is_final = self[id].strength() == Some(Strength::Final);
-            let problem = match () {
-                _ if self[id].enqueued || enqueued[..position].contains(&id) => "was made pending twice",
-                _ if self[id].referent.is_none() => "was made pending with no referent",
-                _ if is_final && is_cleared => "lost its referent before the finalizer could run",
-                _ if !is_final && !is_cleared => "was made pending, but not cleared",
-                _ => continue,
+            let problem = if self[id].enqueued || enqueued[..position].contains(&id) {
+                "was made pending twice"
+            } else if self[id].referent.is_none() {
+                "was made pending with no referent"
+            } else if is_final && is_cleared {
+                "lost its referent before the finalizer could run"
+            } else if !is_final && !is_cleared {
+                "was made pending, but not cleared"
+            } else {
+                continue;
             };
             return Err(self.blame(id, problem));
         }

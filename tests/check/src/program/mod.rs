@@ -3,12 +3,13 @@
 //! A step names its operands loosely, as "a suitable object near this register", so every list of steps
 //! is a valid program and any step can be removed while shrinking. A step that finds no operand does nothing.
 
+mod episodes;
 mod generate;
 mod steps;
 
 use std::time::Duration;
 
-pub(crate) use generate::{Draft, Generator, POISON, VERIFY};
+pub(crate) use generate::{Draft, Generator, POISON, SMALLEST_HEAP, Scale, VERIFY};
 use serde::{Deserialize, Serialize};
 
 /// How many strong roots a program has.
@@ -17,6 +18,8 @@ pub(crate) const REGISTERS: usize = 8;
 pub(crate) const WEAK_HANDLES: usize = 4;
 /// How many mutators it can attach.
 pub(crate) const THREADS: usize = 3;
+/// How many frames each can push. Against background threads, a thread scans 64 for itself at a time.
+pub(crate) const FRAMES: usize = 256;
 
 /// A heap's settings, and a program to run in it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -102,6 +105,8 @@ pub(crate) enum Source {
     Instance(usize),
     /// The anchor of such a class.
     Anchor(usize),
+    /// Pops up to this many frames, and gives what the oldest of them held.
+    Return(usize),
 }
 
 /// How a register holds its object.
@@ -125,6 +130,8 @@ pub(crate) enum Target {
     WeakHandle(usize),
     /// The anchor of a new unloadable class.
     Class,
+    /// A new frame on the thread's stack.
+    Frame,
 }
 
 /// A request to the collector.
@@ -140,6 +147,8 @@ pub(crate) enum Collect {
         budget: usize,
         worker: usize,
     },
+    /// Takes concurrent steps up to the cycle's next pause.
+    UntilPause,
     FinishCycle,
     /// Empties the young generation and runs two whole cycles, after which no garbage may float.
     TwoCycles,
@@ -176,6 +185,8 @@ pub(crate) enum Step {
     },
     /// Sets to null all but one in this many of an array's elements.
     Thin(Place, usize),
+    /// Puts this many new objects into an array, spread over all its length.
+    Scatter(Place, usize),
     /// Exchanges the contents of random pairs of fields, with a concurrent step of `pace` before each.
     Shuffle {
         pairs: usize,
@@ -184,13 +195,20 @@ pub(crate) enum Step {
     },
     ClearReferent(Place),
     Locking(Locking, Place),
+    /// Pushes this many frames, each with a new object.
+    Recurse(usize),
+    Pin(Place),
+    /// Ends one of the pins. The index wraps.
+    Unpin(usize),
     /// Allocates objects that die at once.
     Churn(Bulk),
-    /// Empties every register and the pending queue, and releases the thread's locks.
+    /// Empties every register, the pending queue and the thread's stack, and releases every pin and the thread's locks.
     DropAll,
     /// Goes on as this mutator, which is attached if need be.
     Switch(usize),
     /// Detaches the present mutator, with its roots.
     Detach,
     Collect(Collect),
+    /// Runs some steps this many times.
+    Repeat(usize, Vec<Step>),
 }

@@ -158,6 +158,65 @@ pub(super) fn lock() -> Steps {
         .boxed()
 }
 
+/// Pushes or pops frames.
+pub(super) fn call() -> Steps {
+    prop_oneof![3 => assign(existing(), Just(Target::Frame)), 2 => recurse(), 4 => unwind()].boxed()
+}
+
+fn frames() -> impl Strategy<Value = usize> {
+    prop_oneof![3 => 1..6usize, 1 => 6..FRAMES * 3 / 4]
+}
+
+pub(super) fn recurse() -> Steps {
+    frames().prop_map(Step::Recurse).boxed()
+}
+
+pub(super) fn unwind() -> Steps {
+    assign(frames().prop_map(Source::Return), target())
+}
+
+pub(super) fn pin() -> Steps {
+    prop_oneof![3 => place().prop_map(Step::Pin), 2 => (0..4usize).prop_map(Step::Unpin)].boxed()
+}
+
+/// Puts an array that fills a tenth of the heap or more into register 0.
+pub(super) fn huge_array() -> Steps {
+    let filling = |most| (100..most).prop_map(Share).prop_map(Length::Filling);
+    let data = (select(&[8, 4, 2, 1][..]), filling(400usize));
+    let kind = prop_oneof![
+        2 => data.prop_map(|(element_bytes, length)| Kind::Data { element_bytes, length }),
+        1 => filling(160).prop_map(Kind::References),
+    ];
+    assign(kind.prop_map(Source::New), Just(Target::Register(0, Rooting::Local)))
+}
+
+const HUGE_ARRAY: Place = Place { register: 0, depth: 0, route: 0 };
+
+/// Gives the array of [`huge_array`] some elements, if it holds references.
+pub(super) fn scatter() -> Steps {
+    (2..64usize).prop_map(|count| Step::Scatter(HUGE_ARRAY, count)).boxed()
+}
+
+/// Clones the array of [`huge_array`], or shifts nearly all its elements.
+pub(super) fn copy_huge_array() -> Steps {
+    let end = || index().prop_map(|index| Field { holder: HUGE_ARRAY, index });
+    let shift = (end(), end(), i16::MIN..0).prop_map(|(from, to, count)| Step::Copy { from, to, count });
+    prop_oneof![shift, assign(Just(Source::Clone(HUGE_ARRAY)), register())].boxed()
+}
+
+/// Changes the graph and collects, some hundreds of times.
+pub(super) fn endure() -> Steps {
+    let change =
+        || prop_oneof![3 => allocate(), 3 => rewire(), 1 => weaken(), 1 => read_weakly(), 1 => call()];
+    let (start, finish) = (collect(Collect::StartCycle), collect(Collect::FinishCycle));
+    let round = prop_oneof![
+        2 => vec![change().boxed(), change().boxed(), collect(Collect::Young(1)), finish.clone()],
+        1 => vec![change().boxed(), collect(Collect::Full)],
+        1 => vec![start, advance(), change().boxed(), finish, collect(Collect::Young(1))],
+    ];
+    (150..300usize, round).prop_map(|(times, steps)| Step::Repeat(times, steps)).boxed()
+}
+
 pub(super) fn threads() -> Steps {
     prop_oneof![3 => (0..THREADS).prop_map(Step::Switch), 1 => Just(Step::Detach)].boxed()
 }

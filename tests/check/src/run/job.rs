@@ -1,13 +1,17 @@
 //! What a worker is asked to do, what it answers, and how it does it.
 
-use std::time::Duration;
+use std::cell::Cell;
+use std::time::{Duration, Instant};
 
 use gclab_core::CollectorSpec;
 use serde::{Deserialize, Serialize};
 
-use super::{Reached, catching};
+use super::{Fault, Reached, Rule, catching};
 use crate::machine::{Bench, Machine, Narrator};
 use crate::program::Case;
+
+/// A case that takes longer than this says between its steps that it is getting on.
+const HEARTBEAT: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Job {
@@ -28,9 +32,9 @@ pub(super) enum Message {
     Options(Vec<String>),
     /// A part of what the step with this index does.
     Step(usize, String),
-    /// A round of stress is getting on.
-    Progress,
-    Done(Result<Reached, String>),
+    /// The job is getting on, and there have been this many collections.
+    Progress(u64),
+    Done(Result<Reached, Fault>),
 }
 
 impl Job {
@@ -42,26 +46,38 @@ impl Job {
     /// Does the job. The last message is [`Message::Done`].
     pub(super) fn perform(&self, spec: &CollectorSpec, send: &dyn Fn(Message)) {
         send(Message::Done(catching(|| match *self {
-            Self::Case { ref case, narrated } => run_case(spec, case, narrated.then_some(send)),
+            Self::Case { ref case, narrated } => run_case(spec, case, narrated, send),
             Self::Stress { seed, threads, duration } => {
                 let configured = |options: &[String]| send(Message::Options(options.into()));
-                crate::stress::run_round(spec, seed, threads, duration, configured, || {
-                    send(Message::Progress)
+                crate::stress::run_round(spec, seed, threads, duration, configured, |collections| {
+                    send(Message::Progress(collections))
                 })
             }
         })));
     }
 }
 
-fn run_case(spec: &CollectorSpec, case: &Case, send: Option<&dyn Fn(Message)>) -> Result<Reached, String> {
+fn run_case(
+    spec: &CollectorSpec,
+    case: &Case,
+    narrated: bool,
+    send: &dyn Fn(Message),
+) -> Result<Reached, Fault> {
     let bench = Bench::new(spec, case, None)?;
-    send.inspect(|send| send(Message::Options(bench.options.clone())));
-    let position = &std::cell::Cell::new(0);
-    let narrator = send.map(|send| move |text| send(Message::Step(position.get(), text)));
-    let mut machine = Machine::new(&bench, narrator.as_ref().map(|narrator| narrator as Narrator<'_>));
+    if narrated {
+        send(Message::Options(bench.options.clone()));
+    }
+    let position = Cell::new(0);
+    let narrator = |text| send(Message::Step(position.get(), text));
+    let mut machine = Machine::new(&bench, narrated.then_some(&narrator as Narrator<'_>));
     // The machine outlives any panic, because dropping it calls a collector that may panic again.
     let result = catching(|| {
+        let mut last_beat = Instant::now();
         for (index, step) in case.steps.iter().enumerate() {
+            if narrated || last_beat.elapsed() > HEARTBEAT {
+                send(Message::Progress(bench.collections()));
+                last_beat = Instant::now();
+            }
             position.set(index);
             machine.run(step)?;
         }
@@ -69,11 +85,17 @@ fn run_case(spec: &CollectorSpec, case: &Case, send: Option<&dyn Fn(Message)>) -
         let mut reached = bench.reached();
         reached.merge(&machine.reached);
         reached.add("steps", case.steps.len() as u64);
-        Ok(reached)
+        Fault::unless_wasteful(reached, machine.space_fault.take())
     });
+    if result.is_err() {
+        send(Message::Progress(bench.collections()));
+    }
     let detached = catching(|| {
         drop(machine);
         Ok(())
     });
-    result.and_then(|reached| detached.map(|()| reached))
+    match &result {
+        Err(Fault { rule: Rule::Safety, .. }) => result,
+        _ => detached.and(result),
+    }
 }

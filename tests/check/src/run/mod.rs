@@ -15,7 +15,8 @@ use gclab_core::CollectorSpec;
 use job::Job;
 pub(crate) use panics::catching;
 use parking_lot::Mutex;
-pub use report::{CheckError, Failure, Reached, Report};
+pub(crate) use report::Fault;
+pub use report::{CheckError, Failure, Reached, Report, Rule};
 use shrink::{Shrunk, shrink};
 pub use worker::serve_if_worker;
 use worker::{Verdict, Worker};
@@ -28,6 +29,30 @@ const READABLE_STEPS: usize = 8;
 const MOST_FAILURES: usize = 5;
 /// How long stress keeps one heap and its settings.
 const ROUND: Duration = Duration::from_millis(250);
+
+/// What the cases so far have shown, short of a failure of safety.
+#[derive(Default)]
+struct Findings {
+    reached: Reached,
+    /// The first case to break a rule of space, by its index.
+    wasteful: Option<(u64, Verdict)>,
+}
+
+impl Findings {
+    /// Takes in the verdict on a case or a round. Gives it back if that broke a rule of safety.
+    fn add(&mut self, index: u64, verdict: Verdict) -> Option<Verdict> {
+        match &verdict.result {
+            Ok(counts) => self.reached.merge(counts),
+            Err(Fault { rule: Rule::Safety, .. }) => return Some(verdict),
+            Err(Fault { rule: Rule::Space, .. }) => {
+                if self.wasteful.as_ref().is_none_or(|&(first, _)| index < first) {
+                    self.wasteful = Some((index, verdict));
+                }
+            }
+        }
+        None
+    }
+}
 
 /// A check of one collector. Case `n` is made from the seed plus `n`, so any case can be run alone.
 #[derive(Clone)]
@@ -68,7 +93,7 @@ impl Check {
         Self { jobs: jobs.max(1), ..self }
     }
 
-    /// Sets how long a case may take before it counts as hung.
+    /// Sets how long a step of a case may take before it counts as hung.
     pub fn patience(self, patience: Duration) -> Self {
         Self { patience: patience.max(Duration::from_millis(1)), ..self }
     }
@@ -81,27 +106,39 @@ impl Check {
 
     /// Runs the cases, and shrinks the first that fails. If that stays long, as a failure does that needs a
     /// lucky interleaving, a few later ones are shrunk too and the shortest is reported.
+    ///
+    /// A case that only breaks a rule of space does not end the search, and is reported if no other fails.
     pub fn run(&self) -> Result<Report, CheckError> {
-        let (start, reached) = (Instant::now(), Mutex::new(Reached::default()));
+        let (start, findings) = (Instant::now(), Mutex::new(Findings::default()));
         let (mut first, mut failures) = (0, Vec::new());
-        while let Some((index, verdict)) = self.search(first, &reached)? {
-            let seed = self.seed.wrapping_add(index);
-            let shrunk = shrink(&mut Worker::new(self), Generator::new(&self.spec).draft(seed), verdict)?;
+        while let Some((index, verdict)) = self.search(first, &findings)? {
+            let shrunk = self.shrink(index, verdict)?;
             let enough = shrunk.verdict.steps.len() <= READABLE_STEPS || shrunk.verdict.hung;
-            failures.push((seed, shrunk));
+            failures.push((index, shrunk));
             if enough || failures.len() == MOST_FAILURES {
                 break;
             }
             first = index + 1;
         }
-        match failures.into_iter().min_by_key(|(_, shrunk)| shrunk.verdict.steps.len()) {
-            Some((seed, shrunk)) => Err(self.failure(seed, false, shrunk)),
-            None => Ok(self.report(self.cases, false, start, reached.into_inner())),
+        if let Some((index, shrunk)) =
+            failures.into_iter().min_by_key(|(_, shrunk)| shrunk.verdict.steps.len())
+        {
+            return Err(self.failure(index, false, shrunk));
+        }
+        let Findings { reached, wasteful } = findings.into_inner();
+        match wasteful {
+            Some((index, verdict)) => Err(self.failure(index, false, self.shrink(index, verdict)?)),
+            None => Ok(self.report(self.cases, false, start, reached)),
         }
     }
 
-    /// The first case from `first` on that fails.
-    fn search(&self, first: u64, reached: &Mutex<Reached>) -> io::Result<Option<(u64, Verdict)>> {
+    fn shrink(&self, index: u64, verdict: Verdict) -> io::Result<Shrunk> {
+        let draft = Generator::new(&self.spec).draft(self.seed.wrapping_add(index));
+        shrink(&mut Worker::new(self), draft, verdict)
+    }
+
+    /// The first case from `first` on that breaks a rule of safety.
+    fn search(&self, first: u64, findings: &Mutex<Findings>) -> io::Result<Option<(u64, Verdict)>> {
         let next = AtomicU64::new(first);
         let take =
             || next.fetch_update(Relaxed, Relaxed, |index| (index < self.cases).then(|| index + 1)).ok();
@@ -110,11 +147,10 @@ impl Check {
             while let Some(index) = take() {
                 let case = generator.draft(self.seed.wrapping_add(index)).case();
                 let verdict = worker.run(&Job::Case { case, narrated: false }, self.patience)?;
-                let Ok(counts) = &verdict.result else {
+                if let Some(verdict) = findings.lock().add(index, verdict) {
                     next.store(self.cases, Relaxed);
                     return Ok(Some((index, verdict)));
-                };
-                reached.lock().merge(counts);
+                }
             }
             Ok(None)
         };
@@ -130,19 +166,22 @@ impl Check {
     /// Runs `threads` real mutator threads against the collector's own for `duration`, with verification, in
     /// a series of heaps with generated settings.
     pub fn stress(&self, threads: usize, duration: Duration) -> Result<Report, CheckError> {
-        let (start, mut worker, mut reached, mut rounds) =
-            (Instant::now(), Worker::new(self), Reached::default(), 0);
+        let (start, mut rounds) = (Instant::now(), 0);
+        let (mut worker, mut findings) = (Worker::new(self), Findings::default());
+        let failure = |round, verdict| self.failure(round, true, Shrunk { verdict, racy: true });
         while rounds == 0 || start.elapsed() < duration {
             let seed = self.seed.wrapping_add(rounds);
             let job = Job::Stress { seed, threads: threads.max(1), duration: ROUND.min(duration) };
             let verdict = worker.run(&job, self.patience * threads.div_ceil(4).max(1) as u32)?;
-            match &verdict.result {
-                Ok(counts) => reached.merge(counts),
-                Err(_) => return Err(self.failure(seed, true, Shrunk { verdict, racy: true })),
+            if let Some(verdict) = findings.add(rounds, verdict) {
+                return Err(failure(rounds, verdict));
             }
             rounds += 1;
         }
-        Ok(self.report(rounds, true, start, reached))
+        match findings.wasteful {
+            Some((round, verdict)) => Err(failure(round, verdict)),
+            None => Ok(self.report(rounds, true, start, findings.reached)),
+        }
     }
 
     fn report(&self, cases: u64, stress: bool, start: Instant, reached: Reached) -> Report {
@@ -156,16 +195,18 @@ impl Check {
         }
     }
 
-    fn failure(&self, seed: u64, stress: bool, Shrunk { verdict, racy }: Shrunk) -> CheckError {
-        let Verdict { result, options, steps, stderr, .. } = verdict;
+    fn failure(&self, index: u64, stress: bool, Shrunk { verdict, racy }: Shrunk) -> CheckError {
+        let Verdict { result, collections, options, steps, stderr, .. } = verdict;
         let steps = (!stress).then(|| steps.into_iter().map(|(_, step)| step).collect());
-        let fault = result.expect_err("only failures are reported");
+        let Fault { rule, text: fault } = result.expect_err("only failures are reported");
         CheckError::Failed(Box::new(Failure {
             collector: self.spec.name,
-            seed,
+            seed: self.seed.wrapping_add(index),
             options,
             steps,
             fault,
+            rule,
+            collections,
             racy,
             stderr,
         }))

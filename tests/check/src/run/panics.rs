@@ -10,7 +10,7 @@ thread_local! {
 }
 
 /// Runs `work`. A panic in it is an error that says what and where; panics elsewhere print as before.
-pub(crate) fn catching<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+pub(crate) fn catching<T, E: From<String>>(work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let print = panic::take_hook();
@@ -25,6 +25,7 @@ pub(crate) fn catching<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T,
     result.unwrap_or_else(|panic| {
         let text =
             panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
-        Err(format!("panic{}:\n{}", LOCATION.take().unwrap_or_default(), text.unwrap_or("it has no message")))
+        let (location, text) = (LOCATION.take().unwrap_or_default(), text.unwrap_or("it has no message"));
+        Err(format!("panic{location}:\n{text}").into())
     })
 }

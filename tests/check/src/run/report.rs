@@ -61,6 +61,36 @@ impl fmt::Display for Report {
     }
 }
 
+/// The two kinds of rule that a collector can break.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Rule {
+    /// A program would see the wrong thing, crash or hang.
+    Safety,
+    /// Garbage stays, too many bytes are in use, or memory runs out too soon. This is reported only if no case
+    /// breaks a rule of safety.
+    Space,
+}
+
+/// What went wrong in one case or round.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Fault {
+    pub(crate) rule: Rule,
+    pub(crate) text: String,
+}
+
+impl Fault {
+    /// What a run has reached, unless it has broken a rule of space.
+    pub(crate) fn unless_wasteful(reached: Reached, space_fault: Option<String>) -> Result<Reached, Self> {
+        space_fault.map_or(Ok(reached), |text| Err(Self { rule: Rule::Space, text }))
+    }
+}
+
+impl From<String> for Fault {
+    fn from(text: String) -> Self {
+        Self { rule: Rule::Safety, text }
+    }
+}
+
 /// A case that a collector got wrong.
 #[derive(Clone, Debug)]
 pub struct Failure {
@@ -74,6 +104,10 @@ pub struct Failure {
     pub steps: Option<Vec<String>>,
     /// What went wrong.
     pub fault: String,
+    /// The kind of rule that this breaks.
+    pub rule: Rule,
+    /// How many collections there had been. After a crash or a hang, that is as of the start of the last step.
+    pub collections: u64,
     /// Whether it went wrong in some runs only.
     pub racy: bool,
     /// What the worker process wrote to its standard error.
@@ -82,8 +116,14 @@ pub struct Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { collector, seed, .. } = self;
-        writeln!(f, "{collector}: FAILED with {}\n", self.options.join(" "))?;
+        let Self { collector, seed, collections, .. } = self;
+        let rule = if self.rule == Rule::Space { " a rule of space" } else { "" };
+        let noun = if *collections == 1 { "collection" } else { "collections" };
+        writeln!(
+            f,
+            "{collector}: FAILED{rule} after {collections} {noun} with {}\n",
+            self.options.join(" ")
+        )?;
         for (index, step) in self.steps.iter().flatten().enumerate() {
             writeln!(f, "{:>4}. {step}", index + 1)?;
         }
@@ -91,6 +131,16 @@ impl fmt::Display for Failure {
         let said =
             |line: &&str| !line.is_empty() && !self.fault.contains(line) && !line.starts_with("note: ");
         self.stderr.lines().filter(said).take(40).try_for_each(|line| writeln!(f, "stderr: {line}"))?;
+        if self.rule == Rule::Space {
+            writeln!(
+                f,
+                "No rule of safety was broken. A collector that works in blocks or lines says so with"
+            )?;
+            writeln!(
+                f,
+                "CollectorSpec::with_granularity, and one that needs a larger heap with with_least_heap."
+            )?;
+        }
         if self.racy {
             writeln!(f, "It depends on timing, so it may take several runs to fail again.")?;
         }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use proptest::strategy::Just;
 
+use super::Rule;
 use super::job::Job;
 use super::worker::{Verdict, Worker};
 use crate::program::{Case, Collect, Draft, POISON, Step};
@@ -18,6 +19,8 @@ const RACY_TRIES: usize = 100;
 struct Shrinker<'a, 'c> {
     worker: &'a mut Worker<'c>,
     draft: Draft,
+    /// The kind of rule that the failure breaks. A case that breaks the other kind is not taken for it.
+    rule: Option<Rule>,
     /// Whether the failure is a hang. If not, a slow case is not taken for it.
     hangs: bool,
     poisoned: bool,
@@ -36,8 +39,16 @@ pub(super) struct Shrunk {
 
 pub(super) fn shrink(worker: &mut Worker<'_>, draft: Draft, first: Verdict) -> io::Result<Shrunk> {
     let (failures, end) = (vec![draft.case()], Instant::now() + TIME_LIMIT);
-    let mut shrinker =
-        Shrinker { worker, draft, hangs: first.hung, poisoned: false, tries: 1, end, failures };
+    let mut shrinker = Shrinker {
+        worker,
+        draft,
+        rule: first.broken(),
+        hangs: first.hung,
+        poisoned: false,
+        tries: 1,
+        end,
+        failures,
+    };
     for _ in 0..4 {
         if !shrinker.fails()? {
             shrinker.tries = RACY_TRIES;
@@ -59,7 +70,7 @@ pub(super) fn shrink(worker: &mut Worker<'_>, draft: Draft, first: Verdict) -> i
         for _ in 0..4 * RACY_TRIES {
             let verdict =
                 worker.run(&Job::Case { case: case.clone(), narrated: true }, worker.check.patience)?;
-            if verdict.result.is_err() {
+            if verdict.broken() == first.broken() {
                 return Ok(Shrunk { verdict, racy });
             }
             (racy, passed) = (true, Some(verdict));
@@ -77,7 +88,7 @@ impl Shrinker<'_, '_> {
         let job = Job::Case { case: case.clone(), narrated: false };
         for _ in (0..self.tries).take_while(|_| Instant::now() < self.end) {
             let verdict = self.worker.run(&job, patience / if self.hangs { 40 } else { 10 })?;
-            if verdict.result.is_err() && (self.hangs || !verdict.hung) {
+            if verdict.broken() == self.rule && (self.hangs || !verdict.hung) {
                 self.failures.push(case);
                 return Ok(true);
             }

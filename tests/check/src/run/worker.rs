@@ -15,7 +15,7 @@ use gclab_core::{CollectorSpec, Registry};
 use serde::Serialize;
 
 use super::job::{Job, Message};
-use super::{Check, Reached};
+use super::{Check, Fault, Reached, Rule};
 
 /// In a worker process, names the collector.
 const WORKER_VARIABLE: &str = "GCLAB_CHECK_WORKER";
@@ -47,13 +47,21 @@ fn send_line(mut socket: &UnixStream, value: &impl Serialize) -> io::Result<()> 
 
 /// What came of a job.
 pub(super) struct Verdict {
-    pub(super) result: Result<Reached, String>,
+    pub(super) result: Result<Reached, Fault>,
     pub(super) hung: bool,
+    pub(super) collections: u64,
     pub(super) options: Vec<String>,
     /// The steps that did something, if they were narrated.
     pub(super) steps: Vec<(usize, String)>,
     /// What a process wrote to its standard error during a job that failed.
     pub(super) stderr: String,
+}
+
+impl Verdict {
+    /// The kind of rule that was broken, if any.
+    pub(super) fn broken(&self) -> Option<Rule> {
+        self.result.as_ref().err().map(|fault| fault.rule)
+    }
 }
 
 enum Link {
@@ -101,7 +109,7 @@ impl Link {
 
     /// The next message, or `None` if there is none in time.
     fn receive(&mut self, limit: Duration) -> io::Result<Option<Message>> {
-        let crashed = |how: String| Some(Message::Done(Err(format!("the collector crashed: {how}"))));
+        let crashed = |how: String| Some(Message::Done(Err(format!("the collector crashed: {how}").into())));
         Ok(match self {
             Self::Thread { messages, .. } => match messages.recv_timeout(limit) {
                 Ok(message) => Some(message),
@@ -141,7 +149,7 @@ impl Drop for Link {
 
 pub(super) struct Worker<'a> {
     pub(super) check: &'a Check,
-    /// Started when needed, and again after each failure, which may have left anything behind.
+    /// Started when needed, and again after each failure of safety, which may have left anything behind.
     link: Option<Link>,
 }
 
@@ -159,6 +167,7 @@ impl<'a> Worker<'a> {
         };
         link.send(job)?;
         let (mut options, mut steps) = (Vec::new(), Vec::<(usize, String)>::new());
+        let mut collections = 0;
         let result = loop {
             match (link.receive(job.duration() + patience)?, steps.last_mut()) {
                 (Some(Message::Options(given)), _) => options = given,
@@ -166,16 +175,18 @@ impl<'a> Worker<'a> {
                     *line += &format!("; {text}")
                 }
                 (Some(Message::Step(index, text)), _) => steps.push((index, text)),
-                (Some(Message::Progress), _) => {}
+                (Some(Message::Progress(count)), _) => collections = count,
                 (Some(Message::Done(result)), _) => break Some(result),
                 (None, _) => break None,
             }
         };
         let hung = result.is_none();
-        let result = result
-            .unwrap_or_else(|| Err(format!("the collector hangs: nothing has happened for {patience:?}")));
+        let result = result.unwrap_or_else(|| {
+            Err(format!("the collector hangs: nothing has happened for {patience:?}").into())
+        });
         let stderr = if result.is_err() { link.stderr()? } else { String::new() };
-        self.link = result.is_ok().then_some(link);
-        Ok(Verdict { result, hung, options, steps, stderr })
+        let verdict = Verdict { result, hung, collections, options, steps, stderr };
+        self.link = (verdict.broken() != Some(Rule::Safety)).then_some(link);
+        Ok(verdict)
     }
 }

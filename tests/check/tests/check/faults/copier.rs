@@ -25,12 +25,18 @@ pub enum Fault {
     UnprocessedReferences,
     EndlessLoop,
     EndlessRecursion,
+    /// The length of a copy is kept in 22 bits.
+    NarrowCopyLength,
+    /// Collections are counted in a byte, and the one numbered 0 takes the roots for traced.
+    WrappingEpoch,
+    /// A leak, and a far rarer loss of objects.
+    LeakAndSkippedFarFields,
 }
 
 pub fn spec(name: &'static str, fault: Fault) -> CollectorSpec {
     CollectorSpec::new(name, move |setup| {
         let (low, high) = setup.span.split(setup.span.len() / 2);
-        Ok(Copying { fault, state: Mutex::new(State { halves: [low, high], used: 0 }) })
+        Ok(Copying { fault, state: Mutex::new(State { halves: [low, high], used: 0, epoch: 0 }) })
     })
 }
 
@@ -38,6 +44,7 @@ struct State {
     /// The first is in use.
     halves: [Span; 2],
     used: usize,
+    epoch: u8,
 }
 
 struct Copying {
@@ -62,7 +69,12 @@ impl Collector for Copying {
         let [from, to] = state.halves;
         let mut trace = Trace { fault, heap: world.heap(), from, top: to.start, stack: Vec::new() };
         let roots = world.roots(RootSet::Strong);
-        let first = usize::from(fault == Fault::MissedGlobalRoots);
+        let epoch = state.epoch.wrapping_add(1);
+        let first = match fault {
+            Fault::MissedGlobalRoots => 1,
+            Fault::WrappingEpoch if epoch == 0 => roots.groups(),
+            _ => 0,
+        };
         for group in first..roots.groups() - usize::from(fault == Fault::MissedLastThread) {
             roots.visit_group(group, |root| root.update(|object| trace.trace(object)));
         }
@@ -72,8 +84,9 @@ impl Collector for Copying {
             _ => world.process_references(&mut trace, demand.soft_rule(SoftRule::Keep)),
         }
         world.freed(Span::sized(from.start, state.used));
-        let leaked = if fault == Fault::Leak { state.used / 4 / WORD * WORD } else { 0 };
-        *state = State { halves: [to, from], used: (trace.top - to.start).max(leaked) };
+        let leaks = matches!(fault, Fault::Leak | Fault::LeakAndSkippedFarFields);
+        let leaked = if leaks { state.used / 4 / WORD * WORD } else { 0 };
+        *state = State { halves: [to, from], used: (trace.top - to.start).max(leaked), epoch };
         Collected::new(PauseKind::Full)
     }
 
@@ -117,7 +130,9 @@ impl Trace<'_> {
             Fault::SkippedArrayTail if layout.is_array() && slots.len() > 16 => {
                 slots.truncate(slots.len() / 16 * 16)
             }
-            Fault::SkippedFarFields if !layout.is_array() => slots.truncate(64),
+            Fault::SkippedFarFields | Fault::LeakAndSkippedFarFields if !layout.is_array() => {
+                slots.truncate(64)
+            }
             _ => {}
         }
         slots
@@ -145,8 +160,12 @@ impl Tracer for Trace<'_> {
             None => {}
         }
         let (copy, layout, bytes) = (ObjRef::at(self.top), heap.layout_of(object), heap.size_of(object));
-        let short = fault == Fault::TruncatedCopy && layout.element_bytes() == 1 && bytes > 2 * WORD;
-        heap.memory().copy(object.address(), self.top, if short { bytes - WORD } else { bytes });
+        let copied = match fault {
+            Fault::TruncatedCopy if layout.element_bytes() == 1 && bytes > 2 * WORD => bytes - WORD,
+            Fault::NarrowCopyLength => bytes % (4 << 20),
+            _ => bytes,
+        };
+        heap.memory().copy(object.address(), self.top, copied);
         let is_unlocked = header.0 & Header::TAG == Header::UNLOCKED;
         let is_biased = header.0 & 0b100 != 0;
         if (fault == Fault::LostHash && is_unlocked && !is_biased)

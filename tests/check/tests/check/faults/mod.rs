@@ -1,12 +1,15 @@
 //! Planted faults. Each must be found, and shrunk to a few steps.
 
+mod concurrent;
 pub mod copier;
+mod scale;
+mod space;
 mod wrapper;
 
 use std::time::Duration;
 
 use copier::Fault;
-use gclab_check::{Check, CheckError, Failure, serve_if_worker};
+use gclab_check::{Check, CheckError, Failure, Rule, serve_if_worker};
 use gclab_core::{Cards, CollectorSpec, Registry};
 use wrapper::{Call, Context, Mistake};
 
@@ -23,11 +26,16 @@ const LOST: &[&str] = &[
     "is not marked",
     "is not remembered",
     "is misplaced",
+    "is stale",
 ];
 
 /// Runs a check that must fail, and checks that the failure is short.
 fn caught(check: Check) -> Failure {
-    let failure = match check.cases(MOST_CASES).run() {
+    caught_within(MOST_CASES, check)
+}
+
+fn caught_within(cases: u64, check: Check) -> Failure {
+    let failure = match check.cases(cases).run() {
         Err(CheckError::Failed(failure)) => *failure,
         other => panic!("the fault was not found: {other:?}"),
     };
@@ -36,15 +44,21 @@ fn caught(check: Check) -> Failure {
     failure
 }
 
-/// Each test gives a faulty collector, and words of which the report must have some.
+/// Each test gives an unsafe collector, and words of which the report must have some.
 macro_rules! faults {
     ($($name:ident: $spec:expr => $words:expr;)*) => {$(
         #[test]
         fn $name() {
             let failure = caught(Check::new($spec));
+            assert_eq!(failure.rule, Rule::Safety);
             assert!($words.iter().any(|words| failure.fault.contains(words)));
         }
     )*};
+}
+use faults;
+
+fn built_in(name: &str) -> CollectorSpec {
+    gclab_collectors::registry().find(name).unwrap().clone()
 }
 
 fn copier(fault: Fault) -> CollectorSpec {
@@ -62,13 +76,9 @@ faults! {
     lost_lock: copier(Fault::LostLock) => &["has lost its lock"];
     truncated_copy: copier(Fault::TruncatedCopy) => &["of its data is"];
     dropped_overflow: copier(Fault::DroppedOverflow) => LOST;
-    leak: copier(Fault::Leak) => &["memory leaks"];
     overlapping_buffers: copier(Fault::OverlappingBuffers) => LOST;
-    early_out_of_memory: copier(Fault::EarlyOutOfMemory) => &["failed with \"Java heap space\""];
-    weak_references_are_strong: copier(Fault::WeakReferencesAreStrong) => &["is garbage"];
-    soft_references_never_clear: copier(Fault::SoftReferencesNeverClear) => &["is garbage"];
     live_referents_are_cleared: copier(Fault::LiveReferentsAreCleared) => &["was taken for dead", "a held lock is null"];
-    unprocessed_references: copier(Fault::UnprocessedReferences) => &["is lost", "has been freed", "is garbage"];
+    unprocessed_references: copier(Fault::UnprocessedReferences) => &["is lost", "has been freed"];
 }
 
 fn is_into_array(at: &Context<'_>) -> bool {
@@ -86,16 +96,15 @@ fn points_down(at: &Context<'_>) -> bool {
 }
 
 fn missing(collector: &str, misses: fn(&Context<'_>) -> bool) -> CollectorSpec {
-    wrapper::spec(collector, Mistake::Misses(misses))
+    wrapper::spec(built_in(collector), Mistake::Misses(misses))
 }
 
 faults! {
     dropped_card_mark: missing("serial", |at| at.call == Call::AfterWrite && is_into_array(at)) => LOST;
     card_mark_only_near_the_header: missing("parallel", is_past_first_card) => LOST;
     missing_incremental_update_barrier: missing("cms", points_down) => LOST;
-    remark_skips_thread_roots: wrapper::spec("cms", Mistake::RemarkSkipsThreads) => LOST;
-    precleaning_erases_cards: wrapper::spec("cms", Mistake::PrecleaningErasesCards) => LOST;
-    garbage_floats_for_ever: wrapper::spec("cms", Mistake::NoCycles) => &["after two concurrent cycles"];
+    remark_skips_thread_roots: wrapper::spec(built_in("cms"), Mistake::RemarkSkipsThreads) => LOST;
+    precleaning_erases_cards: wrapper::spec(built_in("cms"), Mistake::PrecleaningErasesCards) => LOST;
     missing_snapshot_barrier: missing("g1", |at| at.call == Call::BeforeWrite) => LOST;
     snapshot_barrier_skips_arrays: missing("g1", |at| at.call == Call::BeforeWrite && is_into_array(at)) => LOST;
     missing_keep_alive: missing("g1", |at| at.call == Call::KeepAlive) => LOST;

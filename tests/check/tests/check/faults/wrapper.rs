@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use gclab_core::*;
 
@@ -11,6 +12,11 @@ pub enum Call {
     BeforeWrite,
     AfterWrite,
     KeepAlive,
+    ReadField,
+    ReadRoot,
+    ThreadRoot,
+    /// The part of the scan of a shared root that writes its object's new place there.
+    HealRoot,
     Flush,
 }
 
@@ -22,6 +28,8 @@ pub struct Context<'h> {
     pub field: Option<(ObjRef, Address)>,
     /// The value that was overwritten, stored or read.
     pub value: Option<ObjRef>,
+    /// The number of the concurrent step that is running, counted from 1 since the latest pause.
+    pub step: Option<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -34,17 +42,28 @@ pub enum Mistake {
     PrecleaningErasesCards,
     /// A request for a cycle is ignored, so garbage floats for ever.
     NoCycles,
+    /// A pin is accepted, and forgotten.
+    IgnoresPins,
+    /// Every referent counts as reached, so a program can read one that the trace has given up.
+    ResurrectsReferents,
 }
 
-/// The built-in collector `name`, with a mistake.
-pub fn spec(name: &str, mistake: Mistake) -> CollectorSpec {
-    let spec = gclab_collectors::registry().find(name).unwrap().clone();
-    spec.wrapped(move |inner, _| Wrapper { inner: inner.into(), mistake })
+/// `spec`'s collector, with a mistake.
+pub fn spec(spec: CollectorSpec, mistake: Mistake) -> CollectorSpec {
+    spec.wrapped(move |inner, _| Wrapper { inner: inner.into(), mistake, steps: Arc::default() })
+}
+
+/// Where the collector is among its concurrent steps.
+#[derive(Default)]
+struct Steps {
+    since_pause: AtomicUsize,
+    is_stepping: AtomicBool,
 }
 
 struct Wrapper {
     inner: Arc<dyn Collector>,
     mistake: Mistake,
+    steps: Arc<Steps>,
 }
 
 impl Wrapper {
@@ -72,6 +91,7 @@ impl Collector for Wrapper {
     }
 
     fn collect(&self, world: &World<'_>, demand: Demand) -> Collected {
+        self.steps.since_pause.store(0, Relaxed);
         match (self.mistake, demand.goal) {
             (Mistake::RemarkSkipsThreads, Goal::Phase) => self.collect_without_roots(world, demand),
             (Mistake::NoCycles, Goal::Cycle) => Collected::NOTHING,
@@ -96,7 +116,42 @@ impl Collector for Wrapper {
     fn thread_barrier(&self) -> Box<dyn ThreadBarrier> {
         let misses =
             if let Mistake::Misses(misses) = self.mistake { misses } else { |_: &Context<'_>| false };
-        Box::new(Barrier { inner: self.inner.thread_barrier(), cards: self.cards(), misses })
+        Box::new(Barrier {
+            inner: self.inner.thread_barrier(),
+            cards: self.cards(),
+            misses,
+            steps: self.steps.clone(),
+        })
+    }
+
+    fn thread_allocator(&self) -> Option<Box<dyn ThreadAllocator>> {
+        self.inner.thread_allocator()
+    }
+
+    fn pin(&self, heap: Heap<'_>, object: ObjRef) -> bool {
+        matches!(self.mistake, Mistake::IgnoresPins) || self.inner.pin(heap, object)
+    }
+
+    fn unpin(&self, heap: Heap<'_>, object: ObjRef) {
+        if !matches!(self.mistake, Mistake::IgnoresPins) {
+            self.inner.unpin(heap, object);
+        }
+    }
+
+    fn is_brief(&self, demand: Demand) -> bool {
+        self.inner.is_brief(demand)
+    }
+
+    fn resolve(&self, heap: Heap<'_>, bits: SlotBits) -> Option<ObjRef> {
+        self.inner.resolve(heap, bits)
+    }
+
+    fn is_reached(&self, heap: Heap<'_>, bits: SlotBits) -> bool {
+        matches!(self.mistake, Mistake::ResurrectsReferents) || self.inner.is_reached(heap, bits)
+    }
+
+    fn collects(&self) -> bool {
+        self.inner.collects()
     }
 
     fn initialized(&self, heap: Heap<'_>, object: ObjRef) {
@@ -108,7 +163,10 @@ impl Collector for Wrapper {
     }
 
     fn step(&self, concurrent: &Concurrent<'_>) -> Step {
+        self.steps.since_pause.fetch_add(1, Relaxed);
+        self.steps.is_stepping.store(true, Relaxed);
         let step = self.inner.step(concurrent);
+        self.steps.is_stepping.store(false, Relaxed);
         if let (Mistake::PrecleaningErasesCards, Some(cards)) = (self.mistake, self.cards()) {
             cards.iter().filter(|card| card.load(Relaxed) != DIRTY).for_each(|card| card.store(0, Relaxed));
         }
@@ -138,6 +196,7 @@ struct Barrier {
     inner: Box<dyn ThreadBarrier>,
     cards: Option<Cards>,
     misses: fn(&Context<'_>) -> bool,
+    steps: Arc<Steps>,
 }
 
 impl Barrier {
@@ -148,7 +207,8 @@ impl Barrier {
         field: Option<(ObjRef, Address)>,
         value: Option<ObjRef>,
     ) -> bool {
-        !(self.misses)(&Context { call, heap, field, value })
+        let step = self.steps.is_stepping.load(Relaxed).then(|| self.steps.since_pause.load(Relaxed));
+        !(self.misses)(&Context { call, heap, field, value, step })
     }
 }
 
@@ -172,6 +232,39 @@ impl ThreadBarrier for Barrier {
             self.inner.keep_alive(heap, object);
         }
     }
+
+    fn read(
+        &mut self,
+        heap: Heap<'_>,
+        slot: Slot<'_>,
+        bits: SlotBits,
+        strength: Option<Strength>,
+    ) -> Option<ObjRef> {
+        let call = if let Slot::Root(_) = slot { Call::ReadRoot } else { Call::ReadField };
+        if self.runs(call, heap, None, bits.object()) {
+            self.inner.read(heap, slot, bits, strength)
+        } else {
+            bits.object()
+        }
+    }
+
+    fn shared_root(&mut self, heap: Heap<'_>, root: &RootSlot) {
+        if self.runs(Call::HealRoot, heap, None, root.get()) {
+            self.inner.shared_root(heap, root);
+        } else {
+            self.inner.shared_root(heap, &RootSlot::new(root.get()));
+        }
+    }
+
+    fn thread_root(&mut self, heap: Heap<'_>, object: ObjRef) -> ObjRef {
+        if self.runs(Call::ThreadRoot, heap, None, Some(object)) {
+            self.inner.thread_root(heap, object)
+        } else {
+            object
+        }
+    }
+
+    // `before_copy` is not forwarded, so that each element passes through the calls above and can be missed.
 
     fn flush(&mut self, heap: Heap<'_>) {
         if self.runs(Call::Flush, heap, None, None) {
