@@ -7,7 +7,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use gclab_core::{Address, CARD, DIRTY, SlotSet, Span, platform};
+use gclab_core::{Address, CARD, Cards, DIRTY, SlotSet, Span, platform};
 
 use super::regions::Regions;
 use crate::parts::dirty_runs;
@@ -40,8 +40,8 @@ impl YoungSlots {
 
     /// Gives back the memory of the entries for `span`, which is free regions.
     pub(super) fn discard(&self, span: Span) {
-        self.bits.discard(span.start.offset() / CELL..span.end.offset() / CELL);
-        self.cards.discard(Cards::range(span));
+        self.0.bits.discard(span.start.offset() / CELL..span.end.offset() / CELL);
+        self.0.cards.discard(Cards::range(span));
     }
 
     /// The regions that have slots, which the caller must now [`drain`](Self::drain).

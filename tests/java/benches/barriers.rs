@@ -7,8 +7,8 @@ mod support;
 
 use std::path::Path;
 
-use gclab_java_tests::{medians, run_class};
 use gclab_java_tests::test_collectors::calls_logged;
+use gclab_java_tests::{medians, run_class};
 use support::bench_classes;
 
 const NARROW: &str = "-XX:+UseCompressedOops";

@@ -54,7 +54,7 @@ struct Copying {
 
 impl Collector for Copying {
     fn allocate(&self, _: Heap<'_>, request: Request) -> Option<Span> {
-        let State { halves: [half, _], used } = &mut *self.state.lock();
+        let State { halves: [half, _], used, .. } = &mut *self.state.lock();
         let limit = if self.fault == Fault::EarlyOutOfMemory { half.len() / 4 } else { half.len() };
         let span = Span::sized(half.start + *used, request.wanted.min(limit.saturating_sub(*used)));
         if span.len() < request.bytes {
