@@ -1,4 +1,4 @@
-//! The decisions that steer collectors, as small pure types.
+//! The decisions of the collectors, which HotSpot calls ergonomics, as small pure types.
 //!
 //! A policy is told what happened and answers with what to do. It reads no clock and no heap, so a test
 //! can feed it a made-up history. Collectors hold each one as a trait object, which a user's crate can
@@ -10,4 +10,5 @@ pub mod average;
 pub mod cms;
 pub mod g1;
 pub mod generational;
+pub mod pacing;
 pub mod soft;

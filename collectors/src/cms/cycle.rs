@@ -10,14 +10,14 @@
 //! A pause may also leave `Idle`, go from any phase of the marking straight to `Sweep`, or compact the heap
 //! and return to `Idle`. Whoever changes the phase holds the cycle's lock alone.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use gclab_core::{ConcurrentPhase, Events, Span};
+use gclab_core::Span;
 use gclab_policies::average::PaddedAverage;
 use gclab_policies::cms::{Precleaning, RemarkSchedule, Trigger};
 
 use super::marking::Pass;
+use crate::parts::CyclePhase;
 
 /// Where a cycle stands. `InitialMark` and `Remark` mean that the pause is due.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,8 +37,13 @@ impl Phase {
     pub(super) fn is_marking(self) -> bool {
         (Self::Mark..=Self::Remark).contains(&self)
     }
+}
 
-    fn concurrent_name(self) -> Option<&'static str> {
+impl CyclePhase for Phase {
+    const IDLE: Self = Self::Idle;
+    const LOGS_CPU_TIME: bool = true;
+
+    fn name(self) -> Option<&'static str> {
         match self {
             Self::Idle | Self::InitialMark | Self::Remark => None,
             Self::Mark => Some("Concurrent Mark"),
@@ -68,14 +73,6 @@ pub(super) struct AtRemark {
 
 /// What the collector knows of this cycle and has learnt from earlier ones.
 pub(super) struct Cycle {
-    pub(super) phase: Phase,
-    /// Reports the end of a concurrent phase when dropped.
-    timer: Option<ConcurrentPhase>,
-    /// The cycle's number in the log.
-    pub(super) id: u64,
-    /// Whether it was asked for, so that somebody may be waiting.
-    pub(super) is_awaited: bool,
-
     pub(super) trigger: Box<dyn Trigger>,
     /// When the trigger was last asked, unless the old generation has grown since.
     pub(super) trigger_asked: Option<Duration>,
@@ -102,17 +99,11 @@ pub(super) struct Cycle {
     pub(super) precleaning_began: Duration,
 
     pub(super) at_remark: AtRemark,
-    /// Where marks remain to be cleared.
-    pub(super) marked: Vec<Span>,
 }
 
 impl Cycle {
     pub(super) fn new(trigger: Box<dyn Trigger>, schedule: Box<dyn RemarkSchedule>) -> Self {
         Self {
-            phase: Phase::Idle,
-            timer: None,
-            id: 0,
-            is_awaited: false,
             trigger,
             trigger_asked: Some(Duration::ZERO),
             growth: PaddedAverage::new(0.3, 1.0),
@@ -129,22 +120,6 @@ impl Cycle {
             precleaning: Precleaning::default(),
             precleaning_began: Duration::ZERO,
             at_remark: AtRemark::default(),
-            marked: Vec::new(),
-        }
-    }
-
-    pub(super) fn enter(&mut self, phase: Phase) {
-        (self.phase, self.timer, self.pass) = (phase, None, None);
-        self.is_waiting = false;
-    }
-
-    /// Logs the start of a concurrent phase at its first step, so that it follows the line of the pause.
-    pub(super) fn announce(&mut self, events: &Arc<Events>) {
-        if self.timer.is_none() {
-            self.timer = self
-                .phase
-                .concurrent_name()
-                .map(|name| events.concurrent(self.id, "gc", name).with_cpu_line());
         }
     }
 }

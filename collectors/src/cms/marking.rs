@@ -6,7 +6,6 @@
 //! New old objects are white, whether promoted or allocated there. The marking finds the live ones as it
 //! finds any other, so those that die before the remark are not floating garbage.
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use gclab_core::{CARD, Concurrent, Heap, Level, ObjRef, Span, Step, Width};
@@ -16,10 +15,8 @@ use super::Cms;
 use super::cycle::{Cycle, Phase};
 use super::rescan::OldOnly;
 use crate::generational::OldGeneration;
-use crate::parts::Greys;
+use crate::parts::{BATCH, Batch, Greys};
 
-/// The most work between two looks at whether a pause is waiting.
-pub(super) const SLICE: usize = 1024;
 /// The most cards that are rescanned at once.
 const CARDS_AT_ONCE: usize = 128;
 /// How long a thread that finds nothing to steal sleeps.
@@ -69,64 +66,52 @@ impl Pass {
 }
 
 impl Cms {
-    /// A step of background thread 0.
-    pub(super) fn mark(&self, concurrent: &Concurrent<'_>) -> Step {
-        let mut step = Step::Worked;
-        for done in (0..concurrent.budget()).step_by(SLICE).take_while(|_| !concurrent.should_yield()) {
-            step = self.advance_marking(concurrent.heap(), 0, SLICE.min(concurrent.budget() - done));
-            if step != Step::Worked {
-                break;
-            }
-        }
-        step
-    }
-
-    /// A step of any other background thread.
+    /// A step of any background thread but the first.
     pub(super) fn help(&self, concurrent: &Concurrent<'_>) -> Step {
         let cycle = self.cycle.read();
-        if !cycle.phase.is_marking() || cycle.phase == Phase::AbortablePreclean && cycle.pass.is_none() {
+        if !self.phase().is_marking() || self.phase() == Phase::AbortablePreclean && cycle.pass.is_none() {
             return Step::Idle(None);
         }
-        let traced = self.trace(concurrent.heap(), concurrent.worker(), concurrent.budget().min(SLICE));
+        let traced = self.trace(concurrent.heap(), concurrent.worker(), concurrent.budget().min(BATCH));
         if traced { Step::Worked } else { Step::Idle(Some(NAP)) }
     }
 
     /// Scans grey objects, if it finds any. The caller shares the cycle's lock.
-    fn trace(&self, heap: Heap<'_>, seat: usize, budget: usize) -> bool {
-        let done = self.marker().step(heap, &self.old_only(heap), seat, budget);
-        self.work.fetch_add(done, Relaxed);
+    fn trace(&self, heap: Heap<'_>, worker: usize, budget: usize) -> bool {
+        let done = self.marker().step(heap, &self.old_only(heap), worker, budget);
+        self.pacer().worked(done);
         done != 0
     }
 
     /// Does about `budget` units of whatever the marking needs next.
-    pub(super) fn advance_marking(&self, heap: Heap<'_>, seat: usize, budget: usize) -> Step {
+    pub(super) fn advance_marking(&self, heap: Heap<'_>, worker: usize, budget: usize) -> Batch {
         {
             let cycle = self.cycle.read();
             // The survivors go first, since the next young collection takes them away.
             let is_under_way = cycle.pass.as_ref().is_some_and(|pass| !pass.has_survivors());
-            if is_under_way && self.trace(heap, seat, budget) {
-                return Step::Worked;
+            if is_under_way && self.trace(heap, worker, budget) {
+                return Batch::Worked(budget);
             }
         }
         let cycle = &mut *self.cycle.write();
-        if cycle.phase == Phase::Remark {
-            return Step::Pause;
+        if self.phase() == Phase::Remark {
+            return Batch::NeedsPause;
         }
-        cycle.announce(&self.events);
+        self.driver.announce();
         if cycle.is_waiting
             && let Next::Wait(time) = self.consult_schedule(cycle, None)
         {
-            return Step::Idle(Some(time));
+            return Batch::Idle(Some(time));
         }
         cycle.is_waiting = false;
         let mut pass = cycle.pass.take().unwrap_or_else(|| self.begin_pass(cycle));
         if pass.has_survivors() || !pass.cards.is_empty() {
-            self.scan(heap, &mut pass, seat, budget);
+            self.scan(heap, &mut pass, worker, budget);
         } else if self.marker().is_drained() {
             return self.end_pass(cycle, &pass);
         }
         cycle.pass = Some(pass);
-        Step::Worked
+        Batch::Worked(budget)
     }
 
     fn begin_pass(&self, cycle: &mut Cycle) -> Pass {
@@ -134,15 +119,15 @@ impl Cms {
         Pass {
             survivors: cycle.survivors.filter(|_| are_new).unwrap_or_default(),
             elements: Span::default(),
-            cards: if cycle.phase == Phase::Mark { Span::default() } else { self.old().occupied() },
-            work_before: self.work.load(Relaxed),
+            cards: if self.phase() == Phase::Mark { Span::default() } else { self.old().occupied() },
+            work_before: self.pacer().done(),
             interrupted: false,
         }
     }
 
-    fn scan(&self, heap: Heap<'_>, pass: &mut Pass, seat: usize, budget: usize) {
+    fn scan(&self, heap: Heap<'_>, pass: &mut Pass, worker: usize, budget: usize) {
         let (mut objects, mut pieces) = (0, 0);
-        self.marker().greys(heap, &self.old_only(heap), seat, |greys| {
+        self.marker().greys(heap, &self.old_only(heap), worker, |greys| {
             while objects < budget && pass.has_survivors() {
                 objects += pass.scan_survivor(heap, budget, greys);
             }
@@ -154,15 +139,15 @@ impl Cms {
                 pieces += 1;
             }
         });
-        self.work.fetch_add(objects, Relaxed);
+        self.pacer().worked(objects);
     }
 
-    fn end_pass(&self, cycle: &mut Cycle, pass: &Pass) -> Step {
-        let next = match cycle.phase {
+    fn end_pass(&self, cycle: &mut Cycle, pass: &Pass) -> Batch {
+        let next = match self.phase() {
             Phase::Mark if self.settings.precleans => {
-                (cycle.precleaning, cycle.precleaning_began) = (Precleaning::default(), self.events.now());
-                cycle.enter(Phase::Preclean);
-                return Step::Worked;
+                (cycle.precleaning, cycle.precleaning_began) = (Precleaning::default(), self.events().now());
+                self.enter(cycle, Phase::Preclean);
+                return Batch::Worked(0);
             }
             Phase::Mark => Next::Remark("precleaning is off"),
             _ => self.consult_schedule(cycle, Some(pass)),
@@ -172,31 +157,32 @@ impl Cms {
             self.record_marking(cycle, false);
         }
         if let Next::Remark(reason) = next {
-            cycle.enter(Phase::Remark);
-            self.events.note("gc,ergo", Level::Debug, Some(cycle.id), || format!("Remark is due: {reason}"));
+            self.enter(cycle, Phase::Remark);
+            self.events()
+                .note("gc,ergo", Level::Debug, Some(self.driver.id()), || format!("Remark is due: {reason}"));
             self.waker.wake();
-            return Step::Pause;
+            return Batch::NeedsPause;
         }
-        if cycle.phase == Phase::Preclean {
-            cycle.enter(Phase::AbortablePreclean);
-            cycle.announce(&self.events);
+        if self.phase() == Phase::Preclean {
+            self.enter(cycle, Phase::AbortablePreclean);
+            self.driver.announce();
         }
         cycle.is_waiting = next != Next::Pass;
-        if let Next::Wait(time) = next { Step::Idle(Some(time)) } else { Step::Worked }
+        if let Next::Wait(time) = next { Batch::Idle(Some(time)) } else { Batch::Worked(0) }
     }
 
     /// A wait counts as a pass that did nothing. Unless the answer is to wait on, a real pass follows it.
     fn consult_schedule(&self, cycle: &mut Cycle, pass: Option<&Pass>) -> Next {
         let eden = self.generations.young().eden();
-        let work = pass.map_or(0, |pass| self.work.load(Relaxed) - pass.work_before);
+        let work = pass.map_or(0, |pass| self.pacer().done() - pass.work_before);
         let precleaning = Precleaning {
             passes: cycle.precleaning.passes + 1,
-            elapsed: self.events.now() - cycle.precleaning_began,
+            elapsed: self.events().now() - cycle.precleaning_began,
             interrupted: pass.is_some_and(|pass| pass.interrupted),
             work,
             eden_used: eden.used(),
             eden_capacity: eden.capacity(),
-            urgent: cycle.is_awaited || self.room_is_short(cycle),
+            urgent: self.driver.is_requested() || self.room_is_short(cycle),
             ..cycle.precleaning
         };
         cycle.precleaning =

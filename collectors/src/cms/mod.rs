@@ -1,4 +1,5 @@
-//! Concurrent Mark Sweep: an old generation that is collected while mutators run, and never moves.
+//! Concurrent Mark Sweep: an old generation that is collected while mutators run, and never moves. After
+//! Printezis and Detlefs, "A Generational Mostly-concurrent Garbage Collector" (ISMM 2000).
 //!
 //! The young generation is that of [`generational`](crate::generational). Its card mark is the only barrier,
 //! and is always on. It doubles as an *incremental-update* barrier: a dirty card says that a marked object
@@ -17,18 +18,13 @@
 //! abandoned and the heap is compacted: a *concurrent mode failure*.
 
 mod cycle;
+mod ergonomics;
 pub mod flags;
-mod floating;
 mod marking;
 mod pauses;
 mod rescan;
-mod space;
-mod steering;
 mod sweeping;
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed};
-use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 pub use flags::CmsPairing;
@@ -41,10 +37,8 @@ use parking_lot::RwLock;
 
 use self::cycle::{Cycle, Phase};
 use self::rescan::Classes;
-use self::space::FreeListSpace;
-use self::steering::Pacer;
 use crate::generational::{Config, Generational, Names, OldGeneration};
-use crate::parts::{Gang, Marker};
+use crate::parts::{Assists, Backlog, Batch, CycleDriver, FreeListSpace, Gang, Marker, Pacer};
 
 /// What the flags say, apart from the policies.
 struct Settings {
@@ -64,17 +58,14 @@ struct Settings {
 /// The collector.
 struct Cms {
     generations: Generational<FreeListSpace>,
+    driver: CycleDriver<Phase>,
     /// Threads that trace share this lock. All else that moves a cycle on holds it alone.
     cycle: RwLock<Cycle>,
     classes: Classes,
     pacing: Box<dyn Pacing>,
-    pacer: Pacer,
-    /// The work of this marking so far, in units of about one object.
-    work: AtomicUsize,
-    started: AtomicU64,
-    finished: AtomicU64,
+    /// Where marks remain to be cleared.
+    uncleared: Backlog,
     settings: Settings,
-    events: Arc<Events>,
     waker: Waker,
 }
 
@@ -91,21 +82,19 @@ impl Cms {
             breadth_first: settings.breadth_first,
             policies: generations,
         };
-        // The background threads have the first seats, and mutators that assist share the others.
-        let seats = settings.background_threads + settings.parallel_threads;
-        let marker = Marker::new(setup.span, seats, settings.full_gang.queue_size())?;
+        // The background threads have the first worker numbers, and mutators that assist share the others.
+        let workers = settings.background_threads..settings.background_threads + settings.parallel_threads;
+        let marker = Marker::new(setup.span, workers.end, settings.full_gang.queue_size())?;
+        let assists = Assists { reason: "Concurrent Mark", workers, time_limit: None };
         let old = |reserved| Ok(FreeListSpace::new(setup.span, reserved, marker)?);
         let cms = Self {
             generations: Generational::new(setup, config, old)?,
+            driver: CycleDriver::new(setup.events.clone(), assists),
             cycle: RwLock::new(Cycle::new(trigger, remark)),
             classes: Classes::new()?,
             pacing,
-            pacer: Pacer::default(),
-            work: AtomicUsize::new(0),
-            started: AtomicU64::new(0),
-            finished: AtomicU64::new(0),
+            uncleared: Backlog::default(),
             settings,
-            events: setup.events.clone(),
             waker: setup.waker.clone(),
         };
         cms.old().set_capacity(cms.generations.old_capacity());
@@ -119,11 +108,30 @@ impl Cms {
     fn marker(&self) -> &Marker {
         &self.old().marker
     }
+
+    fn phase(&self) -> Phase {
+        self.driver.phase()
+    }
+
+    /// Changes the phase. Asking for `cycle` shows that the caller holds the lock alone.
+    fn enter(&self, cycle: &mut Cycle, phase: Phase) {
+        self.driver.enter(phase);
+        cycle.pass = None;
+        cycle.is_waiting = false;
+    }
+
+    fn pacer(&self) -> &Pacer {
+        self.driver.pacer()
+    }
+
+    fn events(&self) -> &Events {
+        self.driver.events()
+    }
 }
 
 impl Collector for Cms {
     fn allocate(&self, heap: Heap<'_>, request: Request) -> Option<Span> {
-        if !request.after_collection {
+        if self.pacer().is_pacing() && !request.after_collection {
             self.assist(heap);
         }
         let span = self.generations.allocate(heap, request)?;
@@ -135,16 +143,16 @@ impl Collector for Cms {
 
     fn collect(&self, world: &World<'_>, demand: Demand) -> Collected {
         let cycle = &mut *self.cycle.write();
-        let collected = match (demand.goal, cycle.phase) {
+        let collected = match (demand.goal, self.phase()) {
             (Goal::Young, _) => self.collect_young(world, cycle, demand),
             (Goal::Full, _) => self.compact(world, cycle, demand),
             (Goal::Cycle, Phase::Idle) => {
-                cycle.phase = Phase::InitialMark;
-                cycle.is_awaited = true;
+                self.enter(cycle, Phase::InitialMark);
+                self.driver.request();
                 self.initial_mark(world, cycle, demand)
             }
             (Goal::Cycle, _) => {
-                cycle.is_awaited = true;
+                self.driver.request();
                 self.collect_phase(world, cycle, demand)
             }
             (Goal::Phase, _) => self.collect_phase(world, cycle, demand),
@@ -170,19 +178,19 @@ impl Collector for Cms {
         if concurrent.worker() != 0 {
             return self.help(concurrent);
         }
-        let phase = self.cycle.read().phase;
-        match phase {
+        self.driver.step(concurrent, |phase, budget| match phase {
             Phase::Idle => self.await_trigger(),
-            Phase::InitialMark | Phase::Remark => Step::Pause,
-            Phase::Mark | Phase::Preclean | Phase::AbortablePreclean => self.mark(concurrent),
-            Phase::Sweep => self.sweep(concurrent),
-            Phase::Reset => self.reset(concurrent),
-        }
+            Phase::InitialMark | Phase::Remark => Batch::NeedsPause,
+            Phase::Mark | Phase::Preclean | Phase::AbortablePreclean => {
+                self.advance_marking(concurrent.heap(), 0, budget)
+            }
+            Phase::Sweep => self.sweep(concurrent, budget),
+            Phase::Reset => self.reset(budget),
+        })
     }
 
     fn cycles(&self) -> Cycles {
-        let finished = self.finished.load(Acquire);
-        Cycles { started: self.started.load(Relaxed), finished }
+        self.driver.cycles()
     }
 
     fn verify_object(&self, heap: Heap<'_>, object: ObjRef) -> Result<(), String> {

@@ -4,10 +4,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use gclab_core::{Cards, Cause, Collected, Demand, Goal, Level, PauseKind, World};
 
+use super::Cms;
 use super::cycle::{AtRemark, Cycle, Phase};
-use super::{Cms, floating};
 use crate::generational::OldGeneration;
-use crate::parts::stripes;
+use crate::parts::{Walk, report_floating_garbage, stripes};
 
 const BEFORE_INITIAL_MARK: Cause = Cause("CMS Initial Mark");
 const BEFORE_REMARK: Cause = Cause("CMS Final Remark");
@@ -19,8 +19,8 @@ impl Cms {
         let pending = if too_large_for_eden { demand.pending_bytes } else { 0 };
         let has_room = || self.generations.expected_promotion() + pending <= self.old().available();
         let young = self.generations.young().used();
-        let is_safe = |cycle: &Cycle| has_room() && self.surely_fits(cycle, young);
-        if cycle.phase.is_marking() && !is_safe(cycle) && self.may_finish_marking(cycle) {
+        let is_safe = |cycle: &Cycle| has_room() && self.promotion_fits(cycle, young);
+        if self.phase().is_marking() && !is_safe(cycle) && self.may_finish_marking(cycle) {
             world.count("hurried remarks", 1);
             self.record_marking(cycle, true);
             let remarked = self.remark(world, cycle, demand);
@@ -45,19 +45,19 @@ impl Cms {
         cycle.pass.iter_mut().for_each(|pass| pass.interrupt());
         cycle.precleaning.scavenges += 1;
         cycle.precleaning.previous_work = None;
-        if matches!(cycle.phase, Phase::Preclean | Phase::AbortablePreclean) {
+        if matches!(self.phase(), Phase::Preclean | Phase::AbortablePreclean) {
             // Otherwise what was promoted from a root would be left for the remark to trace.
             let _phase = world.phase("Mark Roots");
             self.marker().roots(world, &self.settings.young_gang, &self.old_only(world.heap()));
         }
         self.record_scavenge(cycle);
         // The next cycle needs a young collection's time, so this one may not linger over its reset.
-        let collections = |cycle: &Cycle| if cycle.phase == Phase::Reset { 2 } else { 1 };
+        let collections = |cycle: &Cycle| if self.phase() == Phase::Reset { 2 } else { 1 };
         self.sweep_until(world, cycle, |cycle| self.has_room_for(cycle, collections(cycle)));
         if let Some(decision) = self.consult_trigger(cycle) {
             world.note("gc,ergo", Level::Debug, decision);
         }
-        if matches!(cycle.phase, Phase::InitialMark | Phase::Remark) {
+        if matches!(self.phase(), Phase::InitialMark | Phase::Remark) {
             collected.follow_up = Some((Goal::Phase, demand.cause));
         }
         collected
@@ -65,7 +65,7 @@ impl Cms {
 
     /// Runs the pause that is due, if any is.
     pub(super) fn collect_phase(&self, world: &World<'_>, cycle: &mut Cycle, demand: Demand) -> Collected {
-        match cycle.phase {
+        match self.phase() {
             Phase::InitialMark => self.initial_mark(world, cycle, demand),
             Phase::Remark if self.settings.scavenges_before_remark && self.eden_can_be_emptied() => {
                 self.scavenge_first(world, cycle, demand, BEFORE_REMARK)
@@ -86,7 +86,7 @@ impl Cms {
         demand: Demand,
         cause: Cause,
     ) -> Collected {
-        let cause = if demand.cause == Cause::NONE { cause } else { demand.cause };
+        let cause = demand.cause.or(cause);
         Collected { cause: Some(cause), ..self.scavenge(world, cycle, Demand { cause, ..demand }) }
     }
 
@@ -94,15 +94,13 @@ impl Cms {
     /// concurrently. If that is out of date and there is room, a young collection comes first.
     pub(super) fn initial_mark(&self, world: &World<'_>, cycle: &mut Cycle, demand: Demand) -> Collected {
         let wants_survivors = cycle.survivors.is_none() && !self.room_is_short(cycle);
-        if (cycle.is_awaited || wants_survivors) && self.eden_can_be_emptied() {
+        if (self.driver.is_requested() || wants_survivors) && self.eden_can_be_emptied() {
             return self.scavenge_first(world, cycle, demand, BEFORE_INITIAL_MARK);
         }
         let _phase = world.phase("Mark Roots");
-        self.started.fetch_add(1, Relaxed);
-        cycle.enter(Phase::Mark);
-        (cycle.id, cycle.began) = (world.id(), Some(self.moment(cycle)));
+        self.driver.start(Phase::Mark, world.id());
+        cycle.began = Some(self.moment(cycle));
         cycle.taken_when_traced = self.old().taken();
-        self.reset_pacer();
         self.old().marking.store(true, Relaxed);
         self.marker().follow_soft_references(world, self.generations.soft_rule(demand));
         self.marker().roots(world, &self.settings.remark_gang, &self.old_only(world.heap()));
@@ -114,8 +112,8 @@ impl Cms {
     fn remark(&self, world: &World<'_>, cycle: &mut Cycle, demand: Demand) -> Collected {
         let (heap, old, marker, gang) = (world.heap(), self.old(), self.marker(), &self.settings.remark_gang);
         let everything = heap.span();
-        cycle.enter(Phase::Sweep);
-        world.use_id(cycle.id);
+        self.enter(cycle, Phase::Sweep);
+        world.use_id(self.driver.id());
         old.marking.store(false, Relaxed);
 
         let phase = world.phase("Rescan");
@@ -134,12 +132,13 @@ impl Cms {
         marker.finish(world, gang, &everything, self.generations.soft_rule(demand));
         world.verify_marking(|object| marker.marks().is_marked(object));
         if self.settings.measures_floating_garbage {
-            floating::report(world, gang, marker.marks(), old.occupied());
+            report_floating_garbage(world, gang, marker.marks(), old.occupied());
         }
 
         cycle.last_work = cycle.work_to_preclean.take();
         cycle.at_remark = AtRemark { used: old.used(), released: old.released() };
-        cycle.marked = [old.occupied()].into_iter().chain(self.generations.young().occupied()).collect();
+        self.uncleared
+            .set(self.generations.young().occupied().into_iter().chain([old.occupied()]).map(Walk::over));
         self.record_collection(cycle);
         old.begin_sweep();
         Collected { cause: Some(Cause::NONE), ..Collected::new(PauseKind::Remark) }
@@ -148,7 +147,7 @@ impl Cms {
     /// Abandons any cycle, and compacts the whole heap.
     pub(super) fn compact(&self, world: &World<'_>, cycle: &mut Cycle, demand: Demand) -> Collected {
         let old = self.old();
-        self.abandon(world, cycle, demand.goal != Goal::Full || demand.cause == Cause::ALLOCATION_FAILURE);
+        self.abandon(world, cycle, demand.goal != Goal::Full || demand.is_for_allocation());
         let collected = self.generations.compact(world, demand);
         old.set_capacity(self.generations.old_capacity());
         (cycle.taken_when_traced, cycle.last_scavenge.taken) = (old.taken(), old.taken());
@@ -159,18 +158,15 @@ impl Cms {
     /// Ends any cycle, since a compaction is coming: because memory has run out, or because it was asked for.
     fn abandon(&self, world: &World<'_>, cycle: &mut Cycle, has_failed: bool) {
         let old = self.old();
-        match cycle.phase {
+        match self.phase() {
             Phase::Idle => return,
-            Phase::InitialMark => {
-                // The compaction stands in for the cycle that was due.
-                self.started.fetch_add(1, Relaxed);
-                return self.end_cycle(cycle);
-            }
+            Phase::InitialMark => return self.driver.skip(),
             _ => {}
         }
-        let (counter, text) = match has_failed {
-            true => ("concurrent mode failures", "Concurrent mode failure"),
-            false => ("interrupted cycles", "Concurrent mode interrupted"),
+        let (counter, text) = if has_failed {
+            ("concurrent mode failures", "Concurrent mode failure")
+        } else {
+            ("interrupted cycles", "Concurrent mode interrupted")
         };
         world.count(counter, 1);
         world.note("gc", Level::Debug, || text.to_owned());
@@ -182,7 +178,7 @@ impl Cms {
             self.marker().abandon();
             self.classes.take();
             old.modified.clear(Cards::range(old.occupied()));
-            cycle.marked.push(old.occupied());
+            self.uncleared.set([Walk::over(old.occupied())]);
         }
         self.end_cycle(cycle);
     }

@@ -1,42 +1,31 @@
 //! Concurrent sweep and reset, and what is reported of them.
 
-use std::sync::atomic::Ordering::Release;
-
-use gclab_core::{CARD, Concurrent, Heap, Level, Step, World};
+use gclab_core::{Concurrent, Heap, Level, World};
 
 use super::Cms;
 use super::cycle::{Cycle, Phase};
-use super::space::Census;
-
-/// How many bytes of heap have their marks cleared in one unit of work.
-const RESET_PER_UNIT: usize = 4 * CARD;
+use crate::parts::{Batch, FreeCensus};
 
 impl Cms {
     /// Step 6. An allocation that cannot wait sweeps for itself, so there may be nothing left.
-    pub(super) fn sweep(&self, concurrent: &Concurrent<'_>) -> Step {
-        let cycle = &mut *self.cycle.write();
-        cycle.announce(&self.events);
-        let mut budget = concurrent.budget();
-        while budget != 0 && !concurrent.should_yield() {
-            let Some(done) = self.old().sweep(concurrent.heap(), budget, &|gap| concurrent.freed(gap)) else {
-                self.end_sweep(concurrent.heap(), cycle);
-                break;
-            };
-            budget = budget.saturating_sub(done);
+    pub(super) fn sweep(&self, concurrent: &Concurrent<'_>, budget: usize) -> Batch {
+        let done = self.old().sweep(concurrent.heap(), budget, &|gap| concurrent.freed(gap));
+        if done.is_none() {
+            self.end_sweep(concurrent.heap(), &mut self.cycle.write());
         }
-        Step::Worked
+        Batch::Worked(done.unwrap_or(0))
     }
 
     fn end_sweep(&self, heap: Heap<'_>, cycle: &mut Cycle) {
-        let (old, events, id) = (self.old(), &self.events, Some(cycle.id));
-        cycle.enter(Phase::Reset);
-        self.generations.resize_after_cycle(events, cycle.id);
+        let (old, events, id) = (self.old(), self.events(), Some(self.driver.id()));
+        self.enter(cycle, Phase::Reset);
+        self.generations.resize_after_cycle(events, self.driver.id());
         let capacity = self.generations.old_capacity();
         old.set_capacity(capacity);
         old.release_surplus(capacity, |span| self.generations.release(heap, span));
 
         let (before, freed) = (cycle.at_remark.used, old.released() - cycle.at_remark.released);
-        let Census { bytes, pieces, largest, hole_bytes } = old.census(capacity);
+        let FreeCensus { bytes, pieces, largest, hole_bytes } = old.census(capacity);
         events.count("bytes swept", freed as u64);
         events.count("bytes free after sweeps", bytes as u64);
         events.count("bytes in small holes after sweeps", hole_bytes as u64);
@@ -54,32 +43,24 @@ impl Cms {
     }
 
     /// Step 7.
-    pub(super) fn reset(&self, concurrent: &Concurrent<'_>) -> Step {
-        let cycle = &mut *self.cycle.write();
-        cycle.announce(&self.events);
-        match cycle.marked.pop() {
-            Some(span) => {
-                let (now, later) =
-                    span.split(span.len().min(concurrent.budget().saturating_mul(RESET_PER_UNIT)));
-                self.marker().marks().clear(now);
-                cycle.marked.extend((!later.is_empty()).then_some(later));
-            }
-            None => self.end_cycle(cycle),
+    pub(super) fn reset(&self, budget: usize) -> Batch {
+        let done = self.uncleared.clear_marks(self.marker().marks(), budget);
+        if done == 0 {
+            self.end_cycle(&mut self.cycle.write());
         }
-        Step::Worked
+        Batch::Worked(done)
     }
 
     /// Clears what marks are left, and goes idle.
     pub(super) fn end_cycle(&self, cycle: &mut Cycle) {
-        cycle.marked.drain(..).for_each(|span| self.marker().marks().clear(span));
-        cycle.enter(Phase::Idle);
-        cycle.is_awaited = false;
-        self.finished.fetch_add(1, Release);
+        self.uncleared.clear_all_marks(self.marker().marks());
+        self.enter(cycle, Phase::Idle);
+        self.driver.finish();
     }
 
     /// Sweeps in a pause until there is `enough`. If there never is, the cycle ends, so that the next can start.
     pub(super) fn sweep_until(&self, world: &World<'_>, cycle: &mut Cycle, enough: impl Fn(&Cycle) -> bool) {
-        if cycle.phase < Phase::Sweep || enough(cycle) {
+        if self.phase() < Phase::Sweep || enough(cycle) {
             return;
         }
         let _phase = world.phase("Sweep");
@@ -88,7 +69,7 @@ impl Cms {
                 return;
             }
         }
-        if cycle.phase == Phase::Sweep {
+        if self.phase() == Phase::Sweep {
             self.end_sweep(world.heap(), cycle);
         }
         self.end_cycle(cycle);

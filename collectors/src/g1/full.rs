@@ -1,27 +1,26 @@
 //! The full collection, in which all workers mark and compact the whole heap.
 //!
 //! Humongous objects and dense old regions stay where they are. Everything else slides down into the lowest
-//! regions, which all become old. If that leaves no room, the next one [moves everything](super::repack).
+//! regions, which all become old. If that leaves no room, the next one [moves everything](repack()).
 
 use gclab_core::{Cause, Collected, Demand, PauseKind, Span, World};
 
 use super::G1;
 use super::log::Census;
-use super::regions::State;
-use crate::parts::{Compaction, Marks};
+use super::state::{RegionStates, State};
+use crate::parts::{Compaction, Marked, Marks, Packing, repack};
 
 impl G1 {
     pub(super) fn collect_fully(&self, world: &World<'_>, demand: Demand) -> Collected {
-        let (regions, shared, before) = (self.regions(), &*self.shared, Census::of(self));
+        let (regions, before) = (&*self.regions, Census::of(self));
         self.abandon_cycle(world);
-        self.drop_candidates();
-        self.forget_remembered();
+        self.remembered.clear();
         self.take_young_regions();
 
         let marked = self.compactor.mark(world, &self.gang, self.soft_rule(demand));
-        let young = regions.matching(|state| state.has(State::YOUNG));
+        let young = regions.having(State::YOUNG);
         world.promoted(young.map(|region| marked.marks().live_bytes(regions.occupied(region))).sum());
-        let has_joined = regions.matching(|state| state.has(State::JOINED)).next().is_some();
+        let has_joined = regions.having(State::JOINED).next().is_some();
         let placed = if demand.last_resort || has_joined {
             self.repack(world, marked, demand)
         } else {
@@ -31,47 +30,55 @@ impl G1 {
 
         let mut pool = self.pool.lock();
         let last_old = placed.iter().rfind(|(state, used)| state.is(State::OLD) && !used.is_empty());
-        *self.filling_old.lock() = last_old.map(|(_, used)| regions.of(used.start));
+        self.filling_old.set(last_old.map(|(_, used)| regions.of(used.start)));
         for (state, used) in placed {
             let region = regions.of(used.start);
             let old_top = regions.occupied(region).end;
             world.freed(Span::new(used.end, old_top.max(used.end)));
-            shared.remsets.vacate(region);
+            self.remembered.vacate(region);
             if used.is_empty() {
-                pool.give_back(regions, region);
+                pool.regions.give_back(regions, region);
             } else {
-                pool.claim(region);
-                regions.assign(region, state, used.end);
+                pool.regions.claim(region);
+                regions.assign(region, state.0, used.end);
             }
         }
         drop(pool);
 
         self.resize_after_marking(world, true);
-        self.steering.lock().collected_fully(self.tenured_bytes(), world.events().now());
+        self.ergonomics.lock().collected_fully(self.tenured_bytes(), world.events().now());
         self.plan_interval(world);
         before.log_change(world, self);
-        let cause = match demand.cause {
-            Cause::ALLOCATION_FAILURE => Cause("G1 Compaction Pause"),
-            cause => cause,
-        };
+        let cause = if demand.is_for_allocation() { Cause("G1 Compaction Pause") } else { demand.cause };
         Collected { cause: Some(cause), ..Collected::new(PauseKind::Full) }
     }
 
-    /// Slots are about to move. Afterwards nothing is young, and the humongous objects that stay are left to marking.
-    fn forget_remembered(&self) {
-        let (regions, shared) = (self.regions(), &*self.shared);
-        shared.young_slots.retain(regions, |_| false);
-        while shared.log.pop(usize::MAX).is_some() {}
-        shared.remsets.next_epoch();
-        for region in regions.matching(|state| state.is(State::HUMONGOUS)) {
-            regions.set_flag(region, State::REMEMBERED, false);
-            shared.remsets.take(region);
+    /// Compacts the whole heap. Returns the new state and the filled part of every region. A joined run cannot be
+    /// evacuated, but a marking frees it once it is all dead.
+    fn repack(&self, world: &World<'_>, marked: Marked<'_>, demand: Demand) -> Vec<(State, Span)> {
+        let regions = &*self.regions;
+        let mut placed = Vec::new();
+        for run in repack(world.heap(), regions, marked, demand.pending_bytes) {
+            for (index, region) in regions.covering(run.filled).enumerate() {
+                let role = if index == 0 { State::HUMONGOUS } else { State::CONTINUED };
+                let state = match run.packing {
+                    Packing::Ordinary => State::OLD,
+                    Packing::Humongous => role,
+                    Packing::Joined => State(role.0 | State::JOINED),
+                };
+                placed.push((state, regions.span(region).intersect(run.filled)));
+            }
         }
+        let joined = placed.iter().filter(|(state, _)| state.has(State::JOINED)).count();
+        world.count("regions joined", joined as u64);
+        let free = regions.all().skip(placed.len());
+        placed.extend(free.map(|region| (State::FREE, Span::sized(regions.span(region).start, 0))));
+        placed
     }
 
     fn plan_compaction(&self, marks: Marks<'_>, demand: Demand) -> Compaction {
-        let regions = self.regions();
-        let is_thorough = demand.cause != Cause::ALLOCATION_FAILURE;
+        let regions = &*self.regions;
+        let is_thorough = !demand.is_for_allocation();
         let dense_bytes = regions.bytes() * if is_thorough { 99 } else { 100 - self.dead_percent } / 100;
         let mut compaction = Compaction { fixed_are_recorded: true, ..Compaction::default() };
         for region in regions.all() {

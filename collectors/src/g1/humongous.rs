@@ -6,25 +6,21 @@
 use gclab_core::{ObjRef, World};
 
 use super::G1;
-use super::cycle::Phase;
 use super::plan::Plan;
-use super::regions::State;
+use super::state::{RegionStates, State};
 
 impl G1 {
     /// Returns whether it freed any.
     pub(super) fn reclaim_humongous(&self, world: &World<'_>, plan: &Plan<'_>) -> bool {
-        let (heap, regions, shared, phase) =
-            (world.heap(), self.regions(), &*self.shared, self.cycle.phase());
+        let (heap, regions) = (world.heap(), &*self.regions);
+        let is_marking = self.cycle.phase().is_marking();
         let is_dead = |&region: &usize| {
             let object = ObjRef::at(regions.span(region).start);
             let layout = heap.layout_of(object);
             // An object of the snapshot may be the marker's only way to others, even after it has died.
             let may_lead_on = !layout.is_leaf() || layout.is_unloadable();
-            let marker_needs_it =
-                phase == Phase::Marking && may_lead_on && shared.snapshot.covers(object.address());
-            !plan.has_reached(region)
-                && !marker_needs_it
-                && !shared.remsets.any(regions, region, |slot| heap.load(slot) == Some(object))
+            let marker_needs_it = is_marking && may_lead_on && self.snapshot.covers(object.address());
+            !plan.has_reached(region) && !marker_needs_it && !self.remembered.refers_to(heap, object)
         };
         let remembered = regions.matching(|state| state.is(State::HUMONGOUS) && state.has(State::REMEMBERED));
         let dead: Vec<_> = remembered.filter(is_dead).collect();
@@ -33,15 +29,12 @@ impl G1 {
         }
         world.count("humongous objects reclaimed eagerly", dead.len() as u64);
         let parts: Vec<_> = dead.into_iter().flat_map(|region| regions.run_from(region)).collect();
-        parts.iter().for_each(|&region| _ = shared.young_slots.drain(regions.span(region), |_| ()));
+        parts.iter().for_each(|&region| self.remembered.forget_source(region));
         self.free_regions(world, parts);
 
         // The barriers' buffers have been flushed to the marker, so nothing else still names these objects.
-        let is_in_use = |address| regions.state_at(address) != State::FREE;
-        match phase {
-            Phase::Marking => shared.snapshot.marker.retain(is_in_use),
-            Phase::Rebuilding => self.cycle.backlog.retain(|walk| is_in_use(walk.first)),
-            Phase::Idle | Phase::Clearing => {}
+        if is_marking {
+            self.snapshot.retain(|address| regions.state_at(address) != State::FREE);
         }
         true
     }

@@ -3,7 +3,7 @@
 use gclab_core::{Events, Level, World, log_size};
 
 use super::G1;
-use super::regions::State;
+use super::state::{RegionStates, State};
 
 /// Tools multiply the counts of regions by this size, and expect it in megabytes.
 pub(super) fn region_size(events: &Events, bytes: usize) {
@@ -20,7 +20,7 @@ pub(super) struct Census {
 
 impl Census {
     pub(super) fn of(g1: &G1) -> Self {
-        let (old, pool) = (g1.regions().matching(|state| state.is(State::OLD)).count(), g1.pool.lock());
+        let (old, pool) = (g1.regions.matching(|state| state.is(State::OLD)).count(), g1.pool.lock());
         Self { eden: pool.eden.len(), survivor: pool.survivors.len(), old, humongous: pool.tenured() - old }
     }
 
@@ -29,7 +29,7 @@ impl Census {
         if !world.events().wants("gc,heap", Level::Info) {
             return;
         }
-        let (after, most_survivors) = (Self::of(g1), g1.steering.lock().tenuring().1);
+        let (after, most_survivors) = (Self::of(g1), g1.ergonomics.lock().tenuring().1);
         let most_eden = g1.pool.lock().limits.eden;
         for line in [
             format!("Eden regions: {}->{}({most_eden})", self.eden, after.eden),

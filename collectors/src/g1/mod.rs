@@ -1,9 +1,10 @@
-//! Garbage-First: a heap of equal regions, of which each pause evacuates as many as its goal allows.
+//! Garbage-First: a heap of equal regions, of which each pause evacuates as many as its goal allows. After Detlefs,
+//! Flood, Heller and Printezis, "Garbage-First Garbage Collection" (ISMM 2004).
 //!
 //! 1. Mutators allocate in eden regions; an object above half a region is *humongous*, and gets its own. The
 //!    barrier after a store remembers references from tenured regions to young ones. It is always on.
 //! 2. When eden is as large as the pause predictor allows, a **young pause** evacuates every young region.
-//! 3. Once enough regions are tenured, such a pause takes a **snapshot**, and turns on the barrier before a store,
+//! 3. Once enough regions are tenured, such a pause takes a **snapshot**, and turns on the SATB barrier before a store,
 //!    which saves the overwritten reference. Background threads **mark** what was live in the snapshot.
 //! 4. The **remark** pause completes the marking, turns that barrier off, processes references, unloads classes,
 //!    and frees the regions in which nothing is live. It picks the emptiest others as *candidates*, and from now
@@ -14,49 +15,44 @@
 //!
 //! If memory runs out all the same, a **full collection** compacts the whole heap.
 
-mod allocate;
-mod backlog;
 mod barrier;
 mod candidates;
 mod cycle;
+mod ergonomics;
 mod evacuate;
 pub mod flags;
 mod full;
 mod humongous;
 mod log;
-mod marking;
 mod plan;
-mod pool;
-mod refine;
-mod regions;
-mod remsets;
-mod repack;
-mod snapshot;
-mod steering;
+mod space;
+mod state;
 mod verify;
-mod young_slots;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::time::Duration;
 
+use crossbeam::atomic::AtomicCell;
 use gclab_core::{
-    Address, AfterWrite, Barriers, BeforeWrite, Cause, Collected, Collector, CollectorSpec, Concurrent,
-    Cycles, Demand, Events, Goal, Heap, ObjRef, Request, Setup, SetupError, SpaceRole, SpaceUsage, Span,
-    Step, ThreadBarrier, Usage, Waker, World, platform,
+    Address, Barriers, BeforeWrite, Collected, Collector, CollectorSpec, Concurrent, Cycles, Demand, Goal,
+    Heap, ObjRef, Request, Setup, SetupError, SpaceRole, SpaceUsage, Span, Step, ThreadBarrier, Usage, Waker,
+    World, platform,
 };
 use gclab_policies::g1::Policies;
 use parking_lot::Mutex;
 
-use self::cycle::{Cycle, Phase};
-use self::pool::Pool;
-use self::refine::SlotLog;
-use self::regions::{Regions, State};
-use self::remsets::RememberedSets;
-use self::snapshot::Snapshot;
-use self::steering::Steering;
-use self::young_slots::YoungSlots;
+use self::cycle::Phase;
+use self::ergonomics::Ergonomics;
+use self::space::Pool;
+use self::state::State;
 use crate::generational::flags::MARK_SWEEP_DEAD_RATIO;
-use crate::parts::{Compactor, Gang};
+use crate::parts::{
+    AllocationRegion, Assists, Compactor, CycleDriver, Gang, RegionPool, Regions, RememberedSets, SatbQueue,
+    SlotBuffer, Snapshot,
+};
+
+/// About the longest that one allocation works for a cycle that is behind.
+const ASSIST_TIME: Duration = Duration::from_micros(400);
 
 /// How to select and build G1.
 pub fn spec() -> CollectorSpec {
@@ -88,30 +84,21 @@ pub fn spec_with(change: impl Fn(&mut Policies) + Send + Sync + 'static) -> Coll
     .with_check_settings(flags::CHECK_SETTINGS)
 }
 
-/// What the barriers use too.
-struct Shared {
-    regions: Regions,
-    young_slots: YoungSlots,
-    log: SlotLog,
-    remsets: RememberedSets,
-    snapshot: Snapshot,
-    overwritten_per_buffer: usize,
-    logged_per_buffer: usize,
-    events: Arc<Events>,
-    waker: Waker,
-}
-
 /// The collector. Its locks are taken in the order of its fields.
 struct G1 {
-    shared: Arc<Shared>,
-    steering: Mutex<Steering>,
+    regions: Arc<Regions>,
+    remembered: Arc<RememberedSets>,
+    snapshot: Arc<Snapshot>,
+    ergonomics: Mutex<Ergonomics>,
+    filling_eden: AllocationRegion,
     /// The old region that promotions go on filling.
-    filling_old: Mutex<Option<usize>>,
+    filling_old: AllocationRegion,
     pool: Mutex<Pool>,
-    cycle: Cycle,
-    index: Mutex<verify::Index>,
-    /// The eden region that mutators are filling.
-    current_eden: AtomicUsize,
+    cycle: CycleDriver<Phase>,
+    /// The share of eden's regions that have been taken, or 0 if none has been since the latest pause.
+    eden_fill: AtomicCell<f64>,
+    satb_queue_size: usize,
+    slot_buffer_size: usize,
     compactor: Compactor,
     /// How much of a region may be dead if a full collection leaves it in place.
     dead_percent: usize,
@@ -121,34 +108,31 @@ struct G1 {
     prefaults: bool,
     gang: Gang,
     threads: flags::Threads,
+    waker: Waker,
 }
 
 impl G1 {
     fn new(setup: &Setup<'_>, policies: Policies) -> Result<Self, SetupError> {
         let (options, heap, region_bytes) = (setup.options, setup.span, flags::region_bytes(setup)?);
         let (gang, threads) = (crate::flags::gang(options, true)?, flags::threads(options));
-        let (regions, assistants) = (Regions::new(heap, region_bytes)?, platform::processors());
-        let seats = gang.size().max(threads.marking + assistants);
-        let mut pool = Pool::new(regions.all());
-        pool.limits.capacity = setup.initial_bytes.div_ceil(region_bytes).min(regions.all().len());
+        let regions = Arc::new(Regions::new(heap, region_bytes)?);
+        // The marking threads have the first worker numbers, and mutators that assist have the next.
+        let assistants = threads.marking..threads.marking + platform::processors();
+        let snapshot = Snapshot::new(heap, &regions, gang.size().max(assistants.end), gang.queue_size())?;
+        let assists =
+            Assists { reason: "Concurrent Mark Cycle", workers: assistants, time_limit: Some(ASSIST_TIME) };
+        let writers = threads.marking.max(threads.refining) + 1;
         let g1 = Self {
-            shared: Arc::new(Shared {
-                young_slots: YoungSlots::new(heap, &regions)?,
-                log: SlotLog::default(),
-                remsets: RememberedSets::new(&regions, threads.marking.max(threads.refining) + 1),
-                snapshot: Snapshot::new(heap, &regions, seats, gang.queue_size())?,
-                overwritten_per_buffer: options.get(&flags::SATB_BUFFER_SIZE),
-                logged_per_buffer: options.get(&flags::UPDATE_BUFFER_SIZE),
-                events: setup.events.clone(),
-                waker: setup.waker.clone(),
-                regions,
-            }),
-            steering: Mutex::new(Steering::new(policies, setup.initial_bytes)),
-            filling_old: Mutex::new(None),
-            pool: Mutex::new(pool),
-            cycle: Cycle::new(assistants),
-            index: Mutex::default(),
-            current_eden: AtomicUsize::new(allocate::NO_REGION),
+            remembered: Arc::new(RememberedSets::new(setup, regions.clone(), State::ROLES, writers)?),
+            snapshot: Arc::new(snapshot),
+            ergonomics: Mutex::new(Ergonomics::new(policies, setup.initial_bytes)),
+            filling_eden: AllocationRegion::default(),
+            filling_old: AllocationRegion::default(),
+            pool: Mutex::new(Pool::new(RegionPool::new(&regions, setup.initial_bytes))),
+            cycle: CycleDriver::new(setup.events.clone(), assists),
+            eden_fill: AtomicCell::new(0.0),
+            satb_queue_size: options.get(&flags::SATB_BUFFER_SIZE),
+            slot_buffer_size: options.get(&flags::UPDATE_BUFFER_SIZE),
             // Up to a chunk of each region is left unfilled.
             compactor: Compactor::new(heap, &gang, region_bytes / 128)?,
             dead_percent: options.get(&MARK_SWEEP_DEAD_RATIO),
@@ -156,31 +140,21 @@ impl G1 {
             prefaults: options.get(&crate::flags::PREFAULT_COPY_SPACE),
             gang,
             threads,
+            waker: setup.waker.clone(),
+            regions,
         };
         g1.set_limits();
         log::region_size(setup.events, region_bytes);
         Ok(g1)
     }
-
-    #[inline(always)]
-    fn regions(&self) -> &Regions {
-        &self.shared.regions
-    }
-
-    /// Gives back the side tables' memory for some free regions.
-    fn discard_tables(&self, span: Span) {
-        self.shared.young_slots.discard(span);
-        self.shared.snapshot.marker.discard(span);
-        self.compactor.discard(span);
-    }
 }
 
 impl Collector for G1 {
     fn allocate(&self, heap: Heap<'_>, request: Request) -> Option<Span> {
-        if self.cycle.pace.is_behind() && !request.after_collection {
+        if self.cycle.pacer().is_pacing() && !request.after_collection {
             self.assist(heap);
         }
-        if self.is_humongous(request.bytes) {
+        if self.regions.is_humongous(request.bytes) {
             self.allocate_humongous(request)
         } else {
             self.allocate_in_eden(request)
@@ -191,26 +165,23 @@ impl Collector for G1 {
         match (demand.goal, self.cycle.phase()) {
             (Goal::Full, _) => self.collect_fully(world, demand),
             (Goal::Young, _) | (Goal::Cycle, Phase::Idle) => self.evacuate(world, demand),
-            (Goal::Phase, phase) if demand.cause == Cause::ALLOCATION_FAILURE => {
-                self.hurry(world, phase, demand)
-            }
-            (Goal::Phase, Phase::Marking) => self.remark(world, demand),
-            (Goal::Phase, Phase::Rebuilding) if self.awaits_pause(Phase::Rebuilding) => self.cleanup(world),
-            (Goal::Cycle | Goal::Phase, _) => Collected::NOTHING,
+            (Goal::Cycle, _) => Collected::NOTHING,
+            (Goal::Phase, _) => self.collect_phase(world, demand),
         }
     }
 
     fn usage(&self) -> Usage {
-        let (regions, pool) = (self.regions(), self.pool.lock());
+        let (regions, pool) = (&*self.regions, self.pool.lock());
         let space = |name, role, used, count: usize| SpaceUsage {
             name,
             role,
             used,
             capacity: count * regions.bytes(),
         };
-        let (capacity, survivors) = (pool.limits.capacity, pool.survivors.len());
-        let eden = pool.limits.eden.clamp(pool.eden.len(), pool.eden.len() + capacity - pool.in_use());
-        let tenured = regions.used(regions.matching(|state| state.has(State::TENURED)));
+        let (capacity, survivors) = (pool.regions.capacity(), pool.survivors.len());
+        let eden =
+            pool.limits.eden.clamp(pool.eden.len(), pool.eden.len() + capacity - pool.regions.in_use());
+        let tenured = regions.used(regions.having(State::TENURED));
         Usage {
             spaces: vec![
                 space("G1 Eden Space", SpaceRole::Eden, regions.used(pool.eden.iter().copied()), eden),
@@ -226,16 +197,15 @@ impl Collector for G1 {
     }
 
     fn barriers(&self) -> Barriers {
-        let after_write = AfterWrite::CrossRegionWithYoung {
-            regions: self.regions().flags().clone(),
-            young: regions::State::YOUNG,
-            slots: self.shared.young_slots.set().clone(),
-        };
+        let after_write = self.remembered.barrier();
         Barriers { before_write: BeforeWrite::WhileMarking, after_write, ..Barriers::default() }
     }
 
     fn thread_barrier(&self) -> Box<dyn ThreadBarrier> {
-        Box::new(barrier::Barrier::new(self.shared.clone()))
+        Box::new(barrier::Barrier {
+            satb: SatbQueue::new(self.snapshot.clone(), self.satb_queue_size),
+            slots: SlotBuffer::new(self.remembered.clone(), self.slot_buffer_size),
+        })
     }
 
     fn background_threads(&self) -> usize {
@@ -247,7 +217,7 @@ impl Collector for G1 {
     }
 
     fn cycles(&self) -> Cycles {
-        self.cycle.progress.lock().counts
+        self.cycle.cycles()
     }
 
     fn verify_object(&self, heap: Heap<'_>, object: ObjRef) -> Result<(), String> {
@@ -255,6 +225,6 @@ impl Collector for G1 {
     }
 
     fn verify_edge(&self, _: Heap<'_>, _: ObjRef, slot: Address, target: ObjRef) -> Result<(), String> {
-        self.check_edge(slot, target.address())
+        self.remembered.verify(slot, target.address())
     }
 }

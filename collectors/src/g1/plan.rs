@@ -5,18 +5,17 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8};
 
 use gclab_core::{Address, Heap, ObjRef, Span};
-use parking_lot::Mutex;
 
 use super::G1;
-use super::regions::State;
-use crate::parts::{Destination, Evacuation};
+use super::state::{RegionStates, State};
+use crate::parts::{AllocationRegion, Destination, Evacuation};
 
 pub(super) struct Plan<'a> {
     g1: &'a G1,
     heap: Heap<'a>,
     /// The regions' flags and their shift, as few loads away as can be.
     states: (&'a [AtomicU8], u32),
-    filling_survivor: Mutex<Option<usize>>,
+    filling_survivor: AllocationRegion,
     most_survivor_regions: usize,
     /// Set once no more survivor regions may be taken, which saves each later object two locks.
     survivors_are_full: AtomicBool,
@@ -29,12 +28,12 @@ pub(super) type Logged = Vec<Address>;
 
 impl<'a> Plan<'a> {
     pub(super) fn new(g1: &'a G1, heap: Heap<'a>, most_survivor_regions: usize) -> Self {
-        let reached = (0..g1.regions().all().end).map(|_| AtomicBool::new(false)).collect();
+        let reached = (0..g1.regions.all().end).map(|_| AtomicBool::new(false)).collect();
         Self {
             g1,
             heap,
-            states: (g1.regions().flags(), g1.regions().flags().shift()),
-            filling_survivor: Mutex::new(None),
+            states: (g1.regions.flags(), g1.regions.flags().shift()),
+            filling_survivor: AllocationRegion::default(),
             most_survivor_regions,
             survivors_are_full: AtomicBool::new(false),
             reached,
@@ -48,16 +47,6 @@ impl<'a> Plan<'a> {
     #[inline(always)]
     fn state(&self, address: Address) -> State {
         State(self.states.0[address.offset() >> self.states.1].load(Relaxed))
-    }
-
-    /// Does for a slot that the pause has written or moved what the write barrier does for a mutator.
-    #[inline(never)]
-    pub(super) fn remember(&self, logged: &mut Logged, slot: Address, target: Address) {
-        if self.state(target).has(State::YOUNG) {
-            self.g1.shared.young_slots.insert(slot);
-        } else if self.g1.regions().flags().watches(slot, target) {
-            logged.push(slot);
-        }
     }
 }
 
@@ -76,7 +65,7 @@ impl Evacuation for Plan<'_> {
 
     fn is_minor(&self) -> bool {
         let is_old_and_collected = |state: State| state.has(State::TENURED) && state.has(State::COLLECTED);
-        self.g1.regions().matching(is_old_and_collected).next().is_none()
+        self.g1.regions.matching(is_old_and_collected).next().is_none()
     }
 
     /// A humongous object never is, since any pause may reclaim it.
@@ -85,7 +74,7 @@ impl Evacuation for Plan<'_> {
     }
 
     fn buffer_bytes(&self, _: Destination) -> usize {
-        (self.g1.regions().bytes() / 4).min(64 << 10)
+        (self.g1.regions.bytes() / 4).min(64 << 10)
     }
 
     fn allocate(
@@ -95,24 +84,24 @@ impl Evacuation for Plan<'_> {
         least: usize,
         wanted: usize,
     ) -> Option<Span> {
-        let regions = self.g1.regions();
-        let (mut filling, state) = match destination {
+        let regions = &*self.g1.regions;
+        let (filling, state) = match destination {
             Destination::Survivor if self.survivors_are_full.load(Relaxed) => return None,
-            Destination::Survivor => (self.filling_survivor.lock(), State::SURVIVOR),
-            Destination::Old => (self.g1.filling_old.lock(), State::OLD),
+            Destination::Survivor => (&self.filling_survivor, State::SURVIVOR),
+            Destination::Old => (&self.g1.filling_old, State::OLD),
         };
-        filling.and_then(|region| regions.space(region).allocate(least, wanted)).or_else(|| {
+        filling.allocate(regions, least, wanted, || {
             let mut pool = self.g1.pool.lock();
             if state == State::SURVIVOR && pool.survivors.len() >= self.most_survivor_regions {
                 self.survivors_are_full.store(true, Relaxed);
                 return None;
             }
-            regions.space(*filling.insert(pool.take(regions, state)?)).allocate(least, wanted)
+            pool.take(regions, state)
         })
     }
 
     fn retire(&self, _: &mut Logged, _: Destination, used: Span, unused: Span) {
-        let regions = self.g1.regions();
+        let regions = &*self.g1.regions;
         if !regions.space(regions.of(used.start)).give_back(unused) {
             self.heap.fill(unused);
         }
@@ -121,7 +110,7 @@ impl Evacuation for Plan<'_> {
     #[inline(always)]
     fn updated(&self, logged: &mut Logged, slot: Address, target: ObjRef) {
         if self.state(slot).stays_tenured() & self.state(target.address()).has(State::REMEMBERED) {
-            self.remember(logged, slot, target.address());
+            self.g1.remembered.remember(logged, slot, target.address());
         }
     }
 

@@ -47,7 +47,7 @@ impl<O: OldGeneration> Generational<O> {
         let old_used = used.len() + if born_old { demand.pending_bytes } else { 0 };
         let outcome = Outcome { full: true, promoted, old_used, ..self.outcome(world, demand, &before) };
         let sizes = self.learn(world, &outcome, &AgeTable::default());
-        let boundary = self.steering.lock().boundary(top, demand.pending_bytes);
+        let boundary = self.ergonomics.lock().boundary(top, demand.pending_bytes);
         self.old.reset(heap, Span::new(old.start, boundary), used);
         self.young.reset(Span::new(boundary, heap.span().end), sizes);
         self.cards.clear(Cards::range(old));
@@ -59,7 +59,7 @@ impl<O: OldGeneration> Generational<O> {
     fn prefix(&self, marked: &Marked<'_>, demand: Demand, young_live: usize) -> Span {
         let (old, number) = (self.old.occupied(), self.full_collections.fetch_add(1, Relaxed) + 1);
         // Dead space saves time only for a collection that an allocation waits for.
-        if demand.cause != Cause::ALLOCATION_FAILURE || demand.last_resort {
+        if !demand.is_for_allocation() || demand.last_resort {
             return marked.dense_prefix(old, 0);
         }
         let heap = self.old.reserved().len() + self.young.reserved().len();

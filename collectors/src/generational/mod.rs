@@ -14,6 +14,7 @@
 //! Serial, ParNew and Parallel are [`Pairing`]s of these. A collector with another kind of old generation
 //! implements [`OldGeneration`], and wraps a [`Generational`].
 
+mod ergonomics;
 pub mod flags;
 mod full;
 mod log;
@@ -21,7 +22,6 @@ mod old;
 mod pages;
 mod pairing;
 mod scavenge;
-mod steering;
 mod young;
 
 use std::sync::atomic::AtomicUsize;
@@ -38,8 +38,8 @@ pub use pairing::Pairing;
 use parking_lot::Mutex;
 pub use young::Young;
 
+use self::ergonomics::Ergonomics;
 use self::pages::Prefaulted;
-use self::steering::Steering;
 use crate::parts::{Compactor, Gang};
 
 /// What a [`Generational`] is made from, besides its old generation.
@@ -79,7 +79,7 @@ pub struct Generational<O> {
     placement: Box<dyn Placement>,
     /// How much the old generation should hold. It can hold more, up to the boundary.
     old_target: AtomicUsize,
-    steering: Mutex<Steering>,
+    ergonomics: Mutex<Ergonomics>,
     prefaulted: Mutex<Prefaulted>,
 }
 
@@ -100,11 +100,11 @@ impl<O: OldGeneration> Generational<O> {
             breadth_first,
             policies,
         } = config;
-        let (steering, placement) = Steering::new(policies, setup.span);
-        let boundary = steering.boundary(setup.span.start, 0);
+        let (ergonomics, placement) = Ergonomics::new(policies, setup.span);
+        let boundary = ergonomics.boundary(setup.span.start, 0);
         let chunk_bytes = (setup.span.len() / 64).next_power_of_two();
         Ok(Self {
-            young: Young::new(Span::new(boundary, setup.span.end), steering.sizes),
+            young: Young::new(Span::new(boundary, setup.span.end), ergonomics.sizes),
             old: old(Span::new(setup.span.start, boundary))?,
             cards: Cards::covering(setup.span)?,
             compactor: Compactor::new(setup.span, &full_gang, chunk_bytes)?,
@@ -117,8 +117,8 @@ impl<O: OldGeneration> Generational<O> {
             prefaults,
             breadth_first,
             placement,
-            old_target: AtomicUsize::new(steering.sizes.old),
-            steering: Mutex::new(steering),
+            old_target: AtomicUsize::new(ergonomics.sizes.old),
+            ergonomics: Mutex::new(ergonomics),
             prefaulted: Mutex::default(),
         })
     }
@@ -145,7 +145,7 @@ impl<O: OldGeneration> Generational<O> {
 
     /// The bytes that a young collection would probably promote now.
     pub fn expected_promotion(&self) -> usize {
-        self.steering.lock().promotion.expected(self.young.used())
+        self.ergonomics.lock().promotion.expected(self.young.used())
     }
 
     /// The promotion guarantee: whether a young collection is likely to succeed.
@@ -190,7 +190,7 @@ impl<O: OldGeneration> Collector for Generational<O> {
             Goal::Young if self.can_scavenge() && !self.old_has_outgrown_target() => {
                 self.scavenge(world, demand)
             }
-            Goal::Young if demand.cause == Cause::ALLOCATION_FAILURE => {
+            Goal::Young if demand.is_for_allocation() => {
                 Collected { cause: Some(self.names.full_instead_of_young), ..self.compact(world, demand) }
             }
             Goal::Young | Goal::Cycle | Goal::Full => self.compact(world, demand),

@@ -32,14 +32,14 @@ impl<O: OldGeneration> Generational<O> {
         }
         let Some(mut prefaulted) = self.prefaulted.try_lock() else { return };
         let (from, to, old) = (self.young.from().occupied(), self.young.to().span(), self.old.occupied());
-        let steering = self.steering.lock();
-        let (survivors, promotions) = if steering.has_history() {
-            let promotions = steering.promotion.expected(usize::MAX).max(from.len());
+        let ergonomics = self.ergonomics.lock();
+        let (survivors, promotions) = if ergonomics.has_history() {
+            let promotions = ergonomics.promotion.expected(usize::MAX).max(from.len());
             (from.len() + from.len() / 4, promotions + promotions / 2)
         } else {
             (FIRST_GUESS, FIRST_GUESS.min(to.len()))
         };
-        drop(steering);
+        drop(ergonomics);
 
         // Keeping ahead by doubling takes few threads.
         let ahead = (2 * self.young.used()).next_power_of_two();

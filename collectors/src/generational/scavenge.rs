@@ -115,7 +115,7 @@ impl<O: OldGeneration> Generational<O> {
             workers: self.young_gang.size(),
             breadth_first: self.breadth_first,
         };
-        let threshold = self.steering.lock().tenuring.threshold();
+        let threshold = self.ergonomics.lock().tenuring.threshold();
         let evacuator = Evacuator::new(heap, &self.young_gang, &plan, threshold);
         self.scan_cards(world, &evacuator);
         let evacuated = evacuator.run(world, self.soft_rule(demand));

@@ -7,28 +7,43 @@
 //! | [`Compactor`] | marks the whole heap and slides it together | a [`Compaction`] |
 //! | [`Relocator`] | moves single objects, while mutators run | a [`Relocation`] |
 //! | [`CopyingTrace`] | marks and copies in one pass, in a pause or behind a read barrier | a [`Relocation`] |
-//! | [`Regions`] | divides the heap | the meaning of their flags |
+//! | [`CycleDriver`], [`Pacer`] | runs, logs and paces the phases of a concurrent cycle | a [`CyclePhase`] |
+//! | [`Regions`], [`RegionPool`], [`AllocationRegion`], [`repack()`] | divides the heap | the meaning of their flags |
+//! | [`Snapshot`], [`SatbQueue`] | marks regions from a snapshot at the beginning | |
+//! | [`RememberedSets`], [`SlotBuffer`] | finds the references into some regions | [`RegionRoles`] |
+//! | [`FreeListSpace`] | allocates and sweeps objects that never move | |
 //! | [`Gang`] | runs a phase on as many workers as it can use | |
+//! | [`WorkList`], [`Backlog`] | shares work among threads, by stealing or by span | the loop |
 //! | [`BumpSpace`], [`ObjectStarts`], [`dirty_runs`] | allocation, and finding objects by card | |
 
+mod backlog;
 mod bump;
 mod cards;
 mod compact;
+mod cycle;
 mod evacuate;
+mod free_list;
 mod mark;
 mod read_ahead;
 mod regions;
 mod relocate;
+mod remembered;
+mod satb;
 mod starts;
 mod workers;
 
+pub use backlog::{Backlog, Walk};
 pub use bump::BumpSpace;
 pub use cards::{dirty_runs, for_each_dirty_run, stripes};
 pub use compact::{Compaction, Compactor, Marked};
+pub use cycle::{Assists, BATCH, Batch, CycleDriver, CyclePhase, Pacer, in_batches};
 pub use evacuate::{Destination, Edges, Evacuated, Evacuation, Evacuator};
-pub use mark::{Greys, MarkBitmap, Marker, Marks, Scope};
+pub use free_list::{FreeCensus, FreeListSpace};
+pub use mark::{Greys, MarkBitmap, Marker, Marks, Scope, report_floating_garbage};
 pub use read_ahead::ReadAhead;
-pub use regions::{Regions, find_run};
+pub use regions::{AllocationRegion, PackedRun, Packing, RegionPool, Regions, find_run, repack};
 pub use relocate::{CopyBuffer, CopyingTrace, Relocation, Relocator, Tracing, step_unless_finished};
+pub use remembered::{RegionRoles, RememberedSets, Scanned, SlotBuffer};
+pub use satb::{SatbQueue, Snapshot};
 pub use starts::ObjectStarts;
-pub use workers::{Gang, Worker};
+pub use workers::{Entry, Gang, Seat, Stack, WorkList, Worker};

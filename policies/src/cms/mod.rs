@@ -7,11 +7,12 @@ mod remark;
 mod trigger;
 
 pub use forecast::RecentPromotion;
-pub use pacing::{LateAssists, Pacing, Race, Unpaced};
+pub use pacing::{LateAssists, Pacing};
 pub use remark::{AfterScavenge, Next, Precleaning, RemarkSchedule};
 pub use trigger::{CycleHistory, Occupancy, OldState, Predictive, Trigger};
 
 use crate::generational;
+pub use crate::pacing::{Race, Unpaced};
 
 /// Every decision of a concurrent mark-sweep collector.
 pub struct Policies {

@@ -1,19 +1,8 @@
-//! What mutators give up when the old generation may fill before its marking ends.
+//! What mutators give up when the old generation may fill before its marking ends. See [`crate::pacing`].
 
-/// How a marking stands. Work is in units of about one object.
-#[derive(Clone, Copy, Debug)]
-pub struct Race {
-    /// The work that the whole marking is expected to take.
-    pub expected: usize,
-    /// The work done when eden was last empty.
-    pub done_before: usize,
-    /// The work done by now.
-    pub done: usize,
-    /// How full eden is, from 0 to 1.
-    pub eden_fill: f64,
-}
+use crate::pacing::{Race, Unpaced, remaining_work};
 
-/// Is asked only while the next young collection may not find room. Many mutators ask at once.
+/// Sets the pace of a marking. It is asked only while the next young collection may not find room. Many mutators ask at once.
 pub trait Pacing: Send + Sync {
     /// The work that a mutator must do before it takes more of eden.
     fn assist(&self, race: &Race) -> usize;
@@ -21,10 +10,6 @@ pub trait Pacing: Send + Sync {
     /// Whether to finish the marking in a pause, now that room has run out. If not, the heap is compacted.
     fn finishes(&self, race: &Race) -> bool;
 }
-
-/// HotSpot's way: mutators never mark, and a marking that is late is thrown away.
-#[derive(Clone, Copy, Debug)]
-pub struct Unpaced;
 
 impl Pacing for Unpaced {
     fn assist(&self, _: &Race) -> usize {
@@ -36,8 +21,8 @@ impl Pacing for Unpaced {
     }
 }
 
-/// Leaves the background threads the first half of eden, and spreads what they still owe over the second.
-/// So threads that will be in time are never helped.
+/// Asks nothing of mutators during the first half of eden, and spreads the rest of the marking over the second half.
+/// Background threads that will finish in time therefore get no help.
 #[derive(Clone, Copy, Debug)]
 pub struct LateAssists {
     /// A smaller debt is not worth a stall.
@@ -48,10 +33,7 @@ pub struct LateAssists {
 
 impl Pacing for LateAssists {
     fn assist(&self, race: &Race) -> usize {
-        // A marking that has outrun the estimate is taken to have a quarter to go.
-        let left = race.expected.saturating_sub(race.done_before).max(race.expected / 4);
-        let due = race.done_before + (left as f64 * (2.0 * race.eden_fill - 1.0).max(0.0)) as usize;
-        let debt = due.saturating_sub(race.done);
+        let debt = race.debt(remaining_work(race.expected, race.done_before), 0.5);
         if debt < self.least { 0 } else { debt.min(self.most) }
     }
 

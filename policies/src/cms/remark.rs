@@ -70,15 +70,22 @@ impl RemarkSchedule for AfterScavenge {
         let converging = pass.work >= self.least_work
             && pass.previous_work.is_none_or(|previous| pass.work < previous / 2);
         let too_early = pass.eden_used * 100 < pass.eden_capacity * self.eden_penetration;
-        match () {
-            _ if pass.elapsed >= self.max_time => Next::Remark("the time is up"),
-            _ if pass.passes >= self.max_passes => Next::Remark("the passes are used up"),
-            _ if pass.scavenges > Self::MAX_SCAVENGES => Next::Remark("young collections come too fast"),
-            _ if pass.interrupted || converging => Next::Pass,
-            _ if pass.urgent => Next::Remark("the cycle cannot wait"),
-            _ if pass.scavenges == 0 && pass.eden_used <= self.small_eden => Next::Remark("eden is small"),
-            _ if pass.scavenges == 0 || too_early => Next::Wait(self.wait),
-            _ => Next::Remark("eden has just been collected"),
+        if pass.elapsed >= self.max_time {
+            Next::Remark("the time is up")
+        } else if pass.passes >= self.max_passes {
+            Next::Remark("the passes are used up")
+        } else if pass.scavenges > Self::MAX_SCAVENGES {
+            Next::Remark("young collections come too fast")
+        } else if pass.interrupted || converging {
+            Next::Pass
+        } else if pass.urgent {
+            Next::Remark("the cycle cannot wait")
+        } else if pass.scavenges == 0 && pass.eden_used <= self.small_eden {
+            Next::Remark("eden is small")
+        } else if pass.scavenges == 0 || too_early {
+            Next::Wait(self.wait)
+        } else {
+            Next::Remark("eden has just been collected")
         }
     }
 }

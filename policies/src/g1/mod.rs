@@ -21,12 +21,13 @@ mod trigger;
 pub use eden::{EdenSize, EdenSizing, LargestThatFits, Room, SampleSurvivors};
 pub use heap::{HeapSizing, TimeShareSizing};
 pub use mixed::{Allowance, Candidate, GarbageFirst, MixedSelection};
-pub use pacing::{FinishInTime, Pacing, Race, Unpaced};
+pub use pacing::{FinishInTime, Outlook, Pacing, Race};
 pub use predictor::{LinearCosts, PausePredictor, Regional, Sample};
 pub use refinement::{Refinement, ShareOfPause};
 pub use trigger::{AdaptiveOccupancy, MarkingTrigger, StaticOccupancy};
 
 use crate::generational::Tenuring;
+pub use crate::pacing::Unpaced;
 use crate::soft::SoftReferences;
 
 /// Every decision of G1.

@@ -1,8 +1,10 @@
-//! Keeping a concurrent cycle ahead of allocation.
+//! How much of a concurrent cycle must be done by the next pause. See [`crate::pacing`].
 
-/// A cycle's race against the mutators, as a pause sees it.
+use crate::pacing::{Unpaced, remaining_work};
+
+/// What a pause knows of a cycle, and of the room that is left for it.
 #[derive(Clone, Copy, Debug)]
-pub struct Race {
+pub struct Outlook {
     /// The bytes of the old generation when the cycle began.
     pub covered_bytes: usize,
     /// The units of work done so far, each about one object.
@@ -13,21 +15,20 @@ pub struct Race {
     pub next_growth: usize,
 }
 
-/// Sets the pace of a cycle. A mutator that finds the cycle behind it does some of the work.
+/// Another name for [`Outlook`]. What mutators see between two pauses is a [`pacing::Race`](crate::pacing::Race).
+pub type Race = Outlook;
+
+/// Sets the pace of a cycle. A mutator that finds the cycle behind that pace does some of the work.
 pub trait Pacing: Send {
     /// The units of work that must be done by the next pause.
-    fn quota(&self, race: &Race) -> usize;
+    fn quota(&self, outlook: &Outlook) -> usize;
 
     /// Learns from a finished cycle.
-    fn record(&mut self, _race: &Race) {}
+    fn record(&mut self, _outlook: &Outlook) {}
 }
 
-/// Mutators never help: a cycle that is too slow ends in a full collection.
-#[derive(Clone, Copy, Debug)]
-pub struct Unpaced;
-
 impl Pacing for Unpaced {
-    fn quota(&self, _: &Race) -> usize {
+    fn quota(&self, _: &Outlook) -> usize {
         0
     }
 }
@@ -46,14 +47,14 @@ impl Default for FinishInTime {
 }
 
 impl Pacing for FinishInTime {
-    fn quota(&self, race: &Race) -> usize {
-        let expected = (race.covered_bytes as f64 * self.work_per_byte) as usize;
-        let remaining = expected.saturating_sub(race.work_done).max(expected / 4);
-        (remaining as f64 * (race.next_growth as f64 / race.headroom.max(1) as f64).min(1.0)) as usize
+    fn quota(&self, outlook: &Outlook) -> usize {
+        let expected = (outlook.covered_bytes as f64 * self.work_per_byte) as usize;
+        let remaining = remaining_work(expected, outlook.work_done);
+        (remaining as f64 * (outlook.next_growth as f64 / outlook.headroom.max(1) as f64).min(1.0)) as usize
     }
 
-    fn record(&mut self, race: &Race) {
-        self.work_per_byte = race.work_done as f64 / race.covered_bytes.max(1) as f64;
+    fn record(&mut self, outlook: &Outlook) {
+        self.work_per_byte = outlook.work_done as f64 / outlook.covered_bytes.max(1) as f64;
     }
 }
 
@@ -63,12 +64,12 @@ mod tests {
 
     #[test]
     fn the_quota_rises_as_the_headroom_goes() {
-        let race = Race { covered_bytes: 8000, work_done: 1000, headroom: 1000, next_growth: 100 };
+        let outlook = Outlook { covered_bytes: 8000, work_done: 1000, headroom: 1000, next_growth: 100 };
         let mut pacing = FinishInTime::default();
-        pacing.record(&race);
-        let quota = |work_done, headroom| pacing.quota(&Race { work_done, headroom, ..race });
+        pacing.record(&outlook);
+        let quota = |work_done, headroom| pacing.quota(&Outlook { work_done, headroom, ..outlook });
         assert_eq!([quota(0, 1000), quota(500, 1000), quota(500, 200), quota(500, 0)], [100, 50, 250, 500]);
         assert_eq!(quota(2000, 200), 125, "a cycle that overruns its estimate is still paced");
-        assert_eq!(pacing.quota(&Race { next_growth: 0, ..race }), 0);
+        assert_eq!(pacing.quota(&Outlook { next_growth: 0, ..outlook }), 0);
     }
 }

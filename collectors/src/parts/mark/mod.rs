@@ -8,11 +8,13 @@
 //! 3. [`Marker::finish`] completes the trace and processes references.
 
 mod bitmap;
+mod floating;
 mod scanner;
 
 use std::io;
 
 pub use bitmap::{MarkBitmap, Marks};
+pub use floating::report_floating_garbage;
 use gclab_core::{
     Address, Heap, Layout, ObjRef, Prefault, RefWidth, ReferentRule, RootSet, SharedTask, SoftRule, Span,
     Survivors, Tracer, World, with_width,

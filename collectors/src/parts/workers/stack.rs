@@ -10,30 +10,32 @@ const KEPT_ENTRIES: usize = 1 << 16;
 
 /// One address, or a slice of a reference array.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Entry(u64);
+pub struct Entry(u64);
 
 impl Entry {
     const LENGTH_SHIFT: u32 = 48;
 
+    /// An entry for one address: an object or a slot, as the loop likes.
     #[inline(always)]
-    pub(crate) fn single(address: Address) -> Self {
+    pub fn single(address: Address) -> Self {
         Self(address.offset() as u64)
     }
 
     /// The address of an entry that is not a slice.
     #[inline(always)]
-    pub(crate) fn address(self) -> Address {
+    pub fn address(self) -> Address {
         Address::new(self.0 as usize)
     }
 
     /// Where the entry points, whichever kind it is.
     #[inline(always)]
-    pub(crate) fn start(self) -> Address {
+    pub fn start(self) -> Address {
         Address::new((self.0 & ((1 << Self::LENGTH_SHIFT) - 1)) as usize)
     }
 
+    /// The elements, if the entry is a slice.
     #[inline(always)]
-    pub(crate) fn as_slice(self) -> Option<Span> {
+    pub fn as_slice(self) -> Option<Span> {
         let bytes = (self.0 >> Self::LENGTH_SHIFT) as usize;
         (bytes != 0).then(|| Span::sized(self.start(), bytes))
     }
@@ -41,20 +43,33 @@ impl Entry {
 
 /// Last in, first out, so that tracing goes depth first and the stack stays short.
 #[derive(Debug, Default)]
-pub(crate) struct Stack {
+pub struct Stack {
     entries: Vec<Entry>,
     len: usize,
 }
 
 impl Stack {
+    /// The number of entries.
     #[inline(always)]
-    pub(crate) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// Whether there is no entry.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Adds an entry.
+    #[inline(always)]
+    pub fn push(&mut self, entry: Entry) {
+        self.push_if(true, entry);
     }
 
     /// Pushes without a branch on `wanted`, which the processor could not predict.
     #[inline(always)]
-    pub(crate) fn push_if(&mut self, wanted: bool, entry: Entry) {
+    pub fn push_if(&mut self, wanted: bool, entry: Entry) {
         match self.entries.get_mut(self.len) {
             Some(place) => *place = entry,
             None => self.grow(entry),
@@ -70,16 +85,17 @@ impl Stack {
 
     /// Pushes the elements of a reference array, so that they are popped in ascending order.
     #[inline]
-    pub(crate) fn push_slices(&mut self, elements: Span) {
+    pub fn push_slices(&mut self, elements: Span) {
         for slice in (0..elements.len().div_ceil(SLICE_BYTES)).rev() {
             let start = elements.start + slice * SLICE_BYTES;
             let bytes = (elements.end - start).min(SLICE_BYTES);
-            self.push_if(true, Entry(start.offset() as u64 | (bytes as u64) << Entry::LENGTH_SHIFT));
+            self.push(Entry(start.offset() as u64 | (bytes as u64) << Entry::LENGTH_SHIFT));
         }
     }
 
+    /// Takes the newest entry.
     #[inline(always)]
-    pub(crate) fn pop(&mut self) -> Option<Entry> {
+    pub fn pop(&mut self) -> Option<Entry> {
         let entry = *self.entries.get(self.len.wrapping_sub(1))?;
         self.len -= 1;
         Some(entry)
@@ -93,7 +109,7 @@ impl Stack {
     }
 
     pub(crate) fn extend(&mut self, entries: &[Entry]) {
-        entries.iter().for_each(|&entry| self.push_if(true, entry));
+        entries.iter().for_each(|&entry| self.push(entry));
     }
 
     /// Removes every entry, and returns them from the oldest on.

@@ -1,4 +1,5 @@
-//! Work stealing for a trace.
+//! Work stealing for a trace, as in Flood, Detlefs, Shavit and Zhang, "Parallel Garbage Collection for Shared Memory
+//! Multiprocessors" (JVM 2001).
 //!
 //! A worker traces from its private [`Stack`], in batches. Between batches it keeps a packet of its oldest
 //! entries on a deque, where others can steal it. Sharing packets and not entries keeps fences out of the
@@ -29,15 +30,17 @@ pub(crate) fn batch(trace: impl FnOnce() -> usize) -> usize {
     gclab_core::platform::with_bit_instructions(trace)
 }
 
-/// What belongs to one worker at a time.
-pub(crate) struct Seat<S> {
-    pub(crate) stack: Stack,
-    pub(crate) state: S,
+/// Worker-local state. A *seat* is a worker's number, and whichever thread has the number has this.
+pub struct Seat<S> {
+    /// The entries that this worker will process next.
+    pub stack: Stack,
+    /// Whatever else the loop keeps for each worker.
+    pub state: S,
     deque: Deque<Packet>,
 }
 
 /// The entries that a trace has yet to process, and a state of type `S` for each worker.
-pub(crate) struct WorkList<S> {
+pub struct WorkList<S> {
     seats: Box<[CachePadded<Mutex<Seat<S>>>]>,
     stealers: Box<[Stealer<Packet>]>,
     /// Packets from threads that have no seat.
@@ -49,7 +52,8 @@ pub(crate) struct WorkList<S> {
 }
 
 impl<S: Send> WorkList<S> {
-    pub(crate) fn new(seats: usize, queue_size: usize, state: impl Fn() -> S) -> Self {
+    /// An empty list for worker numbers below `seats`. A stack that passes `queue_size` entries shares its oldest.
+    pub fn new(seats: usize, queue_size: usize, state: impl Fn() -> S) -> Self {
         let seat = |_| Seat { stack: Stack::default(), state: state(), deque: Deque::new_lifo() };
         let seats: Box<[_]> = (0..seats).map(seat).map(Mutex::new).map(CachePadded::new).collect();
         let stealers = seats.iter().map(|seat| seat.lock().deque.stealer()).collect();
@@ -58,22 +62,24 @@ impl<S: Send> WorkList<S> {
     }
 
     /// A seat's stack and state. Only seat 0 may be left with entries on its stack.
-    pub(crate) fn seat(&self, seat: usize) -> MutexGuard<'_, Seat<S>> {
+    pub fn seat(&self, seat: usize) -> MutexGuard<'_, Seat<S>> {
         self.seats[seat].lock()
     }
 
-    pub(crate) fn seats(&self) -> impl Iterator<Item = MutexGuard<'_, Seat<S>>> {
+    /// Each seat in turn.
+    pub fn seats(&self) -> impl Iterator<Item = MutexGuard<'_, Seat<S>>> {
         self.seats.iter().map(|seat| seat.lock())
     }
 
-    pub(crate) fn inject(&self, packet: Packet) {
+    /// Adds entries. Any thread may call this at any time.
+    pub fn inject(&self, packet: Vec<Entry>) {
         if !packet.is_empty() {
             self.injected.push(packet);
         }
     }
 
     /// Lets `work` use a seat, and then offers all that is on its stack to any worker.
-    pub(crate) fn visit<T>(&self, seat: usize, work: impl FnOnce(&mut Seat<S>) -> T) -> T {
+    pub fn visit<T>(&self, seat: usize, work: impl FnOnce(&mut Seat<S>) -> T) -> T {
         let mut seat = self.seat(seat);
         let result = work(&mut seat);
         let entries = seat.stack.len();
@@ -82,15 +88,15 @@ impl<S: Send> WorkList<S> {
     }
 
     /// Whether no entry waits and no worker is busy.
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         let idle = |seat: &Mutex<Seat<S>>| {
-            seat.try_lock().is_some_and(|seat| seat.stack.len() == 0 && seat.deque.is_empty())
+            seat.try_lock().is_some_and(|seat| seat.stack.is_empty() && seat.deque.is_empty())
         };
         self.injected.is_empty() && self.seats.iter().all(|seat| idle(seat))
     }
 
     /// Removes every entry, and returns each seat's from the oldest on. No worker may be running.
-    pub(crate) fn take_all(&self) -> Vec<Entry> {
+    pub fn take_all(&self) -> Vec<Entry> {
         self.take_packets().concat()
     }
 
@@ -100,7 +106,7 @@ impl<S: Send> WorkList<S> {
     }
 
     /// Drops the entries that fail `keep`. No worker may be running.
-    pub(crate) fn retain(&self, keep: impl Fn(Entry) -> bool) {
+    pub fn retain(&self, keep: impl Fn(Entry) -> bool) {
         for mut packet in self.take_packets() {
             packet.retain(|&entry| keep(entry));
             self.inject(packet);
@@ -108,13 +114,13 @@ impl<S: Send> WorkList<S> {
     }
 
     /// How often a stack has overflowed since the last call.
-    pub(crate) fn take_overflows(&self) -> u64 {
+    pub fn take_overflows(&self) -> u64 {
         self.overflows.swap(0, Relaxed) as u64
     }
 
     /// Processes every entry. `batch` gets a seat, whether its worker [is alone](Worker::is_alone), and a
     /// budget; it returns the units of work that it did.
-    pub(crate) fn drain(&self, gang: &Gang, batch: impl Fn(&mut Seat<S>, bool, usize) -> usize + Sync) {
+    pub fn drain(&self, gang: &Gang, batch: impl Fn(&mut Seat<S>, bool, usize) -> usize + Sync) {
         if self.is_empty() {
             return;
         }
@@ -139,12 +145,7 @@ impl<S: Send> WorkList<S> {
     }
 
     /// Processes entries for about `budget` units of work. Returns the units done: 0 if it found no entry.
-    pub(crate) fn step(
-        &self,
-        number: usize,
-        budget: usize,
-        batch: impl Fn(&mut Seat<S>, usize) -> usize,
-    ) -> usize {
+    pub fn step(&self, number: usize, budget: usize, batch: impl Fn(&mut Seat<S>, usize) -> usize) -> usize {
         self.visit(number, |seat| {
             let mut done = 0;
             while done < budget && self.refill(number, seat) {
@@ -176,13 +177,13 @@ impl<S: Send> WorkList<S> {
 
     /// Gives an empty stack a packet, its own or another's. Returns whether the stack has entries.
     fn refill(&self, number: usize, seat: &mut Seat<S>) -> bool {
-        if seat.stack.len() == 0
+        if seat.stack.is_empty()
             && let Some(packet) = seat.deque.pop().or_else(|| self.steal(number))
         {
             seat.stack.extend(&packet);
         }
         seat.stack.trim();
-        seat.stack.len() != 0
+        !seat.stack.is_empty()
     }
 
     fn steal(&self, thief: usize) -> Option<Packet> {

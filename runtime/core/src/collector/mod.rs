@@ -165,7 +165,8 @@ pub enum Goal {
     Young,
     /// Start a concurrent cycle, unless one is under way. Collectors that have none collect fully.
     Cycle,
-    /// The pause that [`Step::Pause`] asked for. Another pause may have come between.
+    /// The pause that [`Step::Pause`] or a [follow-up](Collected::follow_up) asked for. Another pause may have come
+    /// between. If [an allocation waits](Demand::is_for_allocation), the collector may run concurrent work in it too.
     Phase,
     /// The whole heap, leaving no garbage.
     Full,
@@ -176,19 +177,31 @@ pub enum Goal {
 pub struct Demand {
     /// How much to cover.
     pub goal: Goal,
-    /// Why, as the log shows it.
+    /// Why, as the log shows it. It is only text: the other fields say all that a collector decides by.
     pub cause: Cause,
     /// The size of the allocation that is waiting, or 0.
     pub pending_bytes: usize,
     /// Set for the last attempt before running out of memory: clear every soft reference, and leave no
     /// dead space.
     pub last_resort: bool,
+    /// Set if the program itself asked, as by `System.gc()`.
+    pub is_explicit: bool,
 }
 
 impl Demand {
     /// A collection that no allocation waits for.
     pub fn new(goal: Goal, cause: Cause) -> Self {
-        Self { goal, cause, pending_bytes: 0, last_resort: false }
+        Self { goal, cause, pending_bytes: 0, last_resort: false, is_explicit: false }
+    }
+
+    /// A collection that the program has asked for.
+    pub fn explicit(goal: Goal) -> Self {
+        Self { is_explicit: true, ..Self::new(goal, Cause::EXPLICIT) }
+    }
+
+    /// Whether an allocation has failed, and waits for this collection.
+    pub fn is_for_allocation(self) -> bool {
+        self.pending_bytes != 0
     }
 
     /// `usual`, unless this is the last resort.
@@ -212,6 +225,11 @@ impl Cause {
     pub const FORCED: Self = Self("Forced");
     /// Class metadata has grown past its threshold.
     pub const METADATA: Self = Self("Metadata GC Threshold");
+
+    /// The text to show: this cause, or `other` if there is none.
+    pub fn or(self, other: Self) -> Self {
+        if self.0.is_empty() { other } else { self }
+    }
 }
 
 /// What a collection did.

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use super::{Mutator, ThreadHandle};
-use crate::{Cause, Demand, Goal, Level, Step, World};
+use crate::{Demand, Goal, Level, Step, World};
 
 impl Mutator {
     /// Runs a collection now.
     pub fn collect(&mut self, goal: Goal) {
-        self.collect_with(Demand::new(goal, Cause::EXPLICIT));
+        self.collect_with(Demand::explicit(goal));
     }
 
     /// Runs a collection now, with control over its cause and thoroughness.

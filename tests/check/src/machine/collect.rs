@@ -57,8 +57,9 @@ impl Machine<'_> {
     }
 
     fn demand(&mut self, goal: Goal, last_resort: bool) -> Outcome {
-        let cause = if goal == Goal::Young { Cause::FORCED } else { Cause::EXPLICIT };
-        self.threads.collect_with(Demand { last_resort, ..Demand::new(goal, cause) });
+        let demand =
+            if goal == Goal::Young { Demand::new(goal, Cause::FORCED) } else { Demand::explicit(goal) };
+        self.threads.collect_with(Demand { last_resort, ..demand });
         Ok(self.catch_up()?)
     }
 

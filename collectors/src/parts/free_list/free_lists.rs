@@ -8,11 +8,15 @@ use super::holes::{BLOCK, CLASSES, Chain, Classes, Holes, class_for, class_of, l
 
 /// What is free, and in how many pieces.
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::cms) struct Census {
-    pub(in crate::cms) bytes: usize,
-    pub(in crate::cms) pieces: usize,
-    pub(in crate::cms) largest: usize,
-    pub(in crate::cms) hole_bytes: usize,
+pub struct FreeCensus {
+    /// All that is free.
+    pub bytes: usize,
+    /// The number of free spans.
+    pub pieces: usize,
+    /// The bytes of the largest.
+    pub largest: usize,
+    /// The bytes in small holes.
+    pub hole_bytes: usize,
 }
 
 /// The lists that all threads share.
@@ -104,10 +108,10 @@ impl FreeLists {
     }
 
     /// Counts the lists, and one more free span.
-    pub(super) fn census(&self, wilderness: Span) -> Census {
+    pub(super) fn census(&self, wilderness: Span) -> FreeCensus {
         let largest_hole = self.stocked.0.checked_ilog2().map_or(0, |class| least_in(class as usize));
         let hole_bytes = self.hole_bytes(0);
-        Census {
+        FreeCensus {
             bytes: hole_bytes + self.block_bytes + wilderness.len(),
             pieces: self.holes + self.blocks.len() + usize::from(!wilderness.is_empty()),
             largest: self.blocks.last().map_or(largest_hole, |&(bytes, _)| bytes).max(wilderness.len()),

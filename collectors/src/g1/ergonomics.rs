@@ -1,18 +1,17 @@
 //! Between the collector and its policies: what they are told, and what is done with their answers.
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use gclab_core::{Cause, Demand, Goal, Level, SoftRule, World};
-use gclab_policies::g1::{Allowance, Candidate, EdenSize, Policies, Race, Regional, Room, Sample};
+use gclab_core::{Demand, Goal, Level, SoftRule, World};
+use gclab_policies::g1::{Allowance, Candidate, EdenSize, Outlook, Policies, Regional, Room, Sample};
 use gclab_policies::generational::{AgeTable, Outcome};
 
 use super::G1;
-use super::cycle::{Pace, Phase};
-use super::pool::Limits;
+use super::cycle::Phase;
+use super::space::Limits;
 use crate::generational::log_ages;
 
-pub(super) struct Steering {
+pub(super) struct Ergonomics {
     pub(super) policies: Policies,
     /// The regions whose remembered sets are being rebuilt.
     pub(super) shortlist: Vec<Candidate>,
@@ -34,7 +33,7 @@ pub(super) struct Steering {
     growth_during_cycle: usize,
 }
 
-impl Steering {
+impl Ergonomics {
     pub(super) fn new(policies: Policies, least_capacity: usize) -> Self {
         Self {
             policies,
@@ -63,8 +62,8 @@ impl Steering {
         (self.tenured_at_cycle_start, self.growth_during_cycle) = (tenured, 0);
     }
 
-    pub(super) fn cycle_ended(&mut self, tenured: usize, pace: &Pace) {
-        self.policies.pacing.record(&self.race(pace, 0, 0));
+    pub(super) fn cycle_ended(&mut self, tenured: usize, work_done: usize) {
+        self.policies.pacing.record(&self.outlook(work_done, 0, 0));
         // The threshold is tested only in pauses, so it can be passed by as much as one of them promotes.
         self.policies.trigger.grew_during_cycle(self.growth_during_cycle + self.last_promoted);
         let reclaimable: usize = self.candidates.iter().map(|it| it.reclaimable_bytes).sum();
@@ -79,42 +78,40 @@ impl Steering {
         self.last_pause_end = now;
     }
 
-    fn race(&self, pace: &Pace, headroom: usize, next_growth: usize) -> Race {
-        Race {
-            covered_bytes: self.tenured_at_cycle_start,
-            work_done: pace.done.load(Relaxed),
-            headroom,
-            next_growth,
-        }
+    fn outlook(&self, work_done: usize, headroom: usize, next_growth: usize) -> Outlook {
+        Outlook { covered_bytes: self.tenured_at_cycle_start, work_done, headroom, next_growth }
     }
 }
 
 impl G1 {
     pub(super) fn tenured_bytes(&self) -> usize {
-        self.pool.lock().tenured() * self.regions().bytes()
+        self.pool.lock().tenured() * self.regions.bytes()
     }
 
     /// The heap's size, and the bytes of free regions in it.
     pub(super) fn capacity_and_free(&self) -> (usize, usize) {
-        let (pool, region_bytes) = (self.pool.lock(), self.regions().bytes());
-        (pool.limits.capacity * region_bytes, (pool.limits.capacity - pool.in_use()) * region_bytes)
+        let (pool, region_bytes) = (self.pool.lock(), self.regions.bytes());
+        (
+            pool.regions.capacity() * region_bytes,
+            (pool.regions.capacity() - pool.regions.in_use()) * region_bytes,
+        )
     }
 
     pub(super) fn soft_rule(&self, demand: Demand) -> SoftRule {
-        let steering = self.steering.lock();
-        demand.soft_rule(SoftRule::ClearIdle(steering.policies.soft.max_idle(steering.free_bytes)))
+        let ergonomics = self.ergonomics.lock();
+        demand.soft_rule(SoftRule::ClearIdle(ergonomics.policies.soft.max_idle(ergonomics.free_bytes)))
     }
 
     /// The old regions of a collection set whose young regions hold `young`, and whether there were candidates.
     pub(super) fn choose_old_regions(&self, world: &World<'_>, young: Regional) -> (Vec<usize>, bool) {
-        let Steering { policies, candidates, expects_mixed, .. } = &mut *self.steering.lock();
+        let Ergonomics { policies, candidates, expects_mixed, .. } = &mut *self.ergonomics.lock();
         self.update_candidates(candidates);
-        let (predictor, region_bytes) = (&*policies.predictor, self.regions().bytes());
+        let (predictor, region_bytes) = (&*policies.predictor, self.regions.bytes());
         let young_time = predictor.young_pause(young.eden, young.survivor);
         let survivors = predictor.survivors(young.eden, young.survivor);
         let allowance = Allowance {
             capacity: self.capacity_and_free().0,
-            free: (self.pool.lock().free() * region_bytes * 7 / 8).saturating_sub(survivors),
+            free: (self.pool.lock().regions.free() * region_bytes * 7 / 8).saturating_sub(survivors),
             time: predictor.budget().saturating_sub(young_time),
             growth: survivors,
         };
@@ -146,40 +143,42 @@ impl G1 {
         ages: &AgeTable,
         outcome: Outcome,
     ) {
-        let steering = &mut *self.steering.lock();
-        let mutator = world.start().saturating_sub(steering.last_pause_end);
-        let (requested, survived) = (demand.cause != Cause::ALLOCATION_FAILURE, ages.iter().sum());
+        let ergonomics = &mut *self.ergonomics.lock();
+        let mutator = world.start().saturating_sub(ergonomics.last_pause_end);
+        let (requested, survived) = (!demand.is_for_allocation(), ages.iter().sum());
         let outcome @ Outcome { promoted, .. } =
             Outcome { requested, pause: sample.pause, mutator, survived, ..outcome };
         let (policies, survivor_capacity) =
-            (&mut steering.policies, steering.survivor_regions * self.regions().bytes());
+            (&mut ergonomics.policies, ergonomics.survivor_regions * self.regions.bytes());
         policies.predictor.record(sample);
         policies.tenuring.record(&outcome, ages, survivor_capacity);
         log_ages(world, &*policies.tenuring, ages, survivor_capacity);
         if !requested {
             let capacity = policies.heap.after_evacuation(self.capacity_and_free().0, sample.pause, mutator);
-            self.resize(world, capacity.max(steering.least_capacity), "pauses take too much of the time");
+            self.resize(world, capacity.max(ergonomics.least_capacity), "pauses take too much of the time");
         }
 
-        steering.last_pause_end = world.start() + sample.pause;
-        steering.last_copied = survived + promoted + sample.survived.old;
-        steering.last_promoted = promoted;
-        steering.promotion_rate = (promoted as f64 / sample.collected.eden.max(1) as f64).min(1.0);
-        steering.growth_during_cycle += self.tenured_bytes().saturating_sub(steering.tenured_at_last_pause);
+        ergonomics.last_pause_end = world.start() + sample.pause;
+        ergonomics.last_copied = survived + promoted + sample.survived.old;
+        ergonomics.last_promoted = promoted;
+        ergonomics.promotion_rate = (promoted as f64 / sample.collected.eden.max(1) as f64).min(1.0);
+        ergonomics.growth_during_cycle +=
+            self.tenured_bytes().saturating_sub(ergonomics.tenured_at_last_pause);
     }
 
     /// Unless it `shrinks_freely`, the heap keeps the size that the throughput goal has asked for.
     pub(super) fn resize_after_marking(&self, world: &World<'_>, shrinks_freely: bool) {
-        let (mut steering, capacity) = (self.steering.lock(), self.capacity_and_free().0);
-        let wanted = steering.policies.heap.after_marking(capacity, self.tenured_bytes(), shrinks_freely);
+        let (mut ergonomics, capacity) = (self.ergonomics.lock(), self.capacity_and_free().0);
+        let wanted = ergonomics.policies.heap.after_marking(capacity, self.tenured_bytes(), shrinks_freely);
         let reason = if wanted > capacity { "too little is free" } else { "too much is free" };
-        self.resize(world, wanted.max(steering.least_capacity), reason);
+        self.resize(world, wanted.max(ergonomics.least_capacity), reason);
     }
 
     fn resize(&self, world: &World<'_>, bytes: usize, reason: &str) {
-        let (regions, mut pool) = (self.regions(), self.pool.lock());
-        let capacity = bytes.div_ceil(regions.bytes()).clamp(pool.in_use(), regions.all().len());
-        let before = std::mem::replace(&mut pool.limits.capacity, capacity);
+        let (regions, mut pool) = (&*self.regions, self.pool.lock());
+        let before = pool.regions.capacity();
+        pool.regions.resize(bytes.div_ceil(regions.bytes()));
+        let capacity = pool.regions.capacity();
         if capacity != before {
             world.count(if capacity > before { "heap expansions" } else { "heap shrinkings" }, 1);
             let [before, after] = [before, capacity].map(|count| (count * regions.bytes()) >> 10);
@@ -187,34 +186,34 @@ impl G1 {
         }
     }
 
-    fn marking_threshold(&self, steering: &Steering) -> usize {
-        let limits = self.pool.lock().limits;
-        let [capacity, young] = [limits.capacity, limits.eden + steering.survivor_regions]
-            .map(|count| count * self.regions().bytes());
-        steering.policies.trigger.threshold(capacity, young)
+    fn marking_threshold(&self, ergonomics: &Ergonomics) -> usize {
+        let young = (self.pool.lock().limits.eden + ergonomics.survivor_regions) * self.regions.bytes();
+        let capacity = self.capacity_and_free().0;
+        ergonomics.policies.trigger.threshold(capacity, young)
     }
 
     /// Whether this evacuation pause leaves its allocation no place, or next to no free region.
     pub(super) fn is_out_of_room(&self, demand: Demand) -> bool {
-        let (pool, regions) = (self.pool.lock(), self.regions());
-        let has_place = || pool.find_run(demand.pending_bytes.div_ceil(regions.bytes()).max(1)).is_some();
-        demand.cause == Cause::ALLOCATION_FAILURE && (pool.free() <= regions.all().len() / 64 || !has_place())
+        let (pool, regions) = (self.pool.lock(), &*self.regions);
+        let has_place =
+            || pool.regions.find_run(demand.pending_bytes.div_ceil(regions.bytes()).max(1)).is_some();
+        demand.is_for_allocation() && (pool.regions.free() <= regions.all().len() / 64 || !has_place())
     }
 
     /// Whether this evacuation pause starts a cycle. Unless asked to, or `out_of_room`, it lets the last one's
     /// mixed collections and clearing finish first.
     pub(super) fn is_cycle_due(&self, world: &World<'_>, demand: Demand, out_of_room: bool) -> bool {
         match self.cycle.phase() {
-            Phase::Marking | Phase::Rebuilding => return false,
+            Phase::RootRegions | Phase::Marking | Phase::Rebuilding => return false,
             Phase::Idle if demand.goal == Goal::Cycle => return true,
-            _ if !self.steering.lock().candidates.is_empty() => return false,
+            _ if !self.ergonomics.lock().candidates.is_empty() => return false,
             _ if out_of_room => return true,
             Phase::Clearing => return false,
             Phase::Idle => {}
         }
-        let pending = if self.is_humongous(demand.pending_bytes) { demand.pending_bytes } else { 0 };
-        let occupancy = self.tenured_bytes() + pending.next_multiple_of(self.regions().bytes());
-        let threshold = self.marking_threshold(&self.steering.lock());
+        let pending = if self.regions.is_humongous(demand.pending_bytes) { demand.pending_bytes } else { 0 };
+        let occupancy = self.tenured_bytes() + pending.next_multiple_of(self.regions.bytes());
+        let threshold = self.marking_threshold(&self.ergonomics.lock());
         world.note("gc,ergo", Level::Debug, || {
             let verdict = if occupancy > threshold { "Start" } else { "Do not start" };
             format!("{verdict} marking: occupancy {}K, threshold {}K", occupancy >> 10, threshold >> 10)
@@ -225,25 +224,25 @@ impl G1 {
     /// Ends a pause: decides what happens until the next evacuation.
     pub(super) fn plan_interval(&self, world: &World<'_>) {
         // A heap that may grow does so rather than squeeze the young generation into its last regions.
-        let in_use = (self.pool.lock().in_use() + 2) * self.regions().bytes();
+        let in_use = (self.pool.lock().regions.in_use() + 2) * self.regions.bytes();
         self.resize(world, self.capacity_and_free().0.max(in_use + in_use / 5), "few regions are free");
         let EdenSize { regions, limited_by, .. } = self.set_limits();
         world.note("gc,ergo", Level::Debug, || format!("Eden: {regions} regions, limited by {limited_by}"));
     }
 
     pub(super) fn set_limits(&self) -> EdenSize {
-        let (steering, region_bytes) = (&mut *self.steering.lock(), self.regions().bytes());
-        let (policies, mut pool) = (&mut steering.policies, self.pool.lock());
+        let (ergonomics, region_bytes) = (&mut *self.ergonomics.lock(), self.regions.bytes());
+        let (policies, mut pool) = (&mut ergonomics.policies, self.pool.lock());
         let predictor = &*policies.predictor;
         // Eden is not empty after a remark or a cleanup, and what it holds counts towards its size.
-        let [capacity, largest_free] =
-            [pool.limits.capacity, pool.free() + pool.eden.len()].map(|count| count * region_bytes);
-        let uncommitted = self.regions().all().len() * region_bytes - capacity;
-        let survivor_bytes = self.regions().used(pool.survivors.iter().copied());
+        let [capacity, largest_free] = [pool.regions.capacity(), pool.regions.free() + pool.eden.len()]
+            .map(|count| count * region_bytes);
+        let uncommitted = self.regions.all().len() * region_bytes - capacity;
+        let survivor_bytes = self.regions.used(pool.survivors.iter().copied());
 
         let time = predictor.budget().saturating_sub(predictor.young_pause(0, survivor_bytes));
         let allowance = Allowance { capacity, free: largest_free, time, growth: 0 };
-        let due = &steering.candidates[..policies.mixed.due(&steering.candidates, allowance, predictor)];
+        let due = &ergonomics.candidates[..policies.mixed.due(&ergonomics.candidates, allowance, predictor)];
         let (old_time, old_bytes) =
             (due.iter().map(|it| predictor.old_region(it)).sum(), due.iter().map(|it| it.live_bytes).sum());
         let room = Room {
@@ -258,31 +257,34 @@ impl G1 {
         let eden = policies.eden.choose(&room, predictor);
         let eden_bytes = eden.regions * region_bytes;
         let copies = predictor.survivors(eden_bytes, survivor_bytes) + old_bytes;
-        steering.expects_mixed = !due.is_empty() && pool.eden.len() <= eden.regions;
-        self.shared.log.set_limit(policies.refinement.backlog_limit(predictor.budget()));
+        ergonomics.expects_mixed = !due.is_empty() && pool.eden.len() <= eden.regions;
+        self.remembered.set_log_limit(policies.refinement.backlog_limit(predictor.budget()));
         let warm =
-            if self.prefaults { copies.min((2 * steering.last_copied).max(eden_bytes / 8)) } else { 0 };
+            if self.prefaults { copies.min((2 * ergonomics.last_copied).max(eden_bytes / 8)) } else { 0 };
         pool.limits = Limits {
             eden: eden.regions,
             copies: copies.div_ceil(region_bytes),
             warm: warm.div_ceil(region_bytes),
             ..pool.limits
         };
-        steering.tenured_at_last_pause = pool.tenured() * region_bytes;
+        ergonomics.tenured_at_last_pause = pool.tenured() * region_bytes;
         drop(pool);
 
-        (steering.survivor_regions, steering.free_bytes) = (eden.survivor_regions, largest_free);
+        (ergonomics.survivor_regions, ergonomics.free_bytes) = (eden.survivor_regions, largest_free);
         let phase = self.cycle.phase();
-        let can_start = matches!(phase, Phase::Idle | Phase::Clearing) && steering.candidates.is_empty();
-        let threshold = can_start.then(|| self.marking_threshold(steering) / region_bytes);
+        let can_start = !phase.is_under_way() && ergonomics.candidates.is_empty();
+        let threshold = can_start.then(|| self.marking_threshold(ergonomics) / region_bytes);
         self.pool.lock().limits.marking_threshold = threshold;
 
         // Mixed collections will need room too, so the cycle may not use all that is free.
-        let growth = (eden_bytes as f64 * steering.promotion_rate) as usize;
-        let race =
-            steering.race(&self.cycle.pace, largest_free.saturating_sub(copies + capacity / 16), growth);
-        let is_racing = matches!(phase, Phase::Marking | Phase::Rebuilding);
-        self.cycle.pace.set_quota(if is_racing { steering.policies.pacing.quota(&race) } else { 0 });
+        let growth = (eden_bytes as f64 * ergonomics.promotion_rate) as usize;
+        let pacer = self.cycle.pacer();
+        let outlook =
+            ergonomics.outlook(pacer.done(), largest_free.saturating_sub(copies + capacity / 16), growth);
+        let quota = if phase.is_under_way() { ergonomics.policies.pacing.quota(&outlook) } else { 0 };
+        pacer.begin_interval();
+        pacer.expect(pacer.done() + quota, quota != 0);
+        self.eden_fill.store(0.0);
         eden
     }
 }

@@ -9,8 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use gclab_core::{Address, CARD, Cards, DIRTY, SlotSet, Span, platform};
 
-use super::regions::Regions;
-use crate::parts::dirty_runs;
+use crate::parts::{Regions, dirty_runs};
 
 const GRAIN: usize = SlotSet::GRAIN;
 /// The bytes of heap for one cell of the bitmap.
@@ -58,7 +57,8 @@ impl YoungSlots {
     pub(super) fn drain(&self, span: Span, mut visit: impl FnMut(Address)) -> usize {
         // Fetching the cells of all runs first lets their cache misses overlap.
         let fetch = |run: &Range<usize>| platform::prefetch(&self.0.bits[run.start * (CARD / CELL)]);
-        let (runs, mut slots) = (dirty_runs(&self.0.cards, span).inspect(fetch).collect::<Vec<_>>(), 0);
+        let runs: Vec<_> = dirty_runs(&self.0.cards, span).inspect(fetch).collect();
+        let mut slots = 0;
         for run in runs {
             for index in run.start * (CARD / CELL)..run.end * (CARD / CELL) {
                 let mut bits = self.0.bits[index].load(Relaxed);

@@ -1,11 +1,18 @@
 //! A heap as equal regions, each with a byte of flags and a part that is in use.
 
+mod current;
+mod pool;
+mod repack;
+
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use gclab_core::{Address, ObjRef, RegionFlags, Span};
+pub use current::AllocationRegion;
+use gclab_core::{Address, ObjRef, RegionFlags, Span, World};
+pub use pool::RegionPool;
+pub use repack::{PackedRun, Packing, repack};
 
 use super::BumpSpace;
 
@@ -57,10 +64,21 @@ impl Regions {
         self.of(span.start)..self.of(span.end - 1) + 1
     }
 
+    /// Whether an object of this size is *humongous*: above half a region, so that it should get regions of its own.
+    pub fn is_humongous(&self, bytes: usize) -> bool {
+        bytes > self.bytes() / 2
+    }
+
+    /// All the flags of a region.
+    #[inline(always)]
+    pub fn flags_of(&self, region: usize) -> u8 {
+        self.flags[region].load(Relaxed)
+    }
+
     /// Whether a region has any of `flags`.
     #[inline(always)]
     pub fn has(&self, region: usize, flags: u8) -> bool {
-        self.flags[region].load(Relaxed) & flags != 0
+        self.flags_of(region) & flags != 0
     }
 
     /// The regions that have any of `flags`.
@@ -82,10 +100,34 @@ impl Regions {
         object
     }
 
+    /// After an evacuation failure, keeps the regions in which the objects `left` have stayed. Each gets the new `flags`,
+    /// and can be walked again: the gaps between those objects are filled. Returns the regions.
+    pub fn keep_failed(&self, world: &World<'_>, left: &mut [ObjRef], flags: u8) -> Vec<usize> {
+        let heap = world.heap();
+        let mut kept = Vec::new();
+        left.sort_unstable();
+        for objects in left.chunk_by(|a, b| self.of(a.address()) == self.of(b.address())) {
+            let region = self.of(objects[0].address());
+            let mut top = self.span(region).start;
+            for &object in objects {
+                let gap = Span::new(top, object.address());
+                world.freed(gap);
+                heap.fill(gap);
+                top = object.address() + heap.size_of(object);
+            }
+            self.assign(region, flags, top);
+            kept.push(region);
+        }
+        kept
+    }
+
     /// Sets or clears some of a region's flags, atomically.
     pub fn set_flag(&self, region: usize, flag: u8, on: bool) {
-        let flags = &self.flags[region];
-        _ = if on { flags.fetch_or(flag, Relaxed) } else { flags.fetch_and(!flag, Relaxed) };
+        if on {
+            self.flags[region].fetch_or(flag, Relaxed);
+        } else {
+            self.flags[region].fetch_and(!flag, Relaxed);
+        }
     }
 
     /// Counts a [pin](gclab_core::Collector::pin) in the region where `object` starts.

@@ -24,7 +24,7 @@ impl Scope for Retrace {
 }
 
 /// Reports how much of `old` is in `marks` but unreachable. Referents that the remark kept count as live.
-pub(super) fn report(world: &World<'_>, gang: &Gang, marks: Marks<'_>, old: Span) {
+pub fn report_floating_garbage(world: &World<'_>, gang: &Gang, marks: Marks<'_>, old: Span) {
     let (_phase, heap, scope) = (world.phase("Measure Floating Garbage"), world.heap(), Retrace::default());
     let marker = match Marker::new(heap.span(), gang.size(), gang.queue_size()) {
         Ok(marker) => marker,

@@ -15,14 +15,14 @@ const PIECE_CARDS: usize = 256;
 
 impl FreeListSpace {
     /// Called at the remark. Objects that are allocated from now on lie outside the unswept span.
-    pub(in crate::cms) fn begin_sweep(&self) {
+    pub fn begin_sweep(&self) {
         self.with_free(Free::forget);
         self.unswept.store(self.occupied());
     }
 
     /// Sweeps at most `cards` cards, and tells `freed` of each gap. Returns the work done, unless the sweep
     /// is over.
-    pub(in crate::cms) fn sweep(&self, heap: Heap<'_>, cards: usize, freed: &dyn Fn(Span)) -> Option<usize> {
+    pub fn sweep(&self, heap: Heap<'_>, cards: usize, freed: &dyn Fn(Span)) -> Option<usize> {
         self.with_free(|free| {
             (!self.unswept.load().is_empty()).then(|| self.sweep_piece(heap, free, cards, freed))
         })

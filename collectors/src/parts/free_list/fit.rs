@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use gclab_core::{Address, HUGE_PAGE, Heap, Span};
 
-use super::free_lists::{Census, FreeLists};
+use super::free_lists::{FreeCensus, FreeLists};
 use super::holes::{BLOCK, Classes, Holes};
 use super::{FreeListSpace, OldGeneration};
 
@@ -26,7 +26,7 @@ const LARGE: usize = 64 << 10;
 
 /// What one worker keeps while it promotes.
 #[derive(Debug, Default)]
-pub(in crate::cms) struct Cache {
+pub struct Cache {
     holes: Holes,
     /// Whether step 1 was over when it last held the lock.
     fills_holes: bool,
@@ -93,12 +93,12 @@ impl FreeListSpace {
     }
 
     /// Tells how much the space should hold before it grows.
-    pub(in crate::cms) fn set_capacity(&self, capacity: usize) {
+    pub fn set_capacity(&self, capacity: usize) {
         self.free.lock().capacity = capacity;
     }
 
     /// The free bytes that typical promotions fit in, however far the space must grow.
-    pub(in crate::cms) fn usable(&self) -> usize {
+    pub fn usable(&self) -> usize {
         let free = self.free.lock();
         let too_small = free.lists.hole_bytes(0) - free.lists.hole_bytes(free.typical_bytes);
         let left_over = match free.recent_large_bytes() {
@@ -111,12 +111,12 @@ impl FreeListSpace {
     }
 
     /// What is free within `capacity`.
-    pub(in crate::cms) fn census(&self, capacity: usize) -> Census {
+    pub fn census(&self, capacity: usize) -> FreeCensus {
         self.free.lock().lists.census(self.wilderness(capacity))
     }
 
     /// Calls `release` with free spans that a space of `capacity` bytes can do without, while nobody allocates.
-    pub(in crate::cms) fn release_surplus(&self, capacity: usize, release: impl Fn(Span)) {
+    pub fn release_surplus(&self, capacity: usize, release: impl Fn(Span)) {
         let free = self.free.lock();
         release(Span::new(self.wilderness(capacity).end, self.reserved().end));
         // One live object near the top keeps the wilderness from growing, so the largest blocks make up for that.

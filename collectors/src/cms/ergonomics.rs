@@ -1,27 +1,20 @@
 //! Asking the policies when a cycle starts, and what mutators owe it.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use gclab_core::{Heap, Level, Step};
+use gclab_core::{Heap, Level};
 use gclab_policies::cms::{CycleHistory, OldState, Race};
 
 use super::Cms;
 use super::cycle::{Cycle, Moment, Phase};
-use super::marking::SLICE;
 use crate::generational::OldGeneration;
+use crate::parts::Batch;
 
 /// The bytes of old generation for each unit of work, until a marking has been measured.
 const BYTES_PER_UNIT: usize = 32;
-
-/// What mutators need to know of a marking, without a lock. Pauses write it.
-#[derive(Debug, Default)]
-pub(super) struct Pacer {
-    is_late: AtomicBool,
-    expected: AtomicUsize,
-    done_before: AtomicUsize,
-    assists: AtomicUsize,
-}
+/// Promotion varies from one young collection to the next, and too little room costs a full collection. So the
+/// room is planned for this multiple of the recent average.
+const PROMOTION_MARGIN: f64 = 1.25;
 
 impl Cms {
     fn eden_fill(&self) -> f64 {
@@ -38,13 +31,13 @@ impl Cms {
         cycle.growth.add((taken - cycle.last_scavenge.taken) as f64);
         cycle.last_scavenge = Moment { edens: cycle.last_scavenge.edens + 1.0, taken };
         cycle.trigger_asked = None;
-        self.pacer.done_before.store(self.work.load(Relaxed), Relaxed);
+        self.pacer().begin_interval();
     }
 
     /// Tells the trigger how long the marking took to be ready for the remark, unless that is done.
     pub(super) fn record_marking(&self, cycle: &mut Cycle, late: bool) {
         if let Some(began) = cycle.began.take() {
-            let (now, late) = (self.moment(cycle), late || self.pacer.assists.load(Relaxed) != 0);
+            let (now, late) = (self.moment(cycle), late || self.pacer().was_assisted());
             let edens = (now.edens - began.edens).max(0.0);
             cycle.trigger.record(&CycleHistory { edens, grown: now.taken - began.taken, late });
         }
@@ -54,28 +47,22 @@ impl Cms {
     pub(super) fn record_collection(&self, cycle: &mut Cycle) {
         cycle.survivors = None;
         // What grew during a marking may have left floating garbage, so the trigger is asked when it ends.
-        cycle.trigger_asked = (self.old().taken() == cycle.taken_when_traced).then(|| self.events.now());
+        cycle.trigger_asked = (self.old().taken() == cycle.taken_when_traced).then(|| self.events().now());
     }
 
-    /// Called at the initial mark.
-    pub(super) fn reset_pacer(&self) {
-        [&self.work, &self.pacer.done_before, &self.pacer.assists]
-            .iter()
-            .for_each(|count| count.store(0, Relaxed));
-    }
-
-    /// Tells that the bulk of the marking is done. What is left can wait for the remark, if it must.
+    /// Called when a pass of precleaning ends. The trace is then nearly complete, and a remark could finish it in a
+    /// short pause, so mutators need assist no more.
     pub(super) fn stop_pacing(&self, cycle: &mut Cycle) {
-        cycle.work_to_preclean.get_or_insert(self.work.load(Relaxed));
-        self.pacer.is_late.store(false, Relaxed);
+        cycle.work_to_preclean.get_or_insert(self.pacer().done());
+        self.pacer().stop();
     }
 
     /// Makes the initial mark due, if no cycle runs and the trigger says so. Returns the line for the log.
     pub(super) fn consult_trigger(&self, cycle: &mut Cycle) -> Option<impl FnOnce() -> String + use<>> {
-        if cycle.phase != Phase::Idle {
+        if self.phase() != Phase::Idle {
             return None;
         }
-        cycle.trigger_asked = Some(self.events.now());
+        cycle.trigger_asked = Some(self.events().now());
         let old = OldState {
             used: self.old().used(),
             capacity: self.generations.old_capacity(),
@@ -84,7 +71,7 @@ impl Cms {
             growth: cycle.growth.padded() as usize,
         };
         let reason = cycle.trigger.reason(&old)?;
-        cycle.enter(Phase::InitialMark);
+        self.enter(cycle, Phase::InitialMark);
         let [used, capacity, usable, growth] =
             [old.used, old.capacity, old.usable, old.growth].map(|b| b >> 10);
         Some(move || {
@@ -97,7 +84,7 @@ impl Cms {
 
     fn consult_trigger_outside_pause(&self, cycle: &mut Cycle) -> bool {
         let decision = self.consult_trigger(cycle);
-        decision.map(|text| self.events.note("gc,ergo", Level::Debug, None, text)).is_some()
+        decision.map(|text| self.events().note("gc,ergo", Level::Debug, None, text)).is_some()
     }
 
     /// Called by a mutator that has allocated in the old generation. If the lock is taken a cycle is running,
@@ -115,28 +102,28 @@ impl Cms {
     }
 
     /// The step of background thread 0 between cycles.
-    pub(super) fn await_trigger(&self) -> Step {
+    pub(super) fn await_trigger(&self) -> Batch {
         let (cycle, interval) = (&mut *self.cycle.write(), self.settings.trigger_interval);
-        if cycle.trigger_asked.is_none_or(|asked| self.events.now() - asked >= interval) {
+        if cycle.trigger_asked.is_none_or(|asked| self.events().now() - asked >= interval) {
             self.consult_trigger_outside_pause(cycle);
         }
-        if cycle.phase == Phase::Idle { Step::Idle(Some(interval)) } else { Step::Pause }
+        if self.phase() == Phase::Idle { Batch::Idle(Some(interval)) } else { Batch::NeedsPause }
     }
 
-    /// Whether there is room for what `young` bytes promote, even if that is a quarter more than of late.
-    pub(super) fn surely_fits(&self, cycle: &Cycle, young: usize) -> bool {
-        Self::at_worst(cycle, young) <= self.old().usable()
+    /// Whether the old generation has room, with a margin, for what a collection of `young` bytes will promote.
+    pub(super) fn promotion_fits(&self, cycle: &Cycle, young: usize) -> bool {
+        Self::cautious_promotion(cycle, young) <= self.old().usable()
     }
 
-    /// Whether that holds for each of so many young collections.
+    /// Whether it has room for the next so many young collections.
     pub(super) fn has_room_for(&self, cycle: &Cycle, collections: usize) -> bool {
         let young = self.generations.young();
-        collections * Self::at_worst(cycle, young.eden().capacity() + young.from().used())
+        collections * Self::cautious_promotion(cycle, young.eden().capacity() + young.from().used())
             <= self.old().usable()
     }
 
-    fn at_worst(cycle: &Cycle, young: usize) -> usize {
-        young.min((1.25 * cycle.growth.padded()) as usize)
+    fn cautious_promotion(cycle: &Cycle, young: usize) -> usize {
+        young.min((PROMOTION_MARGIN * cycle.growth.padded()) as usize)
     }
 
     /// Whether the next young collection may not find room.
@@ -146,45 +133,25 @@ impl Cms {
 
     /// Decides, at the end of a pause, whether mutators must watch the marking.
     pub(super) fn pace(&self, cycle: &Cycle) {
-        let is_early = matches!(cycle.phase, Phase::Mark | Phase::Preclean);
-        self.pacer.is_late.store(is_early && self.room_is_short(cycle), Relaxed);
-        self.pacer.expected.store(cycle.last_work.unwrap_or(self.old().used() / BYTES_PER_UNIT), Relaxed);
+        let is_early = matches!(self.phase(), Phase::Mark | Phase::Preclean);
+        let expected = cycle.last_work.unwrap_or(self.old().used() / BYTES_PER_UNIT);
+        self.pacer().expect(expected, is_early && self.room_is_short(cycle));
     }
 
     fn race(&self) -> Race {
-        Race {
-            expected: self.pacer.expected.load(Relaxed),
-            done_before: self.pacer.done_before.load(Relaxed),
-            done: self.work.load(Relaxed),
-            eden_fill: self.eden_fill(),
-        }
+        self.pacer().race(self.eden_fill())
     }
 
     /// Whether a pause that has run out of room should finish the marking.
     pub(super) fn may_finish_marking(&self, cycle: &Cycle) -> bool {
         let race = self.race();
         let expected = cycle.work_to_preclean.unwrap_or(race.expected);
-        cycle.phase == Phase::Remark || self.pacing.finishes(&Race { expected, ..race })
+        self.phase() == Phase::Remark || self.pacing.finishes(&Race { expected, ..race })
     }
 
     /// Has a mutator do the marking that it owes, as a stall.
     pub(super) fn assist(&self, heap: Heap<'_>) {
-        if !self.pacer.is_late.load(Relaxed) {
-            return;
-        }
         let debt = self.pacing.assist(&self.race());
-        if debt == 0 {
-            return;
-        }
-        let turn = self.pacer.assists.fetch_add(1, Relaxed);
-        let seat = self.settings.background_threads + turn % self.settings.parallel_threads;
-        self.events.stall("Concurrent Mark", || {
-            let mut slices = (0..debt).step_by(SLICE).map(|done| SLICE.min(debt - done));
-            while self.pacer.is_late.load(Relaxed)
-                && let Some(budget) = slices.next()
-            {
-                self.advance_marking(heap, seat, budget);
-            }
-        });
+        self.driver.assist(debt, |_, worker, budget| self.advance_marking(heap, worker, budget));
     }
 }

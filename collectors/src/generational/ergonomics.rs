@@ -14,7 +14,7 @@ use super::log::{self, Snapshot};
 use super::{Generational, OldGeneration};
 
 /// The policies that pauses consult, and their latest answers.
-pub(super) struct Steering {
+pub(super) struct Ergonomics {
     sizing: Box<dyn Sizing>,
     boundary: Box<dyn Boundary>,
     pub(super) tenuring: Box<dyn Tenuring>,
@@ -29,7 +29,7 @@ pub(super) struct Steering {
     ended: Duration,
 }
 
-impl Steering {
+impl Ergonomics {
     /// Mutators consult the placement without a lock, so it is kept apart.
     pub(super) fn new(policies: Policies, heap: Span) -> (Self, Box<dyn Placement>) {
         let Policies { sizing, boundary, tenuring, promotion, placement, soft, overhead: limit } = policies;
@@ -71,19 +71,19 @@ pub(super) struct Before {
 impl<O: OldGeneration> Generational<O> {
     /// Which soft references a collection should clear now.
     pub fn soft_rule(&self, demand: Demand) -> SoftRule {
-        let steering = self.steering.lock();
-        match steering.overhead {
+        let ergonomics = self.ergonomics.lock();
+        match ergonomics.overhead {
             Overhead::Near => SoftRule::Clear,
-            _ => demand.soft_rule(SoftRule::ClearIdle(steering.soft.max_idle(steering.free))),
+            _ => demand.soft_rule(SoftRule::ClearIdle(ergonomics.soft.max_idle(ergonomics.free))),
         }
     }
 
     /// Sizes the generations as after a full collection, since concurrent cycle `id` has swept the old one.
     /// It may be called outside a pause. The young spaces change at their next collection.
     pub fn resize_after_cycle(&self, events: &Events, id: u64) {
-        let steering = &mut *self.steering.lock();
+        let ergonomics = &mut *self.ergonomics.lock();
         let outcome = Outcome { full: true, old_used: self.old.used(), ..Outcome::default() };
-        if let Some((before, resize)) = steering.resize(&outcome) {
+        if let Some((before, resize)) = ergonomics.resize(&outcome) {
             events.note("gc,ergo", Level::Debug, Some(id), || log::resize(before, resize));
             self.old_target.store(resize.sizes.old, Relaxed);
         }
@@ -105,9 +105,9 @@ impl<O: OldGeneration> Generational<O> {
     /// What any collection can say of itself.
     pub(super) fn outcome(&self, world: &World<'_>, demand: Demand, before: &Before) -> Outcome {
         Outcome {
-            requested: demand.cause != Cause::ALLOCATION_FAILURE,
+            requested: !demand.is_for_allocation(),
             pause: world.events().now() - before.at,
-            mutator: before.at.saturating_sub(self.steering.lock().ended),
+            mutator: before.at.saturating_sub(self.ergonomics.lock().ended),
             old_used: self.old.used(),
             ..Outcome::default()
         }
@@ -115,18 +115,18 @@ impl<O: OldGeneration> Generational<O> {
 
     /// Returns the sizes that are wanted from now on.
     pub(super) fn learn(&self, world: &World<'_>, outcome: &Outcome, ages: &AgeTable) -> Sizes {
-        let steering = &mut *self.steering.lock();
-        steering.promotion.record(outcome, self.young.to().capacity());
-        if let Some((before, resize)) = steering.resize(outcome) {
+        let ergonomics = &mut *self.ergonomics.lock();
+        ergonomics.promotion.record(outcome, self.young.to().capacity());
+        if let Some((before, resize)) = ergonomics.resize(outcome) {
             world.note("gc,ergo", Level::Debug, || log::resize(before, resize));
         }
-        self.old_target.store(steering.sizes.old, Relaxed);
-        let survivor = steering.sizes.within(self.young.reserved().len()).survivor;
-        steering.tenuring.record(outcome, ages, survivor);
+        self.old_target.store(ergonomics.sizes.old, Relaxed);
+        let survivor = ergonomics.sizes.within(self.young.reserved().len()).survivor;
+        ergonomics.tenuring.record(outcome, ages, survivor);
         if !outcome.full {
-            log::ages(world, &*steering.tenuring, ages, survivor);
+            log::ages(world, &*ergonomics.tenuring, ages, survivor);
         }
-        steering.sizes
+        ergonomics.sizes
     }
 
     pub(super) fn end(
@@ -143,10 +143,11 @@ impl<O: OldGeneration> Generational<O> {
         }
         world.promoted(outcome.promoted);
         log::heap(world, &self.names, &before.spaces, &self.snapshot());
-        let steering = &mut *self.steering.lock();
-        steering.free = steering.heap.len().saturating_sub(self.old.used() + self.young.used());
-        steering.overhead = steering.limit.judge(outcome, steering.free as f64 / steering.heap.len() as f64);
-        steering.ended = world.events().now();
-        Collected { overhead_limit_exceeded: steering.overhead == Overhead::Exceeded, ..collected }
+        let ergonomics = &mut *self.ergonomics.lock();
+        ergonomics.free = ergonomics.heap.len().saturating_sub(self.old.used() + self.young.used());
+        ergonomics.overhead =
+            ergonomics.limit.judge(outcome, ergonomics.free as f64 / ergonomics.heap.len() as f64);
+        ergonomics.ended = world.events().now();
+        Collected { overhead_limit_exceeded: ergonomics.overhead == Overhead::Exceeded, ..collected }
     }
 }

@@ -1,4 +1,4 @@
-//! An old generation whose objects never move.
+//! A space whose objects never move: segregated free lists, rebuilt by a sweep.
 //!
 //! ```text
 //! | object | hole | object | object |    block    | object | wilderness …                |
@@ -24,12 +24,12 @@ use gclab_core::{CARD, Cards, DIRTY, Heap, ObjRef, Prefault, Span};
 use parking_lot::Mutex;
 
 use self::fit::{Cache, Free};
-pub(super) use self::free_lists::Census;
+pub use self::free_lists::FreeCensus;
 use crate::generational::OldGeneration;
 use crate::parts::{BumpSpace, MarkBitmap, Marker, Marks, ObjectStarts};
 
-/// The old generation of CMS, with the tables of its marking.
-pub(super) struct FreeListSpace {
+/// An [`OldGeneration`] for mark-sweep, with the tables of its marking. CMS uses it.
+pub struct FreeListSpace {
     /// All of its memory. What lies above the top is the wilderness.
     extent: BumpSpace,
     /// Set for every word of an object, until a sweep frees it.
@@ -43,16 +43,17 @@ pub(super) struct FreeListSpace {
     /// All the bytes ever allocated, and all ever freed.
     taken: AtomicUsize,
     released: AtomicUsize,
-    pub(super) marker: Marker,
+    /// The marks that the sweep reads.
+    pub marker: Marker,
     /// The mod-union table: cards that the marking must rescan, though the card table no longer says so.
-    pub(super) modified: Cards,
+    pub modified: Cards,
     /// True from the initial mark to the remark.
-    pub(super) marking: AtomicBool,
+    pub marking: AtomicBool,
 }
 
 impl FreeListSpace {
     /// An empty space in `reserved`, which may grow to all of `heap`.
-    pub(super) fn new(heap: Span, reserved: Span, marker: Marker) -> io::Result<Self> {
+    pub fn new(heap: Span, reserved: Span, marker: Marker) -> io::Result<Self> {
         Ok(Self {
             extent: BumpSpace::new(reserved),
             allocated: MarkBitmap::covering(heap)?,
@@ -69,24 +70,18 @@ impl FreeListSpace {
     }
 
     /// All the bytes ever allocated.
-    pub(super) fn taken(&self) -> usize {
+    pub fn taken(&self) -> usize {
         self.taken.load(Relaxed)
     }
 
     /// All the bytes ever freed.
-    pub(super) fn released(&self) -> usize {
+    pub fn released(&self) -> usize {
         self.released.load(Relaxed)
     }
 
     /// Visits the objects of a bitmap that overlap `span`, which starts on a card or cuts no object.
     #[inline(always)]
-    pub(super) fn objects(
-        &self,
-        heap: Heap<'_>,
-        bits: Marks<'_>,
-        span: Span,
-        visit: &mut impl FnMut(ObjRef),
-    ) {
+    pub fn objects(&self, heap: Heap<'_>, bits: Marks<'_>, span: Span, visit: &mut impl FnMut(ObjRef)) {
         for run in bits.runs(span, true) {
             let on_card = run.start.offset().is_multiple_of(CARD);
             let first = if on_card { self.starts.block_start(run.start) } else { run.start };

@@ -8,10 +8,10 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use gclab_core::{Address, Heap};
+use gclab_core::{Address, Heap, RegionFlags};
 use parking_lot::{Mutex, MutexGuard};
 
-use super::regions::{Regions, State};
+use crate::parts::Regions;
 
 /// Slots are stored in 32 bits, as multiples of this from the base of their run.
 const GRAIN: usize = 4;
@@ -48,28 +48,31 @@ impl Set {
     }
 }
 
-pub(super) struct RememberedSets {
+pub(super) struct RegionSets {
     /// A region's set is the union of its parts in all shards, so that each thread can add to a shard of its own.
     shards: Box<[Mutex<Vec<Set>>]>,
     /// The number of pauses so far.
     epoch: AtomicU64,
     vacated_in: Box<[AtomicU64]>,
+    /// The flag of a region in which a humongous object starts.
+    humongous: u8,
 }
 
 /// The right to add entries.
 pub(super) struct Writer<'a> {
-    sets: &'a RememberedSets,
+    sets: &'a RegionSets,
     regions: &'a Regions,
     shard: MutexGuard<'a, Vec<Set>>,
     epoch: u64,
 }
 
-impl RememberedSets {
-    pub(super) fn new(regions: &Regions, writers: usize) -> Self {
+impl RegionSets {
+    pub(super) fn new(regions: &Regions, humongous: u8, writers: usize) -> Self {
         Self {
             shards: (0..writers).map(|_| Mutex::default()).collect(),
             epoch: AtomicU64::new(0),
             vacated_in: (0..regions.all().end).map(|_| AtomicU64::new(0)).collect(),
+            humongous,
         }
     }
 
@@ -131,19 +134,21 @@ impl Writer<'_> {
     #[inline]
     pub(super) fn add(&mut self, heap: Heap<'_>, slot: Address, target: Address) {
         let region = self.regions.of(target);
-        let is_humongous = self.regions.state(region).is(State::HUMONGOUS);
+        let is_humongous = self.regions.has(region, self.sets.humongous);
         let set = &mut self.shard[region];
         set.push(self.epoch, slot);
-        if set.len > if is_humongous { HUMONGOUS_SLOTS } else { self.regions.bytes() / GRAIN } {
-            self.relieve(heap, region, is_humongous);
+        let most = if is_humongous { HUMONGOUS_SLOTS } else { self.regions.bytes() / GRAIN };
+        if set.len > most {
+            self.prune(heap, region, is_humongous);
         }
     }
 
-    /// Rids a humongous object's set of repeats and of what is out of date. A region whose set is too large
-    /// even so is too popular to be worth collecting, and stops being remembered until the next marking.
+    /// Called when a set has grown too large. A humongous object's is first rid of repeats and of what is out of date.
+    /// If that does not help, the region is too popular to be worth collecting, and stops being tracked.
     #[cold]
-    fn relieve(&mut self, heap: Heap<'_>, region: usize, is_humongous: bool) {
-        let (regions, runs) = (self.regions, std::mem::take(&mut self.shard[region]).runs);
+    fn prune(&mut self, heap: Heap<'_>, region: usize, is_humongous: bool) {
+        let regions = self.regions;
+        let runs = std::mem::take(&mut self.shard[region]).runs;
         if is_humongous {
             // A mutator may store the reference back after this test. Its barrier then logs the slot again.
             let refers =
@@ -153,10 +158,13 @@ impl Writer<'_> {
             slots.sort_unstable();
             slots.dedup();
             if slots.len() <= HUMONGOUS_SLOTS / 2 {
-                return slots.into_iter().for_each(|slot| self.shard[region].push(self.epoch, slot));
+                for slot in slots {
+                    self.shard[region].push(self.epoch, slot);
+                }
+                return;
             }
         }
         // Threads that still see the flag add entries that nobody reads.
-        regions.set_flag(region, State::REMEMBERED, false);
+        regions.set_flag(region, RegionFlags::TARGET, false);
     }
 }
