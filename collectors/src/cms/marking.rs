@@ -45,7 +45,11 @@ impl Pass {
 
     /// Scans one survivor or a part of one. The marker never hears of a young address, since it would go stale.
     fn scan_survivor(&mut self, heap: Heap<'_>, budget: usize, greys: &mut Greys<'_, OldOnly<'_>>) -> usize {
-        let shade = |slot| heap.load(slot).into_iter().for_each(|target| greys.object(target));
+        let shade = |slot| {
+            if let Some(target) = heap.load(slot) {
+                greys.object(target);
+            }
+        };
         if !self.elements.is_empty() {
             let part;
             (part, self.elements) =

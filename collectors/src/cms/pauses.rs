@@ -52,8 +52,8 @@ impl Cms {
         }
         self.record_scavenge(cycle);
         // The next cycle needs a young collection's time, so this one may not linger over its reset.
-        let collections = |cycle: &Cycle| if self.phase() == Phase::Reset { 2 } else { 1 };
-        self.sweep_until(world, cycle, |cycle| self.has_room_for(cycle, collections(cycle)));
+        let collections = if self.phase() == Phase::Reset { 2 } else { 1 };
+        self.sweep_until(world, cycle, |cycle| self.has_room_for(cycle, collections));
         if let Some(decision) = self.consult_trigger(cycle) {
             world.note("gc,ergo", Level::Debug, decision);
         }

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use gclab_core::{Address, CARD, Cause, Collected, Demand, Events, Level, SoftRule, Span, WORD, World};
+use gclab_core::{Address, CARD, Collected, Demand, Events, Level, SoftRule, Span, WORD, World};
 use gclab_policies::generational::{
     AgeTable, Boundary, Outcome, Overhead, OverheadLimit, Placement, Policies, PromotionForecast, Resize,
     Sizes, Sizing, Tenuring,

@@ -6,7 +6,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use gclab_core::{Cards, Cause, Collected, Demand, PauseKind, Span, World};
+use gclab_core::{Cards, Collected, Demand, PauseKind, Span, World};
 use gclab_policies::generational::{AgeTable, Outcome};
 
 use super::{Generational, OldGeneration};

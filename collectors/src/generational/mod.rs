@@ -1,4 +1,5 @@
 //! Two generations in one range of memory: a young one that is evacuated, and an old one that is compacted.
+//! After Ungar, "Generation Scavenging" (Practical Software Development Environments, 1984).
 //!
 //! ```text
 //! | old →                      | survivor | eden →            | survivor |
@@ -28,7 +29,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use gclab_core::{
-    Address, AfterWrite, Barriers, Cards, Cause, Collected, Collector, Demand, Goal, HUGE_PAGE, Heap, ObjRef,
+    Address, AfterWrite, Barriers, Cards, Collected, Collector, Demand, Goal, HUGE_PAGE, Heap, ObjRef,
     Purpose, Request, Setup, SetupError, SpaceRole, SpaceUsage, Span, Usage, World,
 };
 use gclab_policies::generational::{Place, Placement, Policies};

@@ -1,4 +1,5 @@
-//! Finding the dirty cards of a card table.
+//! Finding the dirty cards of a card table, as in Wilson and Moher, "A Card-Marking Scheme for Controlling
+//! Intergenerational References in Generation-Based Garbage Collection on Stock Hardware" (SIGPLAN Notices 1989).
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;

@@ -6,7 +6,19 @@
 //! 3. **Adjust** the roots and the large arrays.
 //! 4. **Slide:** for each chunk, update its objects' references and then move them.
 //!
-//! Headers are never written, so locks and hashes need no saving.
+//! In plain form, with `live(a, b)` for the number of marked words from `a` up to `b`:
+//!
+//! ```text
+//! new_address(object) = destination[chunk of object] + live(start of that chunk, object)
+//! for each marked object, in address order:
+//!     for each of its slots: *slot = new_address(*slot)
+//!     move it to new_address(object)
+//! ```
+//!
+//! Computing addresses from the bitmap and a table is from Abuaiadh, Ossia, Petrank and Silbershtein, "An Efficient
+//! Parallel Heap Compaction Algorithm" (OOPSLA 2004), and doing so in one pass from Kermany and Petrank, "The
+//! Compressor" (PLDI 2006). Headers are never written,
+//! so locks and hashes need no saving.
 
 mod chunks;
 mod slide;

@@ -1,15 +1,38 @@
-//! The evacuation loop: pop a slot, copy its object unless that is done, update the slot, and push the
-//! slots of the copy.
+//! The evacuation loop. It is a depth-first copy with forwarding pointers, as in Fenichel and Yochelson, "A LISP
+//! Garbage-Collector for Virtual-Memory Computer Systems" (CACM 1969), with an explicit stack of slots:
 //!
-//! The first neighbour that an object refers to is copied straight after it, without passing through the
-//! stack. Lists and trees are mostly copied that way, and keep their order.
+//! ```text
+//! while slot = stack.pop():                                                drain
+//!     object = *slot
+//!     if object is not forwarded:                                          update
+//!         copy = room in the survivor space if it is young enough,
+//!                or else in the old space                                  copy_small, evacuate
+//!         copy the object's bytes, and put `copy` in its old header
+//!         for each slot of copy that refers into the collection set:       scan_small, scan_unusual
+//!             stack.push(slot)
+//!     *slot = the object's forwarding pointer                              redirect
+//! ```
+//!
+//! All the rest is there for speed:
+//!
+//! | Trick | What it saves |
+//! |---|---|
+//! | A [`Lookahead`] queue holds popped slots while their objects are prefetched | Cache misses overlap |
+//! | The first *neighbour* of an object, a child that lies near it, is copied next and skips the stack | A push and a pop for most nodes of lists and trees, which also keep their order |
+//! | A small object is read and copied through a [`Window`] of fixed width | A call to `memcpy`, and a bounds check for each field |
+//! | Workers lock blocks of the heap ([`Claims`]), and not each header | Most atomic operations |
+//! | A worker that is alone runs a copy of the loop without `SHARED` | The rest of them |
+//! | Arrays are cut into slices, and tested [`GROUP`] elements at a time | Workers can share one array, and pass over nulls |
+//! | Rare cases are functions of their own, which get a [loan](Copier::lend) of the state | The loop's state stays in registers |
+//!
+//! [`Copier::drain_breadth_first`] has the order of Cheney, "A Nonrecursive List Compacting Algorithm" (CACM 1970).
 
 use std::collections::VecDeque;
 
 use gclab_core::{Address, Header, Heap, Layout, ObjRef, Span, Width, Window, platform};
 
 use super::claims::{self, Claims};
-use super::state::State;
+use super::state::{Room, State};
 use super::{Destination, Evacuation, OLD};
 use crate::parts::workers::{Entry, Lookahead, Next, Queue, SLICE_BYTES, Seat, is_near};
 
@@ -371,7 +394,7 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
     }
 
     /// Moves an object of any size, pushes its slots, and returns where it is. Where there is no room it tries a
-    /// new buffer, then the other destination, and last a pin.
+    /// new buffer, then the other destination. If that fails too the evacuation has failed, and the object stays.
     #[inline(never)]
     fn evacuate(mut self, object: ObjRef, header: Header, bytes: usize) -> ObjRef {
         let (heap, original, mut copy) = (self.heap, Original { object, header, bytes }, None);
@@ -389,7 +412,7 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
         }
         let place = copy.unwrap_or_else(|| {
             claims::decide(heap.header_cell(object), header.with_pinned(true).0);
-            self.seat.state.pinned.push(object);
+            self.seat.state.left_behind.push(object);
             object
         });
         match heap.layout(header.shape()) {
@@ -404,7 +427,7 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
     #[inline(always)]
     fn copy_exactly(&mut self, original: Original, destination: Destination) -> Option<ObjRef> {
         let (heap, Original { object, header, bytes }) = (self.heap, original);
-        let set_aside = self.seat.state.make_room(self.plan, destination, bytes)?;
+        let room = self.seat.state.make_room(self.plan, destination, bytes)?;
         let top = self.seat.state.buffers[destination as usize].top;
         let (copy, new_header) = (ObjRef::at(top), self.admit(original, destination, top));
         claims::decide(heap.header_cell(object), header.forwarded_to(copy).0);
@@ -413,8 +436,8 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
         }
         heap.memory().relocate(object.address(), top, bytes);
         heap.set_header(copy, new_header);
-        if let Some(buffer) = set_aside {
-            self.seat.state.replace_buffer(self.plan, destination, buffer);
+        if let Room::ForOneObject { set_aside } = room {
+            self.seat.state.replace_buffer(self.plan, destination, set_aside);
         }
         Some(copy)
     }

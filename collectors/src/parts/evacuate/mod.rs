@@ -5,8 +5,8 @@
 //! 2. [`Evacuator::run`] copies what the roots refer to, and then all that is reachable from the copies
 //!    and the noted slots. It ends with reference processing.
 //!
-//! An object that finds no room is pinned where it is, and scanned there. The trace completes as usual, so
-//! after such a failure every reference is valid, but the collection set is not empty.
+//! An object that finds no room stays where it is, with the pin bit set in its header, and is scanned there.
+//! The trace completes as usual, so after such a failure every reference is valid, but the collection set is not empty.
 
 mod claims;
 mod copier;

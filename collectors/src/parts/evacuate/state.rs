@@ -1,4 +1,4 @@
-//! What one worker of an evacuation owns: its buffers, and what it has found so far.
+//! What one worker of an evacuation owns: its promotion-local allocation buffers (PLABs), and what it has found so far.
 
 use gclab_core::{Address, MAX_AGE, ObjRef, ReferentRule, Span};
 
@@ -26,6 +26,15 @@ impl Buffer {
     }
 }
 
+/// How [`State::make_room`] has found room.
+pub(super) enum Room {
+    InBuffer,
+    /// The present buffer holds just this object. Then the worker goes back to the one that it has `set_aside`.
+    ForOneObject {
+        set_aside: Buffer,
+    },
+}
+
 /// What a worker keeps between batches.
 pub(super) struct State<L> {
     pub(super) buffers: [Buffer; 2],
@@ -37,7 +46,7 @@ pub(super) struct State<L> {
     overflowed: bool,
     /// The bytes copied to each destination, by the age that they had or under [`OLD`].
     pub(super) copied: [[usize; OLD + 1]; 2],
-    pub(super) pinned: Vec<ObjRef>,
+    pub(super) left_behind: Vec<ObjRef>,
     pub(super) rule: ReferentRule,
     /// The reference objects whose referent it has not followed.
     pub(super) references: Vec<ObjRef>,
@@ -53,7 +62,7 @@ impl<L: Default> State<L> {
             overflowed: false,
             held: Held::NONE,
             copied: Default::default(),
-            pinned: Vec::new(),
+            left_behind: Vec::new(),
             rule: ReferentRule::default(),
             references: Vec::new(),
             local: L::default(),
@@ -68,17 +77,16 @@ impl<L: Default> State<L> {
         }
     }
 
-    /// Sees to it that the buffer for `destination` holds `bytes` more, unless its space is full. Returns any
-    /// buffer that is to take its place again after that one object.
+    /// Sees to it that the buffer for `destination` holds `bytes` more, unless its space is full.
     #[inline(always)]
     pub(super) fn make_room(
         &mut self,
         plan: &impl Evacuation<Local = L>,
         destination: Destination,
         bytes: usize,
-    ) -> Option<Option<Buffer>> {
+    ) -> Option<Room> {
         if self.buffers[destination as usize].room() >= bytes {
-            Some(None)
+            Some(Room::InBuffer)
         } else {
             self.refill(plan, destination, bytes)
         }
@@ -90,7 +98,7 @@ impl<L: Default> State<L> {
         plan: &impl Evacuation<Local = L>,
         destination: Destination,
         bytes: usize,
-    ) -> Option<Option<Buffer>> {
+    ) -> Option<Room> {
         let (buffer, wanted) = (self.buffers[destination as usize], plan.buffer_bytes(destination));
         // If too much is left to waste, the object gets a buffer of its own. Each that does makes the waste matter less.
         let tolerated = (wanted + buffer.passed_over) / 16;
@@ -104,7 +112,7 @@ impl<L: Default> State<L> {
         let wanted = if set_aside.is_some() { bytes } else { (wanted / bytes).max(1) * bytes };
         self.buffers[destination as usize] =
             Buffer::new(plan.allocate(&mut self.local, destination, bytes, wanted)?);
-        Some(set_aside)
+        Some(set_aside.map_or(Room::InBuffer, |set_aside| Room::ForOneObject { set_aside }))
     }
 
     /// Hands the buffer for `destination` back, and goes on with `next`.
@@ -131,7 +139,7 @@ impl<L: Default> State<L> {
         }
         total.old_bytes += promoted[OLD];
         total.overflowed |= self.overflowed;
-        total.left_behind.append(&mut self.pinned);
+        total.left_behind.append(&mut self.left_behind);
         total.locals.push(std::mem::take(&mut self.local));
     }
 }

@@ -58,7 +58,8 @@ pub(super) struct Free {
 impl Free {
     /// Forgets all the memory below the top.
     pub(super) fn forget(&mut self) {
-        (self.lists, self.open_gap) = Default::default();
+        self.lists = FreeLists::default();
+        self.open_gap = None;
     }
 
     /// The size of the largest object that has come lately, if that is [`LARGE`], or else 0.

@@ -151,7 +151,9 @@ impl Marker {
         self.scan(world.heap(), gang, scope, roots.groups(), |group, greys| {
             let mut units = 1;
             roots.visit_group(group, |root| {
-                root.get().into_iter().for_each(|object| greys.object(object));
+                if let Some(object) = root.get() {
+                    greys.object(object);
+                }
                 units += 1;
             });
             units

@@ -1,7 +1,23 @@
-//! The marking loop: take a grey object, mark it unless that is done, and make grey what it refers to.
+//! The marking loop. It is McCarthy's trace (CACM 1960), with an explicit stack and the marks in a bitmap:
 //!
-//! The first neighbour that an object refers to is scanned straight after it, without passing through the
-//! stack. Lists and trees are mostly traced that way.
+//! ```text
+//! while object = stack.pop():                        drain
+//!     if object is not marked:                       mark
+//!         mark it
+//!         for each child of object in the scope:     mark, scan_within
+//!             stack.push(child)
+//! ```
+//!
+//! Testing the mark after the pop, and not before the push, is the edge-order trace of Garner, Blackburn and Frampton,
+//! "Effective Prefetch for Mark-Sweep Garbage Collection" (ISMM 2007). All the rest is there for speed:
+//!
+//! | Trick | What it saves |
+//! |---|---|
+//! | A [`Lookahead`] queue holds popped objects while they are prefetched | Cache misses overlap |
+//! | The first *neighbour* of an object, a child that lies near it, is scanned next and skips the stack | A push and a pop for most nodes of lists and trees |
+//! | The marks of adjacent objects gather in a register ([`Pending`]) | A write to the bitmap for each |
+//! | A worker that is alone runs a copy of the loop without `SHARED` | Atomic operations |
+//! | Arrays are cut into slices | Workers can share one array |
 
 use gclab_core::platform::CACHE_LINE;
 use gclab_core::{Address, Heap, Layout, ObjRef, Span, Width};

@@ -149,7 +149,7 @@ impl<P: Relocation> CopyingTrace<P> {
 
     fn scan<W: Width>(&self, heap: Heap<'_, W>, seat: &mut Seat<Local>, budget: usize) -> usize {
         let mut done = 0;
-        while done < budget && seat.stack.len() != 0 {
+        while done < budget && !seat.stack.is_empty() {
             let entries: [_; FETCHED] = std::array::from_fn(|_| seat.stack.pop());
             for entry in entries.into_iter().flatten().filter(|entry| entry.as_slice().is_none()) {
                 let object = ObjRef::at(entry.address());

@@ -1,4 +1,5 @@
-//! Hiding the time that it takes to fetch an object.
+//! Hiding the time that it takes to fetch an object, with the FIFO prefetch queue of Cher, Hosking and Vijaykumar,
+//! "Software Prefetching for Mark-Sweep Garbage Collection" (ASPLOS 2004).
 //!
 //! An object that lies near the previous one is probably in the cache, and is traced at once, which keeps
 //! depth-first order. Any other waits in a short queue while it is fetched.

@@ -57,8 +57,14 @@ impl<S: Send> WorkList<S> {
         let seat = |_| Seat { stack: Stack::default(), state: state(), deque: Deque::new_lifo() };
         let seats: Box<[_]> = (0..seats).map(seat).map(Mutex::new).map(CachePadded::new).collect();
         let stealers = seats.iter().map(|seat| seat.lock().deque.stealer()).collect();
-        let (busy, overflows) = Default::default();
-        Self { seats, stealers, injected: Injector::new(), queue_size, busy, overflows }
+        Self {
+            seats,
+            stealers,
+            injected: Injector::new(),
+            queue_size,
+            busy: AtomicUsize::new(0),
+            overflows: AtomicUsize::new(0),
+        }
     }
 
     /// A seat's stack and state. Only seat 0 may be left with entries on its stack.
