@@ -80,7 +80,9 @@ pub fn start(t: &mut Thread) -> Result<()> {
         {
             exit(t, 1);
         }
-        t.call_static("java/lang/System", "initPhase3", "()V", &[]).map(drop)
+        t.call_static("java/lang/System", "initPhase3", "()V", &[])?;
+        vm().booted.set(());
+        Ok(())
     })
 }
 

@@ -72,6 +72,8 @@ pub struct Vm {
     pub basics: Late<Basics>,
     pub primitives: Late<Primitives>,
     pub preallocated: Late<Preallocated>,
+    /// Set once the class library has started.
+    pub booted: Late<()>,
     /// The class of each shape's instances, as an address.
     classes: GrowingTable<AtomicUsize>,
 }
@@ -106,6 +108,7 @@ impl Vm {
             basics: Late::new(),
             primitives: Late::new(),
             preallocated: Late::new(),
+            booted: Late::new(),
             classes: GrowingTable::new(ShapeId::COUNT)?,
         });
         Ok(vm())

@@ -5,7 +5,7 @@ use gclab_classfile::Name;
 use super::command::{Command, Query, Target};
 use crate::boot;
 use crate::class::Class;
-use crate::thread::{OUT_OF_MEMORY, Result, Thread, Value};
+use crate::thread::{Result, Thread, Value};
 use crate::vm::vm;
 
 const HELPER: &str = "sun/launcher/LauncherHelper";
@@ -14,8 +14,7 @@ const TO_STDERR: Value = Value::Int(1);
 /// Boots, calls `booted`, runs the program, and ends the process.
 pub fn run(t: &mut Thread, command: &Command, booted: impl FnOnce()) -> ! {
     if boot::start(t).is_err() {
-        let advice = if t.pending_is(OUT_OF_MEMORY) { "\nToo small maximum heap" } else { "" };
-        boot::fail(&(t.describe_exception(t.catch()) + advice));
+        boot::fail(&t.describe_exception(t.catch()));
     }
     booted();
     let outcome = t.scope(|t| {

@@ -9,6 +9,9 @@ static REFERENT: Known<Option<Ref>> = Known::new("java/lang/ref/Reference", "ref
 static QUEUE: Known<Option<Ref>> = Known::new("java/lang/ref/Reference", "queue");
 static NO_QUEUE: Known<Option<Ref>> = Known::new("java/lang/ref/ReferenceQueue", "NULL");
 
+/// Linking reaches no safepoint, so a pause would wait for all of a long list.
+const PENDING_BATCH: usize = 1024;
+
 fn get(t: &mut Thread, reference: Ref) -> Option<Ref> {
     t.referent(t.get(&reference)).map(|referent| t.handle(referent))
 }
@@ -17,10 +20,11 @@ fn refers_to(t: &mut Thread, reference: Ref, object: Option<Ref>) -> bool {
     t.refers_to(t.get(&reference), object.map(|object| t.get(&object)))
 }
 
-/// Links every pending reference into the list that the reference handler thread expects.
+/// Links pending references into the list that the reference handler thread expects. That comes back for the rest.
 fn take_pending(t: &mut Thread) -> Option<Ref> {
     let mut head = None;
-    while let Some(reference) = t.take_pending() {
+    for _ in 0..PENDING_BATCH {
+        let Some(reference) = t.take_pending() else { break };
         t.store_at(reference, DISCOVERED.offset(), head);
         head = Some(reference);
     }

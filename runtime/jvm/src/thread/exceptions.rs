@@ -171,14 +171,18 @@ impl Thread {
     /// Throws without allocating, or ends the process if the options say so.
     #[cold]
     pub fn throw_out_of_memory(&mut self, cause: OutOfMemory) -> Thrown {
-        let Some(errors) = vm().preallocated.get() else { crate::boot::fail("Too small maximum heap") };
-        if vm().config.exit_on_out_of_memory {
+        if vm().config.exit_on_out_of_memory && vm().preallocated.get().is_some() {
             crate::boot::terminate(
                 self,
                 &format!("Terminating due to java.lang.OutOfMemoryError: {cause}"),
                 3,
             );
         }
+        // Parts of the class library's start would catch the error, and report it without its cause.
+        if vm().booted.get().is_none() {
+            crate::boot::fail(&format!("java.lang.OutOfMemoryError: {cause}\nToo small maximum heap"));
+        }
+        let errors = &*vm().preallocated;
         let Some((_, shared)) = errors.shared.iter().find(|(known, _)| *known == cause) else {
             return self.throw(OUT_OF_MEMORY, &cause.to_string());
         };

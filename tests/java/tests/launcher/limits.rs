@@ -47,7 +47,7 @@ fn the_default_heap_fits_a_ulimit() {
     for collector in collectors() {
         for (option, kilobytes, heap) in [("-v", "1441792", 96), ("-d", "262144", 64)] {
             let answers = ask(limited(option, kilobytes), &[&collector], ["heap", "fill"]);
-            assert_eq!(answers, [heap, heap / 2], "{collector} under ulimit {option}");
+            assert_eq!(answers, [heap, heap / 4], "{collector} under ulimit {option}");
         }
     }
 }

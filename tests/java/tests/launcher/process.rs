@@ -112,11 +112,13 @@ fn a_full_heap_ends_the_process_only_where_asked() {
 }
 
 #[test]
-fn the_memory_beans_follow_every_collector() {
-    for collector in collectors() {
+fn the_memory_beans_follow_every_built_in_collector() {
+    // The beans know what a collector reports, and the tutorial's concurrent one reports only its pauses.
+    for collector in collectors().into_iter().filter(|option| !option.ends_with("=baker")) {
         assert_eq!(
             run(with_subjects(gclab()).args(["-Xmx32m", &collector, "MemoryBeans"])).success().lines().last(),
-            Some("done")
+            Some("done"),
+            "{collector}"
         );
     }
 }

@@ -49,6 +49,7 @@ fn options_that_cannot_be_met_are_named_on_stdout() {
         ("-XX:+UseSerialGC -XX:+UseParallelGC", "Multiple garbage collectors selected"),
         ("-Xms64m -Xmx32m", "Initial heap size set to a larger value than the maximum heap size"),
         ("-Xmx1k", "Too small maximum heap"),
+        ("-Xmx64k", "Too small maximum heap"),
         ("-Xmx128k", "Too small maximum heap"),
     ];
     for (options, cause) in cases {

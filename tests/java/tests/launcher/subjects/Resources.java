@@ -6,6 +6,8 @@ import java.util.concurrent.Semaphore;
 
 /** Prints what the machine's limits leave it. */
 public class Resources {
+    static Object garbage;
+
     /** Starts up to that many threads, lets them all end, and returns how many there were. */
     static int holdThreads(int most, Runnable meanwhile) throws InterruptedException {
         var release = new Semaphore(0);
@@ -52,8 +54,11 @@ public class Resources {
                 }
                 case "pages" -> holdThreads(20, () -> System.out.println(smallPagedMegabytes()));
                 case "fill" -> {
+                    // A collector that copies can keep under half of its heap alive. The garbage touches the rest.
+                    long arrays = Runtime.getRuntime().maxMemory() / 8_000;
                     List<long[]> kept = new ArrayList<>();
-                    while (kept.size() * 8_000L < Runtime.getRuntime().maxMemory() / 2) kept.add(new long[1000]);
+                    while (kept.size() <= arrays / 4) kept.add(new long[1000]);
+                    for (long i = 0; i < 2 * arrays; i++) garbage = new long[1000];
                     System.gc();
                     System.out.println(kept.size() * 8_000L >> 20);
                 }
