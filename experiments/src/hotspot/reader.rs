@@ -133,7 +133,7 @@ impl<C: Consumer, F: Fn() -> C> Router<C, F> {
     /// The stream of the current source, if it has one.
     fn find(&self, is_legacy: bool) -> Option<usize> {
         let is_it =
-            |stream: &Stream<C>| stream.scanner.is_some() == is_legacy && stream.source == self.source;
+            |stream: &Stream<C>| stream.scanner.is_some() == is_legacy && stream.source.is(&self.source);
         if self.streams.get(self.current).is_some_and(is_it) {
             return Some(self.current);
         }

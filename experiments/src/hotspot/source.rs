@@ -45,6 +45,14 @@ impl Source {
         self.process.clone_from(&other.process);
     }
 
+    /// `==`, for every line of a log. Most sources are empty, and comparing empty strings calls `memcmp` on dangling
+    /// pointers, which takes its AVX-512 form longer than parsing the whole line.
+    pub fn is(&self, other: &Self) -> bool {
+        let same =
+            |ours: &str, theirs: &str| if ours.is_empty() { theirs.is_empty() } else { ours == theirs };
+        same(&self.name, &other.name) && same(&self.process, &other.process)
+    }
+
     pub fn add_name(&mut self, name: &str) {
         append(&mut self.name, name);
     }

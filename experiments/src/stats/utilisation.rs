@@ -95,14 +95,13 @@ impl Interruptions {
     /// program, so only those windows need trying.
     fn worst_of_length(&self, length: u64) -> Window {
         let last_start = self.elapsed() - length;
-        let (mut open, mut close, mut lost) = (0, 0, 0);
-        for &(start, _) in &self.marks {
-            let from = start.min(last_start);
-            lost = lost.max(self.lost_until(from + length, &mut close) - self.lost_until(from, &mut open));
-            if from == last_start {
-                break;
-            }
+        let (mut close, mut lost) = (0, 0);
+        let mut opening = self.marks.partition_point(|&(start, _)| start < last_start);
+        for &(start, before) in &self.marks[..opening] {
+            lost = lost.max(self.lost_until(start + length, &mut close) - before);
         }
+        let before_last = self.lost_until(last_start, &mut opening);
+        lost = lost.max(self.lost_until(self.elapsed(), &mut close) - before_last);
         Window { lost, length }
     }
 
@@ -119,7 +118,8 @@ impl Interruptions {
     /// Among windows of `shortest` or more that open and close with an interruption, the one whose
     /// lost time most exceeds `share` of its length.
     fn most_above(&self, share: f64, shortest: u64) -> Option<Window> {
-        let excess = |(time, lost): (u64, u64)| lost as f64 - share * time as f64;
+        // A signed number converts in one instruction, and no run lasts the 292 years that would overflow it.
+        let excess = |(time, lost): (u64, u64)| lost as i64 as f64 - share * time as i64 as f64;
         let (mut next_open, mut best_open, mut least) = (0, (0, 0), f64::INFINITY);
         let (mut best, mut most) = (None, 0.0);
         for pair in self.marks.windows(2) {

@@ -125,9 +125,11 @@ fn do_runs(plan: &Plan, cells: &[Cell], store: &Store, pending: Vec<Pending>) ->
     Ok(any_disturbed)
 }
 
+/// Touches and frees a heap's worth of memory.
+///
 /// A virtual machine's host takes back memory that has lain free, and its next use can cost a hundred times a page
 /// fault. That would fall on whichever run follows a smaller one.
-fn touch_memory(heap_bytes: u64) -> std::io::Result<()> {
+pub fn touch_memory(heap_bytes: u64) -> std::io::Result<()> {
     let most = gclab_core::platform::physical_memory() / 2;
     let pages = memmap2::MmapMut::map_anon(((heap_bytes + heap_bytes / 8 + 64 * MB) as usize).min(most))?;
     // A kernel without huge pages refuses the advice, and gives the runs none either.

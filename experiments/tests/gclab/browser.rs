@@ -33,9 +33,14 @@ fn the_report_renders_and_names_stay_text() {
     let head = "collectors = ['serial', 'parallel']\nheaps = ['4m', '8m']\nruns = 2\n";
     folder.write("plan.toml", format!("title = '{NAME}'\n{head}{workload}"));
     folder.ok("sweep plan.toml --out runs");
-    folder.write("a.log", "[0.1s] GC(0) Pause </text><b id=injected> 3M->1M(9M) 1.0ms\n<b id=injected>\n");
+    // A `>` in a pause's name marks its line as damaged. Unescaped, this tag would be closed by the page's next one.
+    let pause = "[0.1s] GC(0) Pause <b id=injected x 3M->1M(9M) 1.0ms";
+    let phase = "[0.2s] GC(1) Concurrent </text><b id=injected> 1.0ms";
+    folder.write("a.log", format!("{pause}\n{phase}\n<b id=injected>\n"));
     folder.ok("report runs a.log --out out");
     assert_eq!(columns(&folder.rows("out"), &["workload"])[0], format!("'{NAME}"));
+
+    assert_mentions(&folder.read("out/report.html"), &["&lt;b id=injected x"]);
 
     folder.write("inspect.html", INSPECTOR);
     let mut chromium = Command::new(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));

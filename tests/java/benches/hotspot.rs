@@ -8,7 +8,7 @@ mod support;
 use std::path::Path;
 use std::time::Instant;
 
-use gclab_java_tests::{jdk_tool, medians, run_class};
+use gclab_java_tests::{jdk_tool, medians, run_class, touch_heap};
 use support::bench_classes;
 
 const SHAPES: &str = "trees map graph list";
@@ -106,6 +106,7 @@ fn milliseconds(java: &Path, options: &str, classes: &Path, program: &str, measu
     if !options.iter().any(|option| option.ends_with("GC")) {
         options.push("-XX:+UseSerialGC");
     }
+    touch_heap(&options);
     let start = Instant::now();
     let ran = run_class(java, &options, classes, &program.split(' ').collect::<Vec<_>>());
     let wall = start.elapsed();

@@ -7,7 +7,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use gclab_java_tests::{jdk_tool, medians, package_path, run, run_class};
+use gclab_java_tests::{jdk_tool, medians, package_path, run, run_class, touch_heap};
 
 const CMS: &str = "ConcMarkSweep";
 const EVERY: &[&str] = &["Serial", "Parallel", CMS, "G1"];
@@ -62,8 +62,10 @@ fn compile_programs() -> PathBuf {
 
 fn measure(java: &Path, case: &Case, collector: &str, classes: &Path) -> f64 {
     let options = format!("-XX:+Use{collector}GC -XX:+UseTransparentHugePages {}", case.options);
-    let ran = run_class(java, &options.split(' ').collect::<Vec<_>>(), classes, case.program);
-    ran.stdout.trim().parse().unwrap_or_else(|_| panic!("{options} {:?}: {ran:?}", case.program))
+    let options: Vec<_> = options.split(' ').collect();
+    touch_heap(&options);
+    let ran = run_class(java, &options, classes, case.program);
+    ran.stdout.trim().parse().unwrap_or_else(|_| panic!("{options:?} {:?}: {ran:?}", case.program))
 }
 
 fn main() {

@@ -87,6 +87,15 @@ pub fn run_class(
     run(Command::new(java).args(options).arg("-cp").arg(classes).args(class_and_arguments))
 }
 
+/// For a benchmark: touches the memory that `-Xms` in `options` will take, as a plan's `touch_memory` does. Otherwise
+/// the pauses of a machine that does not pre-touch would time a virtual machine's host.
+pub fn touch_heap(options: &[&str]) {
+    if let Some(size) = options.iter().find_map(|option| option.strip_prefix("-Xms")) {
+        let bytes = gclab_core::options::parse_size(size).expect("-Xms has a size");
+        gclab::sweep::touch_memory(bytes as u64).expect("memory can be touched");
+    }
+}
+
 /// For a benchmark: the medians of `GCLAB_RUNS` pairs of figures, or of three.
 pub fn medians(mut measure: impl FnMut() -> (f64, f64)) -> (f64, f64) {
     let runs = std::env::var("GCLAB_RUNS").map_or(3, |runs| runs.parse().expect("GCLAB_RUNS is a count"));
