@@ -223,7 +223,7 @@ fn goals(section: &Section<'_>) -> Vec<String> {
         let within: u64 =
             group.pauses.buckets().iter().filter(|bucket| ms(bucket.0) <= goal).map(|bucket| bucket.1).sum();
         Some((
-            (group.series.clone(), group.heap()),
+            (group.series_with_options("MaxGCPauseMillis"), group.heap()),
             format!("{}% at {goal} ms", 100 * within / group.pauses.count()),
         ))
     };

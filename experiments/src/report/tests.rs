@@ -101,6 +101,18 @@ fn only_runs_in_the_same_heap_are_ranked_together() {
 }
 
 #[test]
+fn goals_are_listed_together_only_where_the_other_options_agree() {
+    let goal = |ms: u32| with_option(run("g1", 100), &format!("-XX:MaxGCPauseMillis={ms}"));
+    let text = text(&[goal(5), goal(20), with_option(goal(5), "-XX:+ClassicPolicies")]);
+    let goals: Vec<_> = text.lines().filter(|line| line.contains("within the goal")).collect();
+    let (classic, plain): (Vec<&str>, Vec<&str>) =
+        goals.iter().partition(|line| line.contains("ClassicPolicies"));
+    let shares =
+        |lines: Vec<&str>| lines.iter().map(|line| line.matches("% at ").count()).collect::<Vec<_>>();
+    assert_eq!((shares(classic), shares(plain)), (vec![1], vec![2]), "{text}");
+}
+
+#[test]
 fn only_runs_with_the_same_options_are_ranked_together() {
     assert_eq!(rankings(&[with_option(run("serial", 900), "-Xint"), run("g1", 100)]), [""; 0]);
     assert_eq!(ratio_rows(&[with_option(run("g1", 900), "-Xint"), on_peer(run("g1", 100))]), [""; 0]);
