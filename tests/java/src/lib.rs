@@ -96,13 +96,19 @@ pub fn touch_heap(options: &[&str]) {
     }
 }
 
-/// For a benchmark: the medians of `GCLAB_RUNS` pairs of figures, or of three.
+/// How often a benchmark measures each case: `GCLAB_RUNS` times, or three.
+pub fn runs() -> usize {
+    std::env::var("GCLAB_RUNS").map_or(3, |runs| runs.parse().expect("GCLAB_RUNS is a count"))
+}
+
+/// The middle one of some figures.
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// For a benchmark: the medians of [`runs`] pairs of figures.
 pub fn medians(mut measure: impl FnMut() -> (f64, f64)) -> (f64, f64) {
-    let runs = std::env::var("GCLAB_RUNS").map_or(3, |runs| runs.parse().expect("GCLAB_RUNS is a count"));
-    let median = |mut values: Vec<f64>| {
-        values.sort_by(f64::total_cmp);
-        values[values.len() / 2]
-    };
-    let (first, second) = (0..runs).map(|_| measure()).unzip();
+    let (first, second) = (0..runs()).map(|_| measure()).unzip();
     (median(first), median(second))
 }
