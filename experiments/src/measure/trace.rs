@@ -54,13 +54,18 @@ fn ns(duration: Duration) -> u64 {
     duration.as_nanos() as u64
 }
 
+fn occupancy(before: &Usage, after: &Usage) -> Occupancy {
+    Occupancy { before: before.used() as u64, after: after.used() as u64, capacity: Some(after.capacity() as u64) }
+}
+
 fn heap(end: Duration, before: &Usage, after: &Usage) -> Entry<'static> {
-    let occupancy = Occupancy {
-        before: before.used() as u64,
-        after: after.used() as u64,
-        capacity: Some(after.capacity() as u64),
-    };
-    Entry::Heap { end_ns: Some(ns(end)), occupancy }
+    Entry::Heap { end_ns: Some(ns(end)), occupancy: occupancy(before, after) }
+}
+
+/// A concurrent phase's name as it is read from a log: without ZGC's prefix or Shenandoah's remarks.
+fn phase_name(name: &str) -> &str {
+    let name = name.split_once(": ").map_or(name, |(_, name)| name);
+    name.split_once(" (").map_or(name, |(name, _)| name)
 }
 
 /// Tells an event as entries.
@@ -73,9 +78,9 @@ pub fn entries(event: &Event, emit: &mut dyn FnMut(Entry<'_>)) {
         }
         Event::Pause(pause) => of_pause(pause, emit),
         // As in HotSpot's log, the steps of G1's marking run inside the cycle's own line.
-        &Event::Concurrent { name, tags: "gc", start, duration: Some(duration), .. } => {
+        &Event::Concurrent { name, tags: "gc" | "gc,phases", start, duration: Some(duration), .. } => {
             emit(Entry::Concurrent {
-                name: name.into(),
+                name: phase_name(name).into(),
                 end_ns: Some(ns(start + duration)),
                 ns: ns(duration),
             });
@@ -83,6 +88,12 @@ pub fn entries(event: &Event, emit: &mut dyn FnMut(Entry<'_>)) {
         &Event::Stall { start, duration, .. } => {
             emit(Entry::Stall { end_ns: Some(ns(start + duration)), ns: ns(duration) })
         }
+        Event::Cycle(cycle) => emit(Entry::Cycle {
+            end_ns: ns(cycle.start + cycle.duration),
+            occupancy: occupancy(&cycle.before, &cycle.after),
+            reclaimed: cycle.reclaimed_bytes as u64,
+            promoted: cycle.promoted_bytes as u64,
+        }),
         Event::Exit(summary) => of_exit(summary, emit),
         Event::Concurrent { .. } | Event::Note(_) => {}
     }
@@ -104,7 +115,8 @@ fn of_pause(pause: &Pause, emit: &mut dyn FnMut(Entry<'_>)) {
         ns: ns(pause.duration),
     });
     emit(Entry::Cpu { ns: ns(pause.cpu) });
-    for collection in &pause.collections {
+    // A concurrent cycle tells of the heap when it ends, since it frees memory between its pauses.
+    for collection in pause.collections.iter().filter(|collection| collection.in_cycle.is_none()) {
         emit(heap(collection.start + collection.duration, &collection.before, &collection.after));
     }
 }

@@ -78,6 +78,14 @@ impl ProfileBuilder {
             Entry::Promoted { bytes } => accumulate(&mut self.next_promoted, bytes),
             Entry::Pause { what, end_ns, ns } => self.pause(&what, end_ns, ns),
             Entry::Heap { end_ns, occupancy } => self.occupancy(end_ns, occupancy),
+            Entry::Cycle { end_ns, occupancy, reclaimed, promoted } => {
+                let used = self.used_bytes.replace(occupancy.after);
+                let allocated = used.map(|used| occupancy.after.saturating_add(reclaimed).saturating_sub(used));
+                self.sample(Some(end_ns), occupancy, allocated);
+                if !self.warming_up {
+                    accumulate(&mut self.profile.promoted_bytes, promoted);
+                }
+            }
             Entry::Concurrent { name, end_ns, ns } => {
                 self.place(&name, end_ns, ns);
                 if self.warming_up {

@@ -32,6 +32,8 @@ pub enum Entry<'a> {
     Pause { what: Cow<'a, str>, end_ns: Option<u64>, ns: u64 },
     /// A collection changed the heap's occupancy, or it was sampled.
     Heap { end_ns: Option<u64>, occupancy: Occupancy },
+    /// A concurrent cycle ended, which freed `reclaimed` bytes and moved `promoted` to the old generation.
+    Cycle { end_ns: u64, occupancy: Occupancy, reclaimed: u64, promoted: u64 },
     /// A phase ran beside the program.
     Concurrent { name: Cow<'a, str>, end_ns: Option<u64>, ns: u64 },
     /// A thread waited or worked for the collector outside a pause.

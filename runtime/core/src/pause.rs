@@ -201,6 +201,7 @@ impl Stopped<'_> {
                 promoted_bytes: record.promoted_bytes,
                 phases: record.phases,
                 counters: record.counters,
+                in_cycle: record.in_cycle,
                 notes: record.notes.into_iter().map(|note| Note { id: Some(id), ..note }).collect(),
             });
         }

@@ -9,12 +9,13 @@ use parking_lot::Mutex;
 use crate::access::Access;
 use crate::runtime::Shared;
 use crate::thread::ThreadState;
-use crate::{Concurrent, Events, Heap, Level, Note, Phase, RootSet, Roots, Span};
+use crate::{Concurrent, CyclePause, Events, Heap, Level, Note, Phase, RootSet, Roots, Span};
 
 /// What a collector reports about the collection that is running.
 #[derive(Default)]
 pub(crate) struct Record {
     pub(crate) id: Option<u64>,
+    pub(crate) in_cycle: Option<CyclePause>,
     pub(crate) promoted_bytes: usize,
     pub(crate) phases: Vec<Phase>,
     pub(crate) counters: Vec<(&'static str, u64)>,
@@ -107,6 +108,11 @@ impl<'w> World<'w> {
     /// Logs this collection under the number of a concurrent cycle.
     pub fn use_id(&self, id: u64) {
         self.record.lock().id = Some(id);
+    }
+
+    /// Logs this collection as a pause that only moves a concurrent cycle on.
+    pub fn log_briefly(&self, pause: CyclePause) {
+        self.record.lock().in_cycle = Some(pause);
     }
 
     /// Starts to time a part of this collection.

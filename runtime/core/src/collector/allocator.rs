@@ -22,6 +22,11 @@ pub trait ThreadAllocator: Send {
     /// memory means that there is none.
     fn allocate(&mut self, heap: Heap<'_>, request: Request) -> Allocation;
 
+    /// What to call the stall that has just ended, if not "Assist" or "Allocation" by the first answer.
+    fn stall_reason(&mut self) -> Option<&'static str> {
+        None
+    }
+
     /// The thread has given up its buffer, of which `unused` was left and now holds dead objects.
     fn retired(&mut self, _heap: Heap<'_>, _unused: Span) {}
 

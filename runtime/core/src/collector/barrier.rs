@@ -168,6 +168,12 @@ pub trait ThreadBarrier: Send {
         }
     }
 
+    /// Like [`shared_root`](Self::shared_root), for an anchor that only a
+    /// [minor scan](crate::World::begin_minor_root_scan) takes for a root. It need not keep an old object alive.
+    fn minor_root(&mut self, heap: Heap<'_>, root: &RootSlot) {
+        self.shared_root(heap, root);
+    }
+
     /// Like [`shared_root`](Self::shared_root), for a root of one thread. That has no colour, and has not been
     /// written since the scan began. Returns what it is to hold.
     fn thread_root(&mut self, heap: Heap<'_>, object: ObjRef) -> ObjRef {

@@ -45,6 +45,8 @@ pub struct CollectorSpec {
     /// The names of its `GarbageCollectorMXBean`s: one for young and mixed collections, and one for the rest. A
     /// collector without generations has only the second.
     pub bean_names: &'static [&'static str],
+    /// The same for the beans that count its [cycles](crate::Cycle), if it reports those.
+    pub cycle_bean_names: &'static [&'static str],
     /// The combinations of switches that select it, such as `"+UseParallelGC -UseParallelOldGC"`.
     pub selected_by: &'static [&'static str],
     /// The `-XX:` flags that it reads, beyond the runtime's.
@@ -76,6 +78,7 @@ impl CollectorSpec {
             name,
             banner: name,
             bean_names: &["Young Generation", "Old Generation"],
+            cycle_bean_names: &[],
             selected_by: &[],
             flags: Vec::new(),
             ignored_flags: Vec::new(),
@@ -96,6 +99,11 @@ impl CollectorSpec {
     /// Sets [`bean_names`](Self::bean_names).
     pub fn with_bean_names(self, bean_names: &'static [&'static str]) -> Self {
         Self { bean_names, ..self }
+    }
+
+    /// Sets [`cycle_bean_names`](Self::cycle_bean_names).
+    pub fn with_cycle_bean_names(self, cycle_bean_names: &'static [&'static str]) -> Self {
+        Self { cycle_bean_names, ..self }
     }
 
     /// Sets [`selected_by`](Self::selected_by).

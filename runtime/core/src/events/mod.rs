@@ -88,6 +88,51 @@ pub struct Phase {
     pub duration: Duration,
 }
 
+/// How the log shows a pause that only moves a concurrent cycle on: with no cause, and no figures of the heap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CyclePause {
+    /// The tags of its line.
+    pub tags: &'static str,
+    /// What precedes "Pause", such as ZGC's "y: ".
+    pub prefix: &'static str,
+    /// Whether the cycle leaves out the old generation.
+    pub is_minor: bool,
+}
+
+/// The heap's figures on the line of a concurrent phase, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HeapChange {
+    /// In use as the phase began.
+    pub before: usize,
+    /// In use as it ended.
+    pub after: usize,
+    /// The heap's size then.
+    pub capacity: usize,
+}
+
+/// A whole cycle of a collector that frees memory outside its pauses.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cycle {
+    /// Its number in the log.
+    pub id: u64,
+    /// Whether it left out the old generation.
+    pub is_minor: bool,
+    /// Why it ran.
+    pub cause: Cause,
+    /// When it began.
+    pub start: Duration,
+    /// How long it took.
+    pub duration: Duration,
+    /// The heap before.
+    pub before: Usage,
+    /// The heap after.
+    pub after: Usage,
+    /// The bytes that it made free. Mutators have taken others meanwhile.
+    pub reclaimed_bytes: usize,
+    /// The bytes moved into the old generation.
+    pub promoted_bytes: usize,
+}
+
 /// One collection within a pause: one line of the log.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Collection {
@@ -113,6 +158,8 @@ pub struct Collection {
     pub phases: Vec<Phase>,
     /// What the collector counted, such as "promotion failures".
     pub counters: Vec<(&'static str, u64)>,
+    /// Present if it only moved a concurrent cycle on.
+    pub in_cycle: Option<CyclePause>,
     /// What the collector had to say, as far as any observer wants it.
     pub notes: Vec<Note>,
 }
@@ -185,7 +232,11 @@ pub enum Event {
         start: Duration,
         /// How long it took, once it has ended.
         duration: Option<Duration>,
+        /// What it did to the heap, if its line shows that.
+        heap: Option<HeapChange>,
     },
+    /// A cycle that has freed memory beside the mutators is over.
+    Cycle(Cycle),
     /// Outside any pause, one mutator waited or worked for the collector.
     Stall {
         /// What for.
@@ -231,6 +282,7 @@ pub struct ConcurrentPhase {
     name: &'static str,
     start: Duration,
     cpu_timer: Option<CpuTimer>,
+    heap: Option<HeapChange>,
 }
 
 impl ConcurrentPhase {
@@ -241,14 +293,19 @@ impl ConcurrentPhase {
         self
     }
 
+    /// Puts the heap's figures on the line that ends the phase.
+    pub fn show_heap(&mut self, heap: HeapChange) {
+        self.heap = Some(heap);
+    }
+
     /// How long it has run.
     pub fn elapsed(&self) -> Duration {
         self.events.now() - self.start
     }
 
     fn report(&self, duration: Option<Duration>) {
-        let Self { id, tags, name, start, .. } = *self;
-        self.events.emit(&Event::Concurrent { id, tags, name, start, duration });
+        let Self { id, tags, name, start, heap, .. } = *self;
+        self.events.emit(&Event::Concurrent { id, tags, name, start, duration, heap });
     }
 }
 
@@ -316,10 +373,14 @@ impl Events {
 
     /// Reports the start of a concurrent phase of cycle `id`.
     pub fn concurrent(self: &Arc<Self>, id: u64, tags: &'static str, name: &'static str) -> ConcurrentPhase {
-        let phase =
-            ConcurrentPhase { events: self.clone(), id, tags, name, start: self.now(), cpu_timer: None };
+        let phase = self.unannounced(id, tags, name);
         phase.report(None);
         phase
+    }
+
+    /// Like [`concurrent`](Self::concurrent), for a phase of which only the end is reported.
+    pub fn unannounced(self: &Arc<Self>, id: u64, tags: &'static str, name: &'static str) -> ConcurrentPhase {
+        ConcurrentPhase { events: self.clone(), id, tags, name, start: self.now(), cpu_timer: None, heap: None }
     }
 
     /// Runs `work`, and reports it as a stall of the calling mutator.

@@ -96,6 +96,7 @@ impl Statistics {
                 add(&mut self.stalls, *duration);
                 self.stall_time += *duration;
             }
+            Event::Cycle(cycle) => self.promoted_bytes += cycle.promoted_bytes as u64,
             Event::Start { .. } | Event::Concurrent { .. } | Event::Note(_) | Event::Exit(_) => {}
         }
     }

@@ -209,6 +209,12 @@ impl Shared {
 }
 
 impl Concurrent<'_> {
+    /// How many mutators are neither blocked nor in native code just now.
+    pub fn running_mutators(&self) -> usize {
+        let threads = self.access().shared.handshakes.roll.lock().threads.clone();
+        threads.iter().filter(|thread| thread.is_mutator && !thread.gate.is_safe()).count()
+    }
+
     /// Asks every thread to flush its barrier and do as `request` says, when it next polls.
     ///
     /// Once the handshake is finished, no thread is still in a barrier or an allocation that it began before.

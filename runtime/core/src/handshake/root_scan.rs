@@ -113,9 +113,13 @@ impl Access<'_> {
             }
             Part::Anchors => {
                 let shapes = shared.storage.shapes.defined();
-                let entries = shapes.iter().take(piece.end).skip(piece.start);
-                let strong = entries.filter(|entry| *is_minor || !entry.layout().is_unloadable());
-                strong.for_each(|entry| self.scan_shared_root(&entry.anchor));
+                for entry in shapes.iter().take(piece.end).skip(piece.start) {
+                    if !entry.layout().is_unloadable() {
+                        self.scan_shared_root(&entry.anchor);
+                    } else if *is_minor && entry.anchor.get().is_some() {
+                        self.barrier(|barrier, heap| barrier.minor_root(heap, &entry.anchor));
+                    }
+                }
                 *cursor = piece.end;
                 (piece.end >= shapes.len()).then_some(Part::IdleMonitors)
             }

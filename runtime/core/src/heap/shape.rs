@@ -16,7 +16,7 @@ impl ShapeId {
     pub const FILLER_ARRAY: Self = Self(2);
 
     /// A long reference array while it is being zeroed, as an array of numbers of the same size.
-    pub(crate) const UNFINISHED_ARRAY: Self = Self(3);
+    pub const UNFINISHED_ARRAY: Self = Self(3);
 
     /// The shape with this index, taken modulo [`COUNT`](Self::COUNT).
     #[inline(always)]

@@ -3,10 +3,14 @@
 use std::time::Duration;
 
 use super::{Log, Stamp};
-use crate::{Cause, Collection, Event, Level, Note, Pause, PauseKind, Phase, Usage};
+use crate::{Cause, Collection, CyclePause, Event, HeapChange, Level, Note, Pause, PauseKind, Phase, Usage};
 
 fn millis(duration: Duration) -> String {
     format!("{:.3}ms", duration.as_secs_f64() * 1e3)
+}
+
+fn megabytes(HeapChange { before, after, capacity }: HeapChange) -> String {
+    format!(" {}M->{}M({}M)", before >> 20, after >> 20, capacity >> 20)
 }
 
 /// A heading, then a line for each space.
@@ -23,7 +27,10 @@ fn numbered(id: u64, text: &str) -> String {
 
 /// What the log calls a collection. HotSpot gives no cause for the pauses of a concurrent cycle, and its
 /// readers do not know them with one.
-fn name(&Collection { id, kind, ref title, cause, .. }: &Collection) -> String {
+fn name(&Collection { id, kind, ref title, cause, in_cycle, .. }: &Collection) -> String {
+    if let Some(CyclePause { prefix, .. }) = in_cycle {
+        return format!("GC({id}) {prefix}Pause {title}");
+    }
     let is_of_cycle = matches!(kind, PauseKind::InitialMark | PauseKind::Remark | PauseKind::Cleanup);
     if cause == Cause::NONE || is_of_cycle && title == kind.name() {
         format!("GC({id}) Pause {title}")
@@ -55,17 +62,22 @@ impl Log {
     pub(super) fn write_event(&self, event: &Event, latest: Duration) {
         match *event {
             Event::Start { banner, .. } => self.info(Duration::ZERO, "gc", || format!("Using {banner}")),
-            Event::Concurrent { id, tags, name, start, duration: None } => {
+            Event::Concurrent { id, tags, name, start, duration: None, .. } => {
                 self.info(start.min(latest), tags, || numbered(id, name));
             }
-            Event::Concurrent { id, tags, name, start, duration: Some(duration) } => {
+            Event::Concurrent { id, tags, name, start, duration: Some(duration), heap } => {
                 self.info((start + duration).min(latest), tags, || {
-                    format!("GC({id}) {name} {}", millis(duration))
+                    format!("GC({id}) {name}{} {}", heap.map(megabytes).unwrap_or_default(), millis(duration))
                 });
             }
-            // Only ZGC writes "Allocation Stall", and GCViewer counts a line of that name as a pause.
+            // The collector has lines of its own for a cycle, if HotSpot's has.
+            Event::Cycle(_) => {}
+            // GCViewer counts "Allocation Stall" as a pause, so a stall has such a line only if that is its whole name.
             Event::Stall { reason, start, duration } => {
                 self.info((start + duration).min(latest), "gc", || {
+                    if reason.ends_with(" Stall") {
+                        return format!("{reason} (mutator) {}", millis(duration));
+                    }
                     format!("Mutator Stall ({reason}) {}", millis(duration))
                 });
             }
@@ -113,10 +125,10 @@ impl Log {
         }
         write_notes_until(Duration::MAX);
         heap(end, "Heap after GC:", after);
-        self.info(end, "gc", || {
-            let [before, used, capacity] =
-                [before.used(), after.used(), after.capacity()].map(|bytes| bytes >> 20);
-            format!("{} {before}M->{used}M({capacity}M) {}", name(collection), millis(duration))
+        let change = HeapChange { before: before.used(), after: after.used(), capacity: after.capacity() };
+        let (tags, change) = collection.in_cycle.map_or(("gc", Some(change)), |pause| (pause.tags, None));
+        self.info(end, tags, || {
+            format!("{}{} {}", name(collection), change.map(megabytes).unwrap_or_default(), millis(duration))
         });
         for tags in AFTER_COLLECTION {
             collection

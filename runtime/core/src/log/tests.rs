@@ -135,6 +135,7 @@ fn files_rotate_and_an_earlier_log_is_kept() {
 fn young_pause() -> Pause {
     let ms = Duration::from_millis;
     let collection = Collection {
+        in_cycle: None,
         id: 7,
         kind: PauseKind::Young,
         title: "Young".into(),
@@ -171,6 +172,7 @@ fn a_pause_has_the_shape_of_jdk_17() {
     let events = [
         Event::Pause(young_pause()),
         Event::Concurrent {
+            heap: None,
             id: 8,
             tags: "gc",
             name: "Concurrent Mark",
@@ -200,7 +202,7 @@ fn what_is_said_during_a_pause_comes_around_its_lines() {
     let ms = Duration::from_millis;
     let file = tempfile::NamedTempFile::new().unwrap();
     let log = log(&[&format!("-Xlog:gc,gc+start:{}:uptimemillis:filecount=0", file.path().display())]);
-    let phase = |name, start, duration| Event::Concurrent { id: 7, tags: "gc", name, start, duration };
+    let phase = |name, start, duration| Event::Concurrent { id: 7, tags: "gc", name, start, duration, heap: None };
     let mut remark = young_pause();
     remark.collections[0].kind = PauseKind::Remark;
     remark.collections[0].title = "Remark".into();

@@ -38,6 +38,7 @@ impl Mutator {
         }
         if settings.explicit_gc_is_concurrent {
             self.finish_cycle();
+            self.deflate_idle_monitors();
             self.collect(Goal::Cycle);
             self.finish_cycle();
         } else {

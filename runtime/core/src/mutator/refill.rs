@@ -144,7 +144,9 @@ impl Mutator {
             }
         };
         if let Some((reason, start)) = stall {
-            self.shared().events.stalled_since(reason, start);
+            // SAFETY: this is the running owner, and an allocator has no way to reach its cell.
+            let own = unsafe { self.state.private.with(|private| private.allocator.as_mut()?.stall_reason()) };
+            self.shared().events.stalled_since(own.unwrap_or(reason), start);
         }
         span
     }

@@ -40,7 +40,7 @@ impl Discovered {
     /// The most references in one list, so that adding one never copies many.
     const LIST: usize = 4096;
 
-    /// Adds a reference object, at its final place.
+    /// Adds a reference object. If it moves later, the read barrier must find it from this place.
     pub fn push<W: Width>(&mut self, heap: Heap<'_, W>, reference: ObjRef) {
         let strength = heap.layout_of(reference).strength().expect("only references are discovered");
         let lists = &mut self.0[strength as usize];
@@ -53,6 +53,11 @@ impl Discovered {
     /// Takes all of `other`, in next to no time.
     pub fn append(&mut self, other: &mut Self) {
         self.0.iter_mut().zip(&mut other.0).for_each(|(lists, more)| lists.append(more));
+    }
+
+    /// Whether any is a final reference. Processing these then ends in [`Processed::Revived`], and the trace goes on.
+    pub fn may_revive(&self) -> bool {
+        !self.0[Strength::Final as usize].is_empty()
     }
 
     /// The references, for a [`Tracer`](crate::Tracer).
@@ -89,6 +94,8 @@ struct Work {
     chunks: usize,
     /// Set between a round under `Weak` and the next seal.
     has_revived: bool,
+    /// Whether every anchor has been a root, so that none can die.
+    is_minor: bool,
 }
 
 #[derive(Default)]
@@ -189,6 +196,7 @@ impl<'a> Access<'a> {
                 && let Some(reference) = work.open.pop(strength)
             {
                 left -= 1;
+                let reference = self.load_root(&RootSlot::new(Some(reference))).expect("it is not null");
                 let slot = Slot::Field(self.heap.referent_slot(reference));
                 let Some(bits) = self.heal_if_reached(slot, strength) else { continue };
                 if strength == Strength::Final {
@@ -232,7 +240,7 @@ impl<'a> Access<'a> {
             }
         };
         let shapes = &self.shared.storage.shapes.defined()[work.anchors..];
-        if !shapes.is_empty() {
+        if !shapes.is_empty() && !work.is_minor {
             let entries = &shapes[..shapes.len().min(budget)];
             entries
                 .iter()
@@ -266,7 +274,7 @@ impl<'a> Access<'a> {
             OPEN => Processed::Finished,
             ALL if self.judge(work, Strength::Phantom, budget) && self.sweep_weak_roots(work, budget) => {
                 state.store(OPEN, Release);
-                self.shared.references.unloadings.fetch_add(1, Relaxed);
+                self.shared.references.unloadings.fetch_add(u64::from(!work.is_minor), Relaxed);
                 Processed::Finished
             }
             _ => Processed::Unfinished,
@@ -279,13 +287,23 @@ impl World<'_> {
     /// that a [`referent_rule`](Self::referent_rule) keeps, and `discovered` has the other references that it has met
     /// since the last seal. [`Concurrent::process_references`] must follow, and asks
     /// [`Collector::is_reached`](crate::Collector::is_reached).
-    pub fn seal_references(&self, mut discovered: Discovered) {
+    pub fn seal_references(&self, discovered: Discovered) {
+        self.seal(discovered, false);
+    }
+
+    /// Like [`seal_references`](Self::seal_references), for a trace that began with
+    /// [`begin_minor_root_scan`](Self::begin_minor_root_scan) and unloads nothing.
+    pub fn seal_minor_references(&self, discovered: Discovered) {
+        self.seal(discovered, true);
+    }
+
+    fn seal(&self, mut discovered: Discovered, is_minor: bool) {
         let Sealed { state, work } = &self.shared.references.sealed;
         let work = &mut *work.lock();
         assert!(state.load(Relaxed) == OPEN && work.due.is_empty(), "the last seal is still being processed");
         work.open.append(&mut discovered);
-        (work.anchors, work.chunks, work.has_revived) = (0, 0, false);
-        state.store(if work.open.0[Strength::Final as usize].is_empty() { ALL } else { WEAK }, Release);
+        (work.anchors, work.chunks, work.has_revived, work.is_minor) = (0, 0, false, is_minor);
+        state.store(if work.open.may_revive() { WEAK } else { ALL }, Release);
     }
 }
 
@@ -308,10 +326,11 @@ impl Mutator {
             WEAK => &work.open.0[..=Strength::Final as usize],
             _ => &work.open.0[..],
         };
-        let is_doomed = |&&reference: &&ObjRef| {
+        let place = |&reference: &ObjRef| access.resolve(Slot::Root(&RootSlot::new(Some(reference))));
+        let is_doomed = |&reference: &ObjRef| {
             access.is_unreached(access.heap.load_bits(access.heap.referent_slot(reference)))
         };
-        let doomed = judged.iter().flatten().flatten().filter(is_doomed);
-        doomed.chain(&work.due).map(|&reference| self.adopt(reference)).collect()
+        let doomed = judged.iter().flatten().flatten().filter_map(place).filter(is_doomed);
+        doomed.chain(work.due.iter().copied()).map(|reference| self.adopt(reference)).collect()
     }
 }

@@ -158,6 +158,11 @@ impl<'w> Roots<'w> {
         SHARED.get(group).map_or_else(thread, |&name| name.to_owned())
     }
 
+    /// Calls `visit` with each slot that belongs to no thread and is not null. Only those may have a colour.
+    pub fn for_each_shared(&self, mut visit: impl FnMut(&RootSlot)) {
+        (0..Self::SHARED_GROUPS).for_each(|group| self.visit_group(group, &mut visit));
+    }
+
     /// Calls `visit` with each slot that is not null.
     pub fn for_each(&self, mut visit: impl FnMut(&RootSlot)) {
         (0..self.groups()).for_each(|group| self.visit_group(group, &mut visit));

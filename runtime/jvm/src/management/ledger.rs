@@ -1,9 +1,10 @@
 //! The record of collections that the memory beans read.
 
+use std::ops::Range;
 use std::sync::mpsc::Sender;
 use std::time::Duration;
 
-use gclab_core::{Cause, Collection, Event, Observer, PauseKind, SpaceRole, Usage};
+use gclab_core::{Cause, Collection, Cycle, Event, Observer, PauseKind, SpaceRole, Usage};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::vm::vm;
@@ -29,25 +30,40 @@ pub fn spaces(heap: &Usage, metadata: usize) -> Vec<Space> {
     of_heap.chain([Space { name: "Metaspace", role: None, used: metadata, capacity: metadata }]).collect()
 }
 
-/// The two collector beans, by their position.
+/// A collector bean.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Generation {
-    Young,
-    Old,
+pub struct Bean {
+    /// Whether it is for the collections that leave out most of the old generation.
+    pub is_minor: bool,
+    /// Whether it counts concurrent cycles, and not pauses.
+    pub counts_cycles: bool,
 }
 
-impl Generation {
-    pub const BOTH: [Self; 2] = [Self::Young, Self::Old];
-
-    fn of(kind: PauseKind) -> Self {
-        if matches!(kind, PauseKind::Young | PauseKind::Mixed) { Self::Young } else { Self::Old }
+impl Bean {
+    /// The collector's beans, with their names.
+    pub fn all() -> impl Iterator<Item = (Self, &'static str)> {
+        let spec = vm().runtime.spec();
+        let lists = [(true, spec.cycle_bean_names), (false, spec.bean_names)];
+        lists.into_iter().flat_map(|(counts_cycles, names)| {
+            let bean = move |index: usize| Self { is_minor: index + 1 < names.len(), counts_cycles };
+            names.iter().enumerate().map(move |(index, &name)| (bean(index), name))
+        })
     }
 
-    /// Whether the bean of a generation or, for `None`, the metaspace's manager looks after a space.
+    /// The bean that takes this one's collections. A collector without a minor one has a single bean for all.
+    fn or_lone(self) -> Self {
+        Self { is_minor: self.is_minor && Self::all().any(|(bean, _)| bean == self), ..self }
+    }
+
+    /// Its place in [`Books::accounts`].
+    pub fn index(self) -> usize {
+        usize::from(self.is_minor) + 2 * usize::from(self.counts_cycles)
+    }
+
+    /// Whether a bean or, for `None`, the metaspace's manager looks after a space.
     pub fn manages(manager: Option<Self>, role: Option<SpaceRole>) -> bool {
         match manager {
-            Some(Self::Young) => role.is_some_and(|role| role != SpaceRole::Old),
-            Some(Self::Old) => role.is_some(),
+            Some(bean) => role.is_some_and(|role| !bean.is_minor || role != SpaceRole::Old),
             None => role.is_none(),
         }
     }
@@ -56,8 +72,8 @@ impl Generation {
 /// One collection, as `GcInfo` shows it.
 #[derive(Clone)]
 pub struct Entry {
-    pub generation: Generation,
-    /// Its number among those of its generation, from 1.
+    pub bean: Bean,
+    /// Its number among those of its bean, from 1.
     pub number: u64,
     pub cause: Cause,
     pub start: Duration,
@@ -103,7 +119,7 @@ impl Pool {
 
 #[derive(Default)]
 pub struct Books {
-    pub accounts: [Account; 2],
+    pub accounts: [Account; 4],
     pub pools: Vec<Pool>,
     /// When the old generation was last collected, or zero.
     pub old_collected: Duration,
@@ -112,21 +128,39 @@ pub struct Books {
 }
 
 impl Books {
-    fn record(&mut self, collection: &Collection) {
-        let Collection { kind, cause, start, duration, before, after, .. } = collection;
-        let generation = Generation::of(*kind);
-        let account = &mut self.accounts[generation as usize];
-        let entry = Entry {
-            generation,
-            number: account.count() + 1,
-            cause: *cause,
-            start: *start,
-            end: *start + *duration,
-            before: spaces(before, vm().metaspace.used()),
-            after: spaces(after, vm().metaspace.used()),
+    fn record_pause(&mut self, collection: &Collection) {
+        let &Collection { kind, cause, start, duration, ref before, ref after, in_cycle, .. } = collection;
+        let is_minor = in_cycle.map_or(matches!(kind, PauseKind::Young | PauseKind::Mixed), |it| it.is_minor);
+        let bean = Bean { is_minor, counts_cycles: false };
+        self.record(Entry {
             frees_young: matches!(kind, PauseKind::Young | PauseKind::Mixed | PauseKind::Full),
-            frees_old: matches!(kind, PauseKind::Mixed | PauseKind::Cleanup | PauseKind::Full),
-        };
+            frees_old: in_cycle.is_none() && matches!(kind, PauseKind::Mixed | PauseKind::Cleanup | PauseKind::Full),
+            ..self.next_entry(bean, cause, start..start + duration, [before, after])
+        });
+    }
+
+    fn record_cycle(&mut self, cycle: &Cycle) {
+        let &Cycle { is_minor, cause, start, duration, ref before, ref after, .. } = cycle;
+        let bean = Bean { is_minor, counts_cycles: true };
+        self.record(self.next_entry(bean, cause, start..start + duration, [before, after]));
+    }
+
+    fn next_entry(&self, bean: Bean, cause: Cause, time: Range<Duration>, heap: [&Usage; 2]) -> Entry {
+        let [before, after] = heap.map(|usage| spaces(usage, vm().metaspace.used()));
+        Entry {
+            bean: bean.or_lone(),
+            number: self.accounts[bean.or_lone().index()].count() + 1,
+            cause,
+            start: time.start,
+            end: time.end,
+            before,
+            after,
+            frees_young: true,
+            frees_old: !bean.is_minor,
+        }
+    }
+
+    fn record(&mut self, entry: Entry) {
         for ((pool, before), after) in self.pools.iter_mut().zip(&entry.before).zip(&entry.after) {
             pool.note_peak(before);
             pool.note_peak(after);
@@ -138,7 +172,8 @@ impl Books {
             self.old_collected = entry.end;
         }
         self.listener.take_if(|listener| listener.send(entry.clone()).is_err());
-        account.time += *duration;
+        let account = &mut self.accounts[entry.bean.index()];
+        account.time += entry.end - entry.start;
         account.latest = Some(entry);
     }
 }
@@ -166,8 +201,9 @@ impl Observer for Ledger {
                 self.open().pools = spaces(usage, 0).into_iter().map(pool).collect();
             }
             Event::Pause(pause) => {
-                pause.collections.iter().for_each(|collection| self.open().record(collection))
+                pause.collections.iter().for_each(|collection| self.open().record_pause(collection))
             }
+            Event::Cycle(cycle) => self.open().record_cycle(cycle),
             _ => {}
         }
     }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use gclab_core::{Global, SpaceRole};
 
-use super::ledger::{self, Account, Entry, Generation, Pool, Space};
+use super::ledger::{self, Account, Bean, Entry, Pool, Space};
 use super::state;
 use crate::natives::Builtins;
 use crate::thread::{Ref, Result, Thread, Value};
@@ -60,22 +60,19 @@ pub fn pools(t: &mut Thread) -> Result<Vec<Ref>> {
     })
 }
 
-/// The generation and name of each collector bean, and then the metaspace's manager. A lone collector bean stands
-/// for all collections.
-fn roster() -> Vec<(Option<Generation>, &'static str)> {
-    let names = vm().runtime.spec().bean_names.iter().copied();
-    let collectors = Generation::BOTH.map(Some).into_iter().rev().zip(names.rev()).rev();
-    collectors.chain([(None, "Metaspace Manager")]).collect()
+/// Each collector bean with its name, and then the metaspace's manager.
+fn roster() -> Vec<(Option<Bean>, &'static str)> {
+    Bean::all().map(|(bean, name)| (Some(bean), name)).chain([(None, "Metaspace Manager")]).collect()
 }
 
-fn generations() -> impl Iterator<Item = Option<Generation>> {
-    roster().into_iter().map(|(generation, _)| generation)
+fn kinds() -> impl Iterator<Item = Option<Bean>> {
+    roster().into_iter().map(|(kind, _)| kind)
 }
 
 fn managers(t: &mut Thread) -> Result<Vec<Ref>> {
-    beans(t, &state().beans.managers, roster(), |t, (generation, name)| {
+    beans(t, &state().beans.managers, roster(), |t, (kind, name)| {
         let name = t.new_string(name)?.into();
-        if generation.is_none() {
+        if kind.is_none() {
             let descriptor = "(Ljava/lang/String;)Ljava/lang/management/MemoryManagerMXBean;";
             return t.call_static(HELPER, "createMemoryManager", descriptor, &[name]);
         }
@@ -98,18 +95,18 @@ pub fn pool_index(t: &mut Thread, bean: Ref) -> Result<usize> {
     pools(t).map(|pools| position(t, &pools, bean))
 }
 
-fn generation_of(t: &mut Thread, bean: Ref) -> Result<Option<Generation>> {
+fn kind_of(t: &mut Thread, bean: Ref) -> Result<Option<Bean>> {
     managers(t).map(|managers| roster()[position(t, &managers, bean)].0)
 }
 
 /// Reads the account of a collector bean.
 fn account<T>(t: &mut Thread, bean: Ref, read: impl FnOnce(&Account) -> T) -> Result<T> {
-    let generation = generation_of(t, bean)?.expect("a collector bean has a generation");
-    Ok(read(&state().ledger.open().accounts[generation as usize]))
+    let kind = kind_of(t, bean)?.expect("a collector bean is no other manager");
+    Ok(read(&state().ledger.open().accounts[kind.index()]))
 }
 
-pub fn collector_of(t: &mut Thread, generation: Generation) -> Result<Option<Ref>> {
-    Ok(generations().zip(managers(t)?).find(|&(known, _)| known == Some(generation)).map(|(_, bean)| bean))
+pub fn collector_of(t: &mut Thread, kind: Bean) -> Result<Option<Ref>> {
+    Ok(kinds().zip(managers(t)?).find(|&(known, _)| known == Some(kind)).map(|(_, bean)| bean))
 }
 
 fn array(t: &mut Thread, class: &str, beans: Vec<Ref>) -> Result<Ref> {
@@ -122,8 +119,8 @@ fn pool_array(t: &mut Thread, wanted: impl Fn(Option<SpaceRole>) -> bool) -> Res
     array(t, "java/lang/management/MemoryPoolMXBean", chosen.map(|(bean, _)| bean).collect())
 }
 
-fn manager_array(t: &mut Thread, wanted: impl Fn(Option<Generation>) -> bool) -> Result<Ref> {
-    let chosen = managers(t)?.into_iter().zip(generations()).filter(|&(_, generation)| wanted(generation));
+fn manager_array(t: &mut Thread, wanted: impl Fn(Option<Bean>) -> bool) -> Result<Ref> {
+    let chosen = managers(t)?.into_iter().zip(kinds()).filter(|&(_, kind)| wanted(kind));
     array(t, "java/lang/management/MemoryManagerMXBean", chosen.map(|(bean, _)| bean).collect())
 }
 
@@ -196,14 +193,14 @@ pub(super) fn register(table: &mut Builtins) {
         .add("getMemoryManagers0", |t: &mut Thread| manager_array(t, |_| true))
         .add("getMemoryUsage0", total_usage);
     table.class("sun/management/MemoryManagerImpl").add("getMemoryPools0", |t: &mut Thread, this: Ref| {
-        generation_of(t, this)
-            .and_then(|generation| pool_array(t, |role| Generation::manages(generation, role)))
+        kind_of(t, this)
+            .and_then(|kind| pool_array(t, |role| Bean::manages(kind, role)))
     });
     table
         .class("sun/management/MemoryPoolImpl")
         .add("getMemoryManagers0", |t: &mut Thread, this: Ref| {
             let role = spaces()[pool_index(t, this)?].role;
-            manager_array(t, |generation| Generation::manages(generation, role))
+            manager_array(t, |kind| Bean::manages(kind, role))
         })
         .add("getUsage0", usage_by(|_, now| now))
         .add("getCollectionUsage0", usage_by(|pool, _| pool.after_collection))

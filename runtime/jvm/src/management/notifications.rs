@@ -4,7 +4,7 @@
 
 use std::sync::mpsc::{self, Receiver};
 
-use super::ledger::{Entry, Generation, Space};
+use super::ledger::{Entry, Space};
 use super::{memory, state};
 use crate::natives::Builtins;
 use crate::thread::{Known, OUT_OF_MEMORY, Ref, Result, Thread};
@@ -50,10 +50,11 @@ fn announce(t: &mut Thread, collector: Ref, entry: &Entry) -> Result<()> {
         t.call_virtual(collector, "getGcInfoBuilder", "()Lcom/sun/management/internal/GcInfoBuilder;", &[])?;
     let info = memory::collection_info(t, builder.object().expect("a collector has a builder"), entry)?;
     let name = t.call_virtual(collector, "getName", "()Ljava/lang/String;", &[])?;
-    let action = t.new_string(if entry.generation == Generation::Young {
-        "end of minor GC"
-    } else {
-        "end of major GC"
+    let action = t.new_string(match entry.bean {
+        bean if bean.counts_cycles => "end of GC cycle",
+        _ if !vm().runtime.spec().cycle_bean_names.is_empty() => "end of GC pause",
+        bean if bean.is_minor => "end of minor GC",
+        _ => "end of major GC",
     })?;
     let (now, cause) = (crate::natives::current_time_millis(), t.new_string(entry.cause.0)?);
     let descriptor = "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V";
@@ -70,7 +71,7 @@ fn deliver(t: &mut Thread, entry: &Entry) -> Result<()> {
             COLLECTION.test(t, pool, index, after, true)?;
         }
     }
-    match memory::collector_of(t, entry.generation)?.filter(|&bean| t.class_of(bean).is_boot(COLLECTOR)) {
+    match memory::collector_of(t, entry.bean)?.filter(|&bean| t.class_of(bean).is_boot(COLLECTOR)) {
         Some(bean) if t.call_virtual(bean, "hasListeners", "()Z", &[])?.int() != 0 => {
             announce(t, bean, entry)
         }
