@@ -19,7 +19,7 @@ gclab_core::declare_flags! {
     SURVIVOR_RATIO: usize = number("SurvivorRatio", 8, 1, 1 << 20; "Eden's size over a survivor space's.");
     MAX_TENURING_THRESHOLD: usize = number("MaxTenuringThreshold", 15, 0, 16; "The most young collections that an object survives before it is promoted. 16: it is promoted only if the survivor space overflows.");
     TENURE_BY_MORTALITY: bool = heuristic("TenureByMortality"; "The tenuring threshold is lowered to the age at which objects stop dying.");
-    PREFAULT_COPY_SPACE: bool = heuristic("PrefaultCopySpace"; "A background thread faults in the pages that the next pause will probably copy into.");
+    PREFAULT_COPY_SPACE: bool = heuristic("PrefaultCopyRoom"; "A background thread faults in the pages that the next pause will probably copy into.");
     TARGET_SURVIVOR_RATIO: usize = number("TargetSurvivorRatio", 50, 0, 100; "The percentage of a survivor space beyond which objects are promoted sooner.");
     MIN_HEAP_FREE_RATIO: usize = number("MinHeapFreeRatio", 40, 0, 100; "The heap grows if a collection leaves a smaller percentage free.");
     MAX_HEAP_FREE_RATIO: usize = number("MaxHeapFreeRatio", 70, 0, 100; "The heap shrinks if collections leave a larger percentage free.");
@@ -56,6 +56,11 @@ pub fn threads(options: &Options, flag: &Flag<usize>, chosen: usize) -> usize {
 pub fn parallel_threads(options: &Options) -> usize {
     let processors = platform::processors();
     threads(options, &PARALLEL_GC_THREADS, processors.min(8) + processors.saturating_sub(8) * 5 / 8)
+}
+
+/// The number of threads that mark while mutators run.
+pub fn concurrent_threads(options: &Options) -> usize {
+    threads(options, &CONC_GC_THREADS, ((parallel_threads(options) + 2) / 4).max(1))
 }
 
 /// The workers of a pause: only the pausing thread, unless `parallel`.

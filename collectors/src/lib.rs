@@ -11,7 +11,9 @@ pub mod flags;
 pub mod g1;
 pub mod generational;
 pub mod parts;
+pub mod shenandoah;
 mod sync;
+pub mod zgc;
 
 use gclab_core::Registry;
 
@@ -28,5 +30,7 @@ pub fn registry() -> Registry {
         .with(CmsPairing::PARNEW.spec())
         .with(CmsPairing::SERIAL.spec())
         .with_default(g1::spec())
+        .with(shenandoah::spec())
+        .with(zgc::spec())
         .with(epsilon::spec())
 }

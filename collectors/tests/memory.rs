@@ -26,12 +26,12 @@ fn collect(runtime: &Runtime, mutator: &mut Mutator, goal: Goal) {
 #[test]
 fn a_heap_that_shrinks_gives_back_its_pages_and_its_side_tables() {
     for (collector, goal, more) in [
-        ("serial", Goal::Full, "-XX:+PrefaultCopySpace"),
+        ("serial", Goal::Full, "-XX:+PrefaultCopyRoom"),
         ("parallel", Goal::Full, "-XX:-UseAdaptiveSizePolicy"),
-        ("cms", Goal::Full, "-XX:+PrefaultCopySpace"),
+        ("cms", Goal::Full, "-XX:+PrefaultCopyRoom"),
         ("cms", Goal::Cycle, "-XX:MaxTenuringThreshold=0"),
-        ("g1", Goal::Full, "-XX:+PrefaultCopySpace"),
-        ("g1", Goal::Cycle, "-XX:+PrefaultCopySpace"),
+        ("g1", Goal::Full, "-XX:+PrefaultCopyRoom"),
+        ("g1", Goal::Cycle, "-XX:+PrefaultCopyRoom"),
     ] {
         let registry = gclab_collectors::registry();
         // Small pages make the count exact.

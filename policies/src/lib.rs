@@ -8,6 +8,7 @@
 
 pub mod average;
 pub mod cms;
+pub mod concurrent;
 pub mod g1;
 pub mod generational;
 pub mod pacing;

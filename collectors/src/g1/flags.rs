@@ -107,8 +107,7 @@ pub(super) struct Threads {
 }
 
 pub(super) fn threads(options: &Options) -> Threads {
-    let quarter = ((shared::parallel_threads(options) + 2) / 4).max(1);
-    let marking = shared::threads(options, &shared::CONC_GC_THREADS, quarter);
+    let marking = shared::concurrent_threads(options);
     Threads { marking, refining: options.get_or(&REFINEMENT_THREADS, marking) }
 }
 

@@ -58,6 +58,17 @@ impl Backlog {
         self.step(budget, WALKED_PER_UNIT, visit)
     }
 
+    /// Has `visit` go through as much of some walk as it likes, and leave the rest in its place. It returns the units of
+    /// work done, and so does this: 0 if there was no walk.
+    pub fn advance(&self, visit: impl FnOnce(&mut Walk) -> usize) -> usize {
+        let Some(mut walk) = self.0.lock().pop() else { return 0 };
+        let units = visit(&mut walk);
+        if !walk.span.is_empty() {
+            self.0.lock().push(walk);
+        }
+        units.max(1)
+    }
+
     /// Clears the marks of some walk, for about `budget` units of work. Returns the units done: 0 if there was no walk.
     pub fn clear_marks(&self, marks: Marks<'_>, budget: usize) -> usize {
         self.step(budget, CLEARED_PER_UNIT, |Walk { span, .. }| {
@@ -74,12 +85,10 @@ impl Backlog {
     }
 
     fn step(&self, budget: usize, bytes_per_unit: usize, work: impl FnOnce(Walk) -> Address) -> usize {
-        let Some(Walk { first, span }) = self.0.lock().pop() else { return 0 };
-        let (piece, rest) = span.split(budget.saturating_mul(bytes_per_unit).min(span.len()));
-        let first = work(Walk { first, span: piece });
-        if !rest.is_empty() {
-            self.0.lock().push(Walk { first, span: rest });
-        }
-        piece.len().div_ceil(bytes_per_unit)
+        self.advance(|walk| {
+            let (piece, rest) = walk.span.split(budget.saturating_mul(bytes_per_unit).min(walk.span.len()));
+            *walk = Walk { first: work(Walk { first: walk.first, span: piece }), span: rest };
+            piece.len().div_ceil(bytes_per_unit)
+        })
     }
 }

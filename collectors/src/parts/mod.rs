@@ -8,6 +8,7 @@
 //! | [`Relocator`] | moves single objects, while mutators run | a [`Relocation`] |
 //! | [`CopyingTrace`] | marks and copies in one pass, in a pause or behind a read barrier | a [`Relocation`] |
 //! | [`CycleDriver`], [`Pacer`] | runs, logs and paces the phases of a concurrent cycle | a [`CyclePhase`] |
+//! | [`concurrent`] | marks and moves beside the mutators, by pages and generations | a [`Design`](concurrent::Design) |
 //! | [`Regions`], [`RegionPool`], [`AllocationRegion`], [`repack()`] | divides the heap | the meaning of their flags |
 //! | [`Snapshot`], [`SatbQueue`] | marks regions from a snapshot at the beginning | |
 //! | [`RememberedSets`], [`SlotBuffer`] | finds the references into some regions | [`RegionRoles`] |
@@ -20,6 +21,7 @@ mod backlog;
 mod bump;
 mod cards;
 mod compact;
+pub mod concurrent;
 mod cycle;
 mod evacuate;
 mod free_list;
@@ -39,10 +41,12 @@ pub use compact::{Compaction, Compactor, Marked};
 pub use cycle::{Assists, BATCH, Batch, CycleDriver, CyclePhase, Pacer, in_batches};
 pub use evacuate::{Destination, Edges, Evacuated, Evacuation, Evacuator};
 pub use free_list::{FreeCensus, FreeListSpace};
-pub use mark::{Greys, MarkBitmap, Marker, Marks, Scope, report_floating_garbage};
+pub use mark::{Found, Greys, MarkBitmap, Marker, Marks, Scope, report_floating_garbage};
 pub use read_ahead::ReadAhead;
 pub use regions::{AllocationRegion, PackedRun, Packing, RegionPool, Regions, find_run, repack};
-pub use relocate::{CopyBuffer, CopyingTrace, Relocation, Relocator, Tracing, step_unless_finished};
+pub use relocate::{
+    CopyBuffer, CopyRace, CopyRoom, CopyingTrace, Relocation, Relocator, Tracing, step_unless_finished,
+};
 pub use remembered::{RegionRoles, RememberedSets, Scanned, SlotBuffer};
 pub use satb::{SatbQueue, Snapshot};
 pub use starts::ObjectStarts;

@@ -167,7 +167,7 @@ fn classic_policies_are_the_printed_classic_values_and_yield_to_a_flag_that_is_g
 #[test]
 fn each_heuristic_alone_changes_decisions() {
     // These two change which threads do the work, and no decision.
-    let unseen = ["PrefaultCopySpace", "CMSParallelFullGC"];
+    let unseen = ["PrefaultCopyRoom", "CMSParallelFullGC"];
     let circumstances: [&[&str]; 5] = [
         &[],
         &["-Xms384k", "-XX:TargetSurvivorRatio=100", "-XX:SurvivorRatio=2"],

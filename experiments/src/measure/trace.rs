@@ -55,7 +55,11 @@ fn ns(duration: Duration) -> u64 {
 }
 
 fn occupancy(before: &Usage, after: &Usage) -> Occupancy {
-    Occupancy { before: before.used() as u64, after: after.used() as u64, capacity: Some(after.capacity() as u64) }
+    Occupancy {
+        before: before.used() as u64,
+        after: after.used() as u64,
+        capacity: Some(after.capacity() as u64),
+    }
 }
 
 fn heap(end: Duration, before: &Usage, after: &Usage) -> Entry<'static> {

@@ -80,7 +80,8 @@ impl ProfileBuilder {
             Entry::Heap { end_ns, occupancy } => self.occupancy(end_ns, occupancy),
             Entry::Cycle { end_ns, occupancy, reclaimed, promoted } => {
                 let used = self.used_bytes.replace(occupancy.after);
-                let allocated = used.map(|used| occupancy.after.saturating_add(reclaimed).saturating_sub(used));
+                let allocated =
+                    used.map(|used| occupancy.after.saturating_add(reclaimed).saturating_sub(used));
                 self.sample(Some(end_ns), occupancy, allocated);
                 if !self.warming_up {
                     accumulate(&mut self.profile.promoted_bytes, promoted);

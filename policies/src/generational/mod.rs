@@ -21,7 +21,7 @@ pub use mortality::WhileDying;
 pub use overhead::{NoOverheadLimit, Overhead, OverheadLimit, TimeAndSpaceLimit};
 pub use placement::{BySize, Place, Placement};
 pub use sizes::{Limits, Resize, Sizes, Sizing};
-pub use tenuring::{AgeTable, BalanceCosts, FillSurvivor, Tenuring};
+pub use tenuring::{AgeTable, AtAge, BalanceCosts, FillSurvivor, Tenuring};
 
 use crate::soft::SoftReferences;
 

@@ -24,6 +24,22 @@ pub trait Tenuring: Send {
     fn record(&mut self, outcome: &Outcome, ages: &AgeTable, survivor_capacity: usize);
 }
 
+/// Promotes at one age, whatever happens.
+#[derive(Clone, Copy, Debug)]
+pub struct AtAge(pub u8);
+
+impl Tenuring for AtAge {
+    fn threshold(&self) -> u8 {
+        self.0
+    }
+
+    fn max_threshold(&self) -> u8 {
+        self.0
+    }
+
+    fn record(&mut self, _: &Outcome, _: &AgeTable, _: usize) {}
+}
+
 /// Keeps the youngest objects that together fill a share of the survivor space, and promotes the rest.
 #[derive(Clone, Copy, Debug)]
 pub struct FillSurvivor {

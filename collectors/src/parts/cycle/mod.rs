@@ -19,7 +19,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use crossbeam::atomic::AtomicCell;
-use gclab_core::{Concurrent, ConcurrentPhase, Cycles, Events, Step};
+use gclab_core::{Concurrent, ConcurrentPhase, Cycles, Events, HeapChange, Step};
 pub use pacer::{Assists, Pacer};
 use parking_lot::Mutex;
 
@@ -164,6 +164,22 @@ impl<P: CyclePhase> CycleDriver<P> {
         if !P::ENCLOSES_PAUSE {
             lines.phase = None;
         }
+    }
+
+    /// Like [`enter`](Self::enter), for a phase that has no [name](CyclePhase::name) since its line depends on more.
+    /// The former phase's line ends, with `heap` if that is given, and then `line` opens the new one.
+    pub fn enter_with(
+        &self,
+        phase: P,
+        heap: Option<HeapChange>,
+        line: impl FnOnce() -> Option<ConcurrentPhase>,
+    ) {
+        let mut lines = self.lines.lock();
+        if let (Some((_, mut line)), Some(heap)) = (lines.phase.take(), heap) {
+            line.show_heap(heap);
+        }
+        self.phase.store(phase);
+        lines.phase = line().map(|line| ("", line));
     }
 
     /// Ends the cycle, whether it is complete or abandoned.

@@ -130,7 +130,8 @@ impl Pacer {
         }
     }
 
-    fn take_turn(&self) -> Option<(usize, MutexGuard<'_, ()>)> {
+    /// A worker number for an assisting mutator, which is its own until the guard is dropped.
+    pub fn take_turn(&self) -> Option<(usize, MutexGuard<'_, ()>)> {
         let next = self.assisted.fetch_add(1, Relaxed) % self.turns.len();
         let mut turns = self.assists.workers.clone().zip(&self.turns);
         let free = turns.find_map(|(worker, turn)| Some((worker, turn.try_lock()?)));

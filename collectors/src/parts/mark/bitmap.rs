@@ -12,8 +12,8 @@ use gclab_core::{Address, ObjRef, Prefault, SideTable, Span, WORD, platform};
 
 const BITS: usize = u64::BITS as usize;
 
-/// Owns the bits, which start clear. They order no other memory.
-#[derive(Debug)]
+/// Owns the bits, which start clear. They order no other memory. Clones share them.
+#[derive(Clone, Debug)]
 pub struct MarkBitmap(Arc<SideTable<AtomicU64>>);
 
 impl MarkBitmap {
@@ -159,6 +159,12 @@ impl<'b> Marks<'b> {
                 words * WORD
             },
         )
+    }
+
+    /// The marks of the [block](Self::BLOCK) with this number, its first word's in the lowest bit.
+    #[inline(always)]
+    pub fn of_block(self, block: usize) -> u64 {
+        self.0[block].load(Relaxed)
     }
 
     /// The marked words below `address` in its [block](Self::BLOCK).

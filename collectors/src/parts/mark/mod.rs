@@ -16,8 +16,8 @@ use std::io;
 pub use bitmap::{MarkBitmap, Marks};
 pub use floating::report_floating_garbage;
 use gclab_core::{
-    Address, Heap, Layout, ObjRef, Prefault, RefWidth, ReferentRule, RootSet, SharedTask, SoftRule, Span,
-    Survivors, Tracer, World, with_width,
+    Address, Heap, Layout, ObjRef, Prefault, RefWidth, ReferentRule, RootSet, SharedTask, Slot, SoftRule,
+    Span, Survivors, Tracer, Width, World, with_width,
 };
 
 use self::scanner::Scanner;
@@ -32,6 +32,18 @@ pub trait Scope: Sync {
 
     /// Whether the object at `address` is covered. False for address 0, which stands for null.
     fn contains(&self, address: Address) -> bool;
+
+    /// The object in a field or an anchor that is being scanned. A scope whose slots may be stale heals them here.
+    #[inline(always)]
+    fn load<W: Width>(&self, heap: Heap<'_, W>, slot: Slot<'_>) -> Option<ObjRef> {
+        slot.bits(heap).object()
+    }
+
+    /// Whether an object that is not covered must be reported, if it is met unmarked. See [`Found::beyond`].
+    #[inline(always)]
+    fn is_beyond(&self, _address: Address) -> bool {
+        false
+    }
 
     /// Tells of each object, once, when it is marked.
     #[inline(always)]
@@ -64,6 +76,15 @@ struct Discovery {
     rule: ReferentRule,
     /// Those whose referent it has not followed.
     references: Vec<ObjRef>,
+    beyond: Vec<ObjRef>,
+}
+
+/// What a worker has met and not followed. See [`Marker::take_found`].
+pub struct Found {
+    /// Reference objects whose referents were unmarked.
+    pub references: Vec<ObjRef>,
+    /// The objects that [`Scope::is_beyond`] has accepted. One may come often.
+    pub beyond: Vec<ObjRef>,
 }
 
 /// Makes objects grey. See [`Marker::greys`].
@@ -97,6 +118,18 @@ impl Marker {
             bitmap: MarkBitmap::covering(heap)?,
             work: WorkList::new(seats, queue_size, Discovery::default),
         })
+    }
+
+    /// A second marker with the same marks, for a scope that has no object in common with this one's.
+    pub fn sibling(&self, seats: usize, queue_size: usize) -> Self {
+        Self { bitmap: self.bitmap.clone(), work: WorkList::new(seats, queue_size, Discovery::default) }
+    }
+
+    /// Takes what has been met on a seat that nobody else is using, for a marking that does not end in
+    /// [`finish`](Self::finish).
+    pub fn take_found(&self, seat: usize) -> Found {
+        let Discovery { references, beyond, .. } = &mut self.work.seat(seat).state;
+        Found { references: std::mem::take(references), beyond: std::mem::take(beyond) }
     }
 
     /// The marks.

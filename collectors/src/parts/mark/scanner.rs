@@ -20,7 +20,7 @@
 //! | Arrays are cut into slices | Workers can share one array |
 
 use gclab_core::platform::CACHE_LINE;
-use gclab_core::{Address, Heap, Layout, ObjRef, Span, Width};
+use gclab_core::{Address, Heap, Layout, ObjRef, Slot, Span, Width};
 
 use super::bitmap::Pending;
 use super::{Discovery, Marks, Scope};
@@ -117,7 +117,7 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
             layout.mask(),
             #[inline(always)]
             |slot| {
-                let Some(target) = heap.load(slot) else { return };
+                let Some(target) = self.scope.load(heap, Slot::Field(slot)) else { return };
                 self.scope.edge(slot, target.address());
                 if neighbour.is_none()
                     && is_near(slot, target.address())
@@ -135,13 +135,16 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
     /// Makes the object at `address` grey, unless it is null, marked or out of scope.
     #[inline(always)]
     pub(super) fn shade(&mut self, address: Address) {
+        if self.scope.is_beyond(address) && !self.marks.contains(address) {
+            self.discovery.beyond.push(ObjRef::at(address));
+        }
         self.stack
             .push_if(self.scope.contains(address) & !self.marks.contains(address), Entry::single(address));
     }
 
     #[inline(always)]
     fn follow(&mut self, slot: Address) {
-        let target = self.heap.load(slot).map_or(Address::new(0), ObjRef::address);
+        let target = self.scope.load(self.heap, Slot::Field(slot)).map_or(Address::new(0), ObjRef::address);
         self.scope.edge(slot, target);
         self.shade(target);
     }
@@ -179,7 +182,8 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
     fn scan_within(&mut self, object: ObjRef, layout: Layout, span: Span) {
         let heap = self.heap;
         if layout.is_unloadable()
-            && let Some(anchor) = heap.anchor(heap.header(object).shape())
+            && let Some(anchor) =
+                self.scope.load(heap, Slot::Root(heap.anchor_slot(heap.header(object).shape())))
         {
             self.shade(anchor.address());
         }
@@ -187,7 +191,8 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
             return self.stack.push_slices(heap.elements(object).intersect(span));
         }
         if layout.is_reference()
-            && let Some(referent) = heap.load(heap.referent_slot(object)).map(ObjRef::address)
+            && let Some(referent) =
+                self.scope.load(heap, Slot::Field(heap.referent_slot(object))).map(ObjRef::address)
         {
             let stays_anyway = !self.scope.contains(referent) || self.marks.contains(referent);
             if stays_anyway || self.discovery.rule.is_strong(heap, object, layout) {

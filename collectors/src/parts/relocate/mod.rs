@@ -37,6 +37,25 @@ pub trait Relocation: Send + Sync {
     fn stayed(&self, object: Span);
 }
 
+/// Where a [`CopyBuffer`] gets its memory.
+pub trait CopyRoom {
+    /// As [`Relocation::allocate`].
+    fn room(&self, least: usize, wanted: usize) -> Option<Span>;
+
+    /// As [`Relocation::retire`].
+    fn give_back(&self, unused: Span);
+}
+
+impl<P: Relocation> CopyRoom for P {
+    fn room(&self, least: usize, wanted: usize) -> Option<Span> {
+        self.allocate(least, wanted)
+    }
+
+    fn give_back(&self, unused: Span) {
+        self.retire(unused);
+    }
+}
+
 /// One thread's local allocation buffer (LAB) for copies.
 #[derive(Debug, Default)]
 pub struct CopyBuffer {
@@ -51,14 +70,15 @@ impl CopyBuffer {
         Self { free: Span::default(), bytes }
     }
 
+    /// Room for a copy of `bytes` bytes.
     #[inline(always)]
-    fn take(&mut self, plan: &impl Relocation, bytes: usize) -> Option<Address> {
+    pub fn take(&mut self, plan: &impl CopyRoom, bytes: usize) -> Option<Address> {
         if bytes > self.free.len() {
             if bytes > self.bytes / 8 {
-                return Some(plan.allocate(bytes, bytes)?.start);
+                return Some(plan.room(bytes, bytes)?.start);
             }
             self.retire(plan);
-            self.free = plan.allocate(bytes, self.bytes)?;
+            self.free = plan.room(bytes, self.bytes)?;
         }
         let start = self.free.start;
         self.free.start += bytes;
@@ -66,32 +86,24 @@ impl CopyBuffer {
     }
 
     /// Gives back what is left. That must be done before its memory can be condemned.
-    pub fn retire(&mut self, plan: &impl Relocation) {
+    pub fn retire(&mut self, plan: &impl CopyRoom) {
         let unused = std::mem::take(&mut self.free);
         if !unused.is_empty() {
-            plan.retire(unused);
+            plan.give_back(unused);
         }
     }
 }
 
-/// Gives each condemned object that is reached one place, whichever threads ask.
-pub struct Relocator<P> {
-    plan: P,
+/// Decides, for each object that threads come to, which of them moves it. A moved object's header is forwarded.
+pub struct CopyRace {
     claimed: HeapBits,
     stays: HeapBits,
-    failures: AtomicU64,
 }
 
-impl<P: Relocation> Relocator<P> {
-    /// A relocator for `heap`.
-    pub fn new(heap: Span, plan: P) -> io::Result<Self> {
-        let (claimed, stays) = (HeapBits::covering(heap, WORD)?, HeapBits::covering(heap, WORD)?);
-        Ok(Self { plan, claimed, stays, failures: AtomicU64::new(0) })
-    }
-
-    /// The collector's side.
-    pub fn plan(&self) -> &P {
-        &self.plan
+impl CopyRace {
+    /// The races for the objects of `heap`.
+    pub fn new(heap: Span) -> io::Result<Self> {
+        Ok(Self { claimed: HeapBits::covering(heap, WORD)?, stays: HeapBits::covering(heap, WORD)? })
     }
 
     #[inline(always)]
@@ -101,13 +113,70 @@ impl<P: Relocation> Relocator<P> {
         Race { header: heap.header_cell(object), claimed, stays, bit }
     }
 
+    /// Where `object` is, if its race is over. This has no effect.
+    #[inline]
+    pub fn place<W: Width>(&self, heap: Heap<'_, W>, object: ObjRef) -> Option<ObjRef> {
+        self.race(heap, object).verdict().map(|verdict| place(object, verdict))
+    }
+
+    /// Returns where `object` is, and whether this call has won its race. The winner copies it to where `find_room`
+    /// says, or else leaves it in place.
+    #[inline(always)]
+    pub fn run<W: Width>(
+        &self,
+        heap: Heap<'_, W>,
+        object: ObjRef,
+        find_room: impl FnOnce(Span) -> Option<Address>,
+    ) -> (ObjRef, bool) {
+        let (verdict, is_first) = self.race(heap, object).run(|| {
+            let extent = Span::sized(object.address(), heap.size_of(object));
+            let Some(copy) = find_room(extent) else { return Verdict::Stays };
+            heap.memory().copy(extent.start, copy, extent.len());
+            Verdict::Moved(heap.header(object).forwarded_to(ObjRef::at(copy)))
+        });
+        (place(object, verdict), is_first)
+    }
+
+    /// Forgets the races for the objects of `span`.
+    pub fn forget(&self, span: Span) {
+        self.forget_moved(span);
+        self.stays.fill(span, false);
+    }
+
+    /// Gives back the memory of the tables for `span`, whose races have been forgotten.
+    pub fn discard(&self, span: Span) {
+        self.claimed.discard(span);
+        self.stays.discard(span);
+    }
+
+    /// The same as [`forget`](Self::forget) but faster, if no object of `span` has stayed.
+    pub fn forget_moved(&self, span: Span) {
+        self.claimed.fill(span, false);
+    }
+}
+
+/// Gives each condemned object that is reached one place, whichever threads ask.
+pub struct Relocator<P> {
+    plan: P,
+    race: CopyRace,
+    failures: AtomicU64,
+}
+
+impl<P: Relocation> Relocator<P> {
+    /// A relocator for `heap`.
+    pub fn new(heap: Span, plan: P) -> io::Result<Self> {
+        Ok(Self { plan, race: CopyRace::new(heap)?, failures: AtomicU64::new(0) })
+    }
+
+    /// The collector's side.
+    pub fn plan(&self) -> &P {
+        &self.plan
+    }
+
     /// Where `object` is, if it has been reached or is not condemned. This has no effect.
     #[inline]
     pub fn survivor<W: Width>(&self, heap: Heap<'_, W>, object: ObjRef) -> Option<ObjRef> {
-        if !self.plan.is_condemned(object.address()) {
-            return Some(object);
-        }
-        self.race(heap, object).verdict().map(|verdict| place(object, verdict))
+        if self.plan.is_condemned(object.address()) { self.race.place(heap, object) } else { Some(object) }
     }
 
     /// Moves a condemned object or marks it in place, unless that is done. Returns where it is, and whether this
@@ -119,20 +188,15 @@ impl<P: Relocation> Relocator<P> {
         buffer: &mut CopyBuffer,
         object: ObjRef,
     ) -> (ObjRef, bool) {
-        let (verdict, is_first) = self.race(heap, object).run(|| {
-            let extent = Span::sized(object.address(), heap.size_of(object));
+        self.race.run(heap, object, |extent| {
             let may_move = self.plan.may_move(extent);
-            let Some(copy) = may_move.then(|| buffer.take(&self.plan, extent.len())).flatten() else {
-                if may_move {
-                    self.failures.fetch_add(1, Relaxed);
-                }
+            let copy = may_move.then(|| buffer.take(&self.plan, extent.len())).flatten();
+            if copy.is_none() {
+                self.failures.fetch_add(may_move.into(), Relaxed);
                 self.plan.stayed(extent);
-                return Verdict::Stays;
-            };
-            heap.memory().copy(extent.start, copy, extent.len());
-            Verdict::Moved(heap.header(object).forwarded_to(ObjRef::at(copy)))
-        });
-        (place(object, verdict), is_first)
+            }
+            copy
+        })
     }
 
     /// How many objects have stayed for lack of room since the last call.
@@ -142,8 +206,7 @@ impl<P: Relocation> Relocator<P> {
 
     /// Forgets which objects of `span` have been reached, once it is no longer condemned or is free.
     pub fn forget(&self, span: Span) {
-        self.claimed.fill(span, false);
-        self.stays.fill(span, false);
+        self.race.forget(span);
     }
 }
 

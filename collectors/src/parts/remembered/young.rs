@@ -7,7 +7,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use gclab_core::{Address, CARD, Cards, DIRTY, SlotSet, Span, platform};
+use gclab_core::{Address, CARD, DIRTY, SlotSet, Span, platform};
 
 use crate::parts::{Regions, dirty_runs};
 
@@ -39,8 +39,7 @@ impl YoungSlots {
 
     /// Gives back the memory of the entries for `span`, which is free regions.
     pub(super) fn discard(&self, span: Span) {
-        self.0.bits.discard(span.start.offset() / CELL..span.end.offset() / CELL);
-        self.0.cards.discard(Cards::range(span));
+        self.0.discard(span);
     }
 
     /// The regions that have slots, which the caller must now [`drain`](Self::drain).

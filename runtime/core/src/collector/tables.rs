@@ -154,6 +154,12 @@ impl HeapBits {
         cell.fetch_and(!bit, AcqRel) & bit != 0
     }
 
+    /// Gives back the memory of the bits for `span`, which are all clear.
+    pub fn discard(&self, span: Span) {
+        let bytes = (u64::BITS as usize) << self.grain_shift;
+        self.table.discard(span.start.offset().div_ceil(bytes)..span.end.offset() / bytes);
+    }
+
     /// Sets or clears the bits for a span of whole grains.
     pub fn fill(&self, span: Span, set: bool) {
         let (mut at, end) = (span.start.offset() >> self.grain_shift, span.end.offset() >> self.grain_shift);
@@ -205,6 +211,12 @@ impl SlotSet {
             cards: Cards::covering(heap)?,
             regions: RegionFlags::covering(heap, region_shift)?,
         })
+    }
+
+    /// Gives back the memory of the entries for `span`, which is whole cards with no field in the set.
+    pub fn discard(&self, span: Span) {
+        self.bits.discard(span);
+        self.cards.discard(Cards::range(span));
     }
 
     /// Adds a field. Any number of threads may do so at once.

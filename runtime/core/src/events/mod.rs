@@ -380,7 +380,15 @@ impl Events {
 
     /// Like [`concurrent`](Self::concurrent), for a phase of which only the end is reported.
     pub fn unannounced(self: &Arc<Self>, id: u64, tags: &'static str, name: &'static str) -> ConcurrentPhase {
-        ConcurrentPhase { events: self.clone(), id, tags, name, start: self.now(), cpu_timer: None, heap: None }
+        ConcurrentPhase {
+            events: self.clone(),
+            id,
+            tags,
+            name,
+            start: self.now(),
+            cpu_timer: None,
+            heap: None,
+        }
     }
 
     /// Runs `work`, and reports it as a stall of the calling mutator.

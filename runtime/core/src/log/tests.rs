@@ -202,7 +202,8 @@ fn what_is_said_during_a_pause_comes_around_its_lines() {
     let ms = Duration::from_millis;
     let file = tempfile::NamedTempFile::new().unwrap();
     let log = log(&[&format!("-Xlog:gc,gc+start:{}:uptimemillis:filecount=0", file.path().display())]);
-    let phase = |name, start, duration| Event::Concurrent { id: 7, tags: "gc", name, start, duration, heap: None };
+    let phase =
+        |name, start, duration| Event::Concurrent { id: 7, tags: "gc", name, start, duration, heap: None };
     let mut remark = young_pause();
     remark.collections[0].kind = PauseKind::Remark;
     remark.collections[0].title = "Remark".into();

@@ -145,7 +145,8 @@ impl Mutator {
         };
         if let Some((reason, start)) = stall {
             // SAFETY: this is the running owner, and an allocator has no way to reach its cell.
-            let own = unsafe { self.state.private.with(|private| private.allocator.as_mut()?.stall_reason()) };
+            let own =
+                unsafe { self.state.private.with(|private| private.allocator.as_mut()?.stall_reason()) };
             self.shared().events.stalled_since(own.unwrap_or(reason), start);
         }
         span

@@ -134,7 +134,8 @@ impl Books {
         let bean = Bean { is_minor, counts_cycles: false };
         self.record(Entry {
             frees_young: matches!(kind, PauseKind::Young | PauseKind::Mixed | PauseKind::Full),
-            frees_old: in_cycle.is_none() && matches!(kind, PauseKind::Mixed | PauseKind::Cleanup | PauseKind::Full),
+            frees_old: in_cycle.is_none()
+                && matches!(kind, PauseKind::Mixed | PauseKind::Cleanup | PauseKind::Full),
             ..self.next_entry(bean, cause, start..start + duration, [before, after])
         });
     }

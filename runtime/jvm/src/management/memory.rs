@@ -193,8 +193,7 @@ pub(super) fn register(table: &mut Builtins) {
         .add("getMemoryManagers0", |t: &mut Thread| manager_array(t, |_| true))
         .add("getMemoryUsage0", total_usage);
     table.class("sun/management/MemoryManagerImpl").add("getMemoryPools0", |t: &mut Thread, this: Ref| {
-        kind_of(t, this)
-            .and_then(|kind| pool_array(t, |role| Bean::manages(kind, role)))
+        kind_of(t, this).and_then(|kind| pool_array(t, |role| Bean::manages(kind, role)))
     });
     table
         .class("sun/management/MemoryPoolImpl")

@@ -1,0 +1,164 @@
+//! Holding mutators to a cycle's progress.
+//!
+//! Memory comes free twice in a cycle: after marking, and as pages are emptied. So each of the two stretches is a race
+//! of its own, for the room that there is at its start. An old marking races for the room of a few young cycles.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::time::Duration;
+
+use gclab_core::{Concurrent, platform};
+use gclab_policies::concurrent::{Coverage, Occupancy, WorkForecast, charge};
+use parking_lot::Mutex;
+
+use crate::parts::Pacer;
+
+/// How long background threads stand aside before they look again.
+pub(super) const LOOK_INTERVAL: Duration = Duration::from_millis(1);
+/// They stand aside only while mutators would finish the stretch within this many looks.
+const MOST_LOOKS: usize = 256;
+
+/// A part of the work that is forecast by itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stretch {
+    YoungMarking,
+    OldMarking,
+    YoungMoving,
+    MajorMoving,
+}
+
+#[derive(Default)]
+struct Ledger {
+    forecasts: [WorkForecast; 4],
+    /// The stretch that is being measured, its bytes, and the work that was done before it.
+    measured: Option<(Stretch, usize, usize)>,
+    /// The bytes that the old marking covers.
+    old_bytes: usize,
+    /// What the last cycle left in use.
+    used_after: Option<usize>,
+}
+
+/// What background threads found when they last looked at the mutators.
+#[derive(Default)]
+struct Look {
+    at: Duration,
+    allocated: usize,
+    stands_aside: bool,
+}
+
+/// The room and the forecasts for a [`Pacer`].
+#[derive(Default)]
+pub(super) struct Pacing {
+    ledger: Mutex<Ledger>,
+    look: Mutex<Look>,
+    /// The bytes that the stretch may take, and what had been allocated at its start.
+    room: AtomicUsize,
+    allocated_before: AtomicUsize,
+    /// Changes with each stretch, which cancels the debts of the last.
+    pub(super) number: AtomicU64,
+    /// The work of the old marking, across cycles.
+    pub(super) old_work: AtomicUsize,
+}
+
+impl Pacing {
+    fn race(&self, pacer: &Pacer, heap: &Occupancy, work: usize, room: usize) {
+        pacer.begin_interval();
+        pacer.expect(pacer.done() + work, true);
+        // The capacity is only a goal, so a heap that has outgrown it still has some room.
+        self.room.store(room.max(heap.capacity / 64).max(1), Relaxed);
+        self.allocated_before.store(heap.allocated, Relaxed);
+        self.number.fetch_add(1, Relaxed);
+    }
+
+    /// Starts to measure a stretch, and returns its forecast.
+    fn measure(&self, ledger: &mut Ledger, done: usize, next: Option<(Stretch, usize)>) -> usize {
+        if let Some((stretch, bytes, before)) = ledger.measured.take() {
+            ledger.forecasts[stretch as usize].record(done.saturating_sub(before), bytes);
+        }
+        let Some((stretch, bytes)) = next else { return 0 };
+        ledger.measured = Some((stretch, bytes, done));
+        ledger.forecasts[stretch as usize].predict(bytes)
+    }
+
+    /// The work of a cycle, without that of the old marking.
+    fn own_work(&self, pacer: &Pacer) -> usize {
+        // The sum only has to be right as a difference between two calls in one cycle.
+        (pacer.done() + (usize::MAX >> 1)).saturating_sub(self.old_work.load(Relaxed))
+    }
+
+    /// Paces a cycle's marking. `is_marking_old` says whether an old marking still has grey objects.
+    pub(super) fn begin_marking(
+        &self,
+        pacer: &Pacer,
+        heap: &Occupancy,
+        coverage: Coverage,
+        is_marking_old: bool,
+    ) {
+        let ledger = &mut *self.ledger.lock();
+        if coverage == Coverage::BeginOld {
+            ledger.old_bytes = heap.old;
+            self.old_work.store(0, Relaxed);
+        }
+        let stretch = match coverage {
+            Coverage::Whole => (Stretch::OldMarking, ledger.used_after.unwrap_or(heap.used)),
+            _ => (Stretch::YoungMarking, heap.used - heap.old),
+        };
+        let mut work = self.measure(ledger, self.own_work(pacer), Some(stretch));
+        if coverage == Coverage::EndOld && is_marking_old {
+            let whole = ledger.forecasts[Stretch::OldMarking as usize].predict(ledger.old_bytes);
+            work += gclab_policies::pacing::remaining_work(whole, self.old_work.load(Relaxed));
+        }
+        self.race(pacer, heap, work, heap.free() / 8 * 7);
+    }
+
+    /// Paces the rest of a cycle that has found `live` bytes. `coming` more bytes will be freed on the way.
+    pub(super) fn begin_moving(
+        &self,
+        pacer: &Pacer,
+        heap: &Occupancy,
+        coverage: Coverage,
+        live: usize,
+        coming: usize,
+    ) {
+        let ledger = &mut *self.ledger.lock();
+        let stretch = if coverage.frees_old() { Stretch::MajorMoving } else { Stretch::YoungMoving };
+        let work = self.measure(ledger, self.own_work(pacer), Some((stretch, live)));
+        if coverage == Coverage::EndOld {
+            ledger.forecasts[Stretch::OldMarking as usize]
+                .record(self.old_work.load(Relaxed), ledger.old_bytes);
+        }
+        self.race(pacer, heap, work, heap.free() / 2 + coming / 4);
+    }
+
+    /// Ends a cycle, and paces the old marking until the next if that has grey objects.
+    pub(super) fn end_cycle(&self, pacer: &Pacer, heap: &Occupancy, is_marking_old: bool) {
+        let ledger = &mut *self.ledger.lock();
+        self.measure(ledger, self.own_work(pacer), None);
+        ledger.used_after = Some(heap.used);
+        self.number.fetch_add(1, Relaxed);
+        if is_marking_old {
+            let work = ledger.forecasts[Stretch::OldMarking as usize].predict(ledger.old_bytes);
+            self.race(pacer, heap, work, 2 * heap.free());
+        }
+    }
+
+    /// The work that an allocation of `bytes` must wait for. `free` is all that mutators could still take.
+    pub(super) fn charge(&self, pacer: &Pacer, bytes: usize, allocated: usize, free: usize) -> usize {
+        let room = self.room.load(Relaxed).max(1);
+        let taken = (allocated + bytes).saturating_sub(self.allocated_before.load(Relaxed));
+        let room_left = room.saturating_sub(taken).max(room / 8).min(free);
+        charge(&pacer.race(taken as f64 / room as f64), bytes, room_left)
+    }
+
+    /// Whether a background thread should leave the work to the mutators. If those fill every processor, it would only
+    /// displace one of them for a whole time slice, and so hold up handshakes and requests alike.
+    pub(super) fn stands_aside(&self, concurrent: &Concurrent<'_>, now: Duration, allocated: usize) -> bool {
+        let look = &mut *self.look.lock();
+        if now.saturating_sub(look.at) >= LOOK_INTERVAL {
+            let is_brisk = allocated.saturating_sub(look.allocated) > self.room.load(Relaxed) / MOST_LOOKS;
+            let stands_aside = is_brisk && concurrent.running_mutators() >= platform::processors();
+            *look = Look { at: now, allocated, stands_aside };
+        }
+        look.stands_aside
+    }
+}
