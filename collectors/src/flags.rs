@@ -28,6 +28,13 @@ gclab_core::declare_flags! {
     SOFT_REF_LRU_POLICY_MS_PER_MB: usize = number("SoftRefLRUPolicyMSPerMB", 1000, 0, u32::MAX; "How many milliseconds an unused soft reference lasts, for each free megabyte.");
 }
 
+/// The last resort of the collectors that otherwise leave objects in place, or use half of the heap.
+pub static COMPACT_BEFORE_OUT_OF_MEMORY: Flag<bool> = Flag::switch(
+    "CompactBeforeOutOfMemory",
+    true,
+    "The live objects are slid together if memory would otherwise run out while there is room.",
+);
+
 /// What the checker varies in every collector that has workers, ages and soft references.
 pub const CHECK_SETTINGS: &[&[&str]] = &[
     &[

@@ -11,5 +11,6 @@ pub mod cms;
 pub mod concurrent;
 pub mod g1;
 pub mod generational;
+pub mod immix;
 pub mod pacing;
 pub mod soft;

@@ -13,6 +13,9 @@
 //! | [`Snapshot`], [`SatbQueue`] | marks regions from a snapshot at the beginning | |
 //! | [`RememberedSets`], [`SlotBuffer`] | finds the references into some regions | [`RegionRoles`] |
 //! | [`FreeListSpace`] | allocates and sweeps objects that never move | |
+//! | [`ImmixSpace`] | allocates in blocks and lines, with a large-object space, and traces and defragments them | the policies |
+//! | [`CopySpace`] | copies between two halves, or slides | |
+//! | [`FieldLog`] | remembers the first store into each mature field | |
 //! | [`Gang`] | runs a phase on as many workers as it can use | |
 //! | [`WorkList`], [`Backlog`] | shares work among threads, by stealing or by span | the loop |
 //! | [`BumpSpace`], [`ObjectStarts`], [`dirty_runs`] | allocation, and finding objects by card | |
@@ -22,9 +25,12 @@ mod bump;
 mod cards;
 mod compact;
 pub mod concurrent;
+mod copy_space;
 mod cycle;
 mod evacuate;
+mod field_log;
 mod free_list;
+mod immix;
 mod mark;
 mod read_ahead;
 mod regions;
@@ -38,10 +44,13 @@ pub use backlog::{Backlog, Walk};
 pub use bump::BumpSpace;
 pub use cards::{dirty_runs, for_each_dirty_run, stripes};
 pub use compact::{Compaction, Compactor, Marked};
+pub use copy_space::CopySpace;
 pub use cycle::{Assists, BATCH, Batch, CycleDriver, CyclePhase, Pacer, in_batches};
-pub use evacuate::{Destination, Edges, Evacuated, Evacuation, Evacuator};
+pub use evacuate::{Destination, Edges, Evacuated, Evacuation, Evacuator, Reach};
+pub use field_log::{Buffers, FieldLog};
 pub use free_list::{FreeCensus, FreeListSpace};
-pub use mark::{Found, Greys, MarkBitmap, Marker, Marks, Scope, report_floating_garbage};
+pub use immix::{Allowance, Cursor, EdgeCounter, Geometry, ImmixSpace, Traced};
+pub use mark::{Found, Greys, Lines, MarkBitmap, Marker, Marks, Scope, report_floating_garbage};
 pub use read_ahead::ReadAhead;
 pub use regions::{AllocationRegion, PackedRun, Packing, RegionPool, Regions, find_run, repack};
 pub use relocate::{
@@ -51,3 +60,4 @@ pub use remembered::{RegionRoles, RememberedSets, Scanned, SlotBuffer};
 pub use satb::{SatbQueue, Snapshot};
 pub use starts::ObjectStarts;
 pub use workers::{Entry, Gang, Seat, Stack, WorkList, Worker};
+pub(crate) use workers::{Lookahead, Next, Queue, batch};

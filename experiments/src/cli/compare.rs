@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// The collectors [default: all]
+    /// Collectors or groups [default: those that `gclab collectors` stars]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     gc: Vec<String>,
     /// The heap: a size such as 64m, or a multiple of the minimum such as 2x
@@ -32,7 +32,8 @@ pub(super) fn run(
     Arguments { gc, heap, runs, out, target }: Arguments,
     registry: &Registry,
 ) -> Result<ExitCode> {
-    let mut plan = target.plan(&gc, super::all_collectors(registry), registry)?;
+    let usual = registry.specs().iter().filter(|spec| spec.is_compared_by_default);
+    let mut plan = target.plan(&gc, usual.map(|spec| spec.name.to_owned()).collect(), registry)?;
     (plan.heaps, plan.runs) = (vec![heap.unwrap_or(Heap::Usual)], runs);
     let mut cells = sweep::cross(&plan, registry)?;
     let store = Store::create(&out)?;

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// The collectors [default: all that collect]
+    /// Collectors or groups [default: all that collect]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     gc: Vec<String>,
     #[command(flatten)]

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod collectors;
 mod compare;
 mod measure;
 mod minheap;
@@ -40,6 +41,8 @@ enum Command {
     /// Write a report from folders of results or from GC logs
     Report(report::Arguments),
     Check(gclab_check::CheckCommand),
+    /// List the collectors and their groups
+    Collectors,
     /// List the built-in workloads, or show one's parameters
     Workloads(workloads::Arguments),
     /// One measured run: what the other commands start as a child process
@@ -103,6 +106,7 @@ fn dispatch(command: Command, registry: &Registry) -> Result<ExitCode> {
             let passed = check.run(registry).map_err(anyhow::Error::from_boxed)?;
             Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
         }
+        Command::Collectors => collectors::run(registry),
         Command::Workloads(arguments) => workloads::run(arguments),
         Command::Measure(arguments) => measure::run(arguments, registry),
         Command::Supervise { scratch } => supervisor::main(&scratch).map(|()| ExitCode::SUCCESS),

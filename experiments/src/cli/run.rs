@@ -24,6 +24,9 @@ pub(super) struct Arguments {
 pub(super) fn run(Arguments { gc, heap, target }: Arguments, registry: &Registry) -> Result<ExitCode> {
     let default = registry.select(&registry.options())?.name.to_owned();
     let mut plan = target.plan(gc.as_slice(), vec![default], registry)?;
+    if let [first, _, ..] = &plan.collectors[..] {
+        bail!("`run` takes one collector, such as {first}; `compare` takes a group");
+    }
     plan.heaps = vec![heap.unwrap_or(Heap::Usual)];
     let mut cells = sweep::cross(&plan, registry)?;
     sweep::settle_heaps(&plan, &mut cells, None)?;

@@ -28,7 +28,8 @@ pub(super) fn run(
     Arguments { plan: path, out, shard, dry_run }: Arguments,
     registry: &Registry,
 ) -> Result<ExitCode> {
-    let plan = Plan::read(&path, super::all_collectors(registry))?;
+    let mut plan = Plan::read(&path, super::all_collectors(registry))?;
+    plan.collectors = registry.expand(&plan.collectors);
     let mut cells = sweep::cross(&plan, registry)?;
     if dry_run {
         for setup in cells.iter().map(sweep::Cell::setup) {

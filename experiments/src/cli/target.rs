@@ -65,6 +65,7 @@ impl Target {
         } else if plan.collectors.is_empty() {
             plan.collectors = otherwise;
         }
+        plan.collectors = registry.expand(&plan.collectors);
         (plan.workloads, plan.seed, plan.timeout) = (vec![workload], self.seed, self.timeout);
         Ok(plan)
     }

@@ -13,7 +13,10 @@ fn compare_needs_no_jdk_and_writes_everything() {
     let table = String::from_utf8_lossy(&output.stdout);
     assert_mentions(&table, &["epsilon (no GC)", "as needed", "p99 ms", "Too few samples"]);
     let rows = folder.rows("out");
-    assert_eq!(rows.len(), 2 * gclab::collectors::registry().specs().len());
+    let starred =
+        folder.ok("collectors").lines().filter(|line| line.split_whitespace().nth(1) == Some("*")).count();
+    assert!((5..=9).contains(&starred), "{starred} collectors are no readable handful");
+    assert_eq!(rows.len(), 2 * starred);
     for row in &rows {
         assert_eq!((&*row["vm"], &*row["workload"], &*row["status"]), ("gclab", "mixed", "ok"));
         let times = ["pause_p50_ms", "pause_p99_ms", "pause_max_ms", "pause_total_ms", "wall_ms"]
@@ -48,6 +51,23 @@ fn compare_needs_no_jdk_and_writes_everything() {
         &[&format!("Total count    = {pauses:12}")],
     );
     assert_eq!(folder.read("out/histograms/mixed-serial.hlog").matches("Tag=young,").count(), 2);
+}
+
+#[test]
+fn a_group_stands_for_its_members_once_each() {
+    let (folder, registry) = (Folder::new(), gclab::collectors::registry());
+    let planned = |collectors: &str| {
+        folder.write("plan.toml", format!("collectors = {collectors}\n[[workload]]\nname = 'young'\n"));
+        let lines = folder.ok("sweep plan.toml --dry-run");
+        lines.lines().filter(|line| line.starts_with("young")).count()
+    };
+    assert_eq!(planned("['g1', 'All', 'hotspot']"), registry.specs().len());
+    assert_eq!(planned("['low-pause', 'cms', 'serial']"), registry.members("low-pause").count() + 1);
+    assert_mentions(&folder.ok("check --gc low-pause --cases 1"), &["cms: ", "g1: "]);
+    assert_mentions(&folder.error("run --gc hotspot"), &["one collector", "compare"]);
+    for spec in registry.specs() {
+        assert!(!spec.about.is_empty() && !spec.groups.is_empty(), "{} is not listed", spec.name);
+    }
 }
 
 #[test]

@@ -100,6 +100,11 @@ impl<'w> World<'w> {
         self.shared.freed(span);
     }
 
+    /// Whether [`freed`](Self::freed) does anything. If not, a collector need not look for the spans to give it.
+    pub fn poisons(&self) -> bool {
+        self.shared.settings.poison
+    }
+
     /// This collection's number in the log.
     pub fn id(&self) -> u64 {
         *self.record.lock().id.get_or_insert_with(|| self.events().new_id())

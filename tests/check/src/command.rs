@@ -11,7 +11,7 @@ use crate::{Check, CheckError, serve_if_worker};
 /// Property-test collectors against a model of the heap
 #[derive(Clone, Debug, clap::Args)]
 pub struct CheckCommand {
-    /// Collectors to check, separated by commas [default: all]
+    /// Collectors or groups to check, separated by commas [default: all]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     gc: Vec<String>,
     /// Generated programs to run on each
@@ -40,7 +40,8 @@ impl CheckCommand {
     /// Workers are this program started with the same arguments, so they must lead here again.
     pub fn run(&self, registry: &Registry) -> Result<bool, Box<dyn std::error::Error + Send + Sync>> {
         serve_if_worker(registry);
-        let named: Vec<_> = self.gc.iter().map(|name| registry.find(name)).collect::<Result<_, _>>()?;
+        let named: Vec<_> =
+            registry.expand(&self.gc).iter().map(|name| registry.find(name)).collect::<Result<_, _>>()?;
         let seed = self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000_000));
         let mut passed = true;
         for spec in if named.is_empty() { registry.specs().iter().collect() } else { named } {

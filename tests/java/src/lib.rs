@@ -25,6 +25,18 @@ pub fn collectors() -> Vec<String> {
     names.map(|name| format!("-XX:Collector={name}")).collect()
 }
 
+/// Whether every combination is to run, as under `scripts/soak`.
+pub fn is_full_matrix() -> bool {
+    std::env::var_os("GCLAB_FULL_MATRIX").is_some()
+}
+
+/// At most `count` of `all`, evenly spaced, unless the [full matrix](is_full_matrix) runs. Consecutive turns take all
+/// the others before any comes again. So a test's time does not grow with the number of collectors.
+pub fn in_turn<T>(all: &[T], count: usize, turn: usize) -> impl Iterator<Item = &T> {
+    let stride = if is_full_matrix() { 1 } else { all.len().div_ceil(count) };
+    all.iter().skip(turn % stride).step_by(stride)
+}
+
 /// A path within this package.
 pub fn package_path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)

@@ -5,7 +5,7 @@ use gclab_java_tests::test_collectors;
 
 #[test]
 fn the_test_collectors_pass_the_checker() {
-    let cases = if std::env::var_os("GCLAB_FULL_MATRIX").is_some() { 2000 } else { 60 };
+    let cases = if gclab_java_tests::is_full_matrix() { 2000 } else { 60 };
     for spec in test_collectors::collecting() {
         let name = spec.name;
         Check::new(spec).cases(cases).run().unwrap_or_else(|failure| panic!("{name}: {failure}"));

@@ -33,7 +33,7 @@ use gclab_core::{Address, Header, Heap, Layout, ObjRef, Span, Width, Window, pla
 
 use super::claims::{self, Claims};
 use super::state::{Room, State};
-use super::{Destination, Evacuation, OLD};
+use super::{Destination, Evacuation, OLD, Reach};
 use crate::parts::workers::{Entry, Lookahead, Next, Queue, SLICE_BYTES, Seat, is_near};
 
 /// The bytes of heap that one of the [`Claims`] covers.
@@ -93,7 +93,8 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
         let (heap, plan, claims, mut queue) = (self.heap, self.plan, self.claims, Queue::default());
         let (mut lookahead, mut left) = (Lookahead::new(&mut queue), budget as isize);
         // A slot that was noted twice may have been updated already.
-        let object_in = |slot| heap.load(slot).filter(|object| plan.is_collected(object.address()));
+        let object_in =
+            |slot| heap.load(slot).filter(|object| P::REPORTS_EVERY_EDGE || plan.is_collected(object.address()));
         let fetch_lock = |object: ObjRef| {
             if SHARED {
                 platform::prefetch_to_write(claims.lock_of(object.address().offset() / BLOCK));
@@ -151,7 +152,7 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
         let is_collected = self.plan.is_collected(target.map_or(Address::new(0), ObjRef::address));
         self.seat.stack.push_if(is_collected, Entry::single(slot));
         if let Some(target) = target.filter(|_| !is_collected) {
-            self.plan.skipped(&mut self.seat.state.local, Some(slot), target);
+            self.skip(Some(slot), target);
         }
     }
 
@@ -173,7 +174,7 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
                         self.seat.stack.push_if(span.contains(slot), Entry::single(slot))
                     }
                     Some(target) if span.contains(slot) => {
-                        self.plan.skipped(&mut self.seat.state.local, Some(slot), target)
+                        self.skip(Some(slot), target)
                     }
                     _ => {}
                 }
@@ -194,14 +195,26 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
     /// Keeps the object of a root alive, and returns where it is now.
     pub(super) fn root(&mut self, object: ObjRef) -> ObjRef {
         if !self.plan.is_collected(object.address()) {
-            self.plan.skipped(&mut self.seat.state.local, None, object);
+            self.skip(None, object);
             return object;
         }
         let header = self.claim(object, self.heap.memory().window(object.word()));
-        new_place(object, header).unwrap_or_else(|| {
-            let bytes = self.heap.size(object, self.heap.layout(header.shape()));
-            self.lend().evacuate(object, header, bytes)
-        })
+        let (place, reach) = match new_place(object, header) {
+            Some(place) => (place, Reach::Again),
+            None => {
+                let bytes = self.heap.size(object, self.heap.layout(header.shape()));
+                self.lend().evacuate(object, header, bytes)
+            }
+        };
+        self.plan.reached(&mut self.seat.state.local, None, place, reach);
+        place
+    }
+
+    /// Tells of an edge that leads out of the collection set.
+    #[inline(always)]
+    fn skip(&mut self, slot: Option<Address>, target: ObjRef) {
+        self.plan.skipped(&mut self.seat.state.local, slot, target);
+        self.plan.reached(&mut self.seat.state.local, slot, target, Reach::Outside);
     }
 
     /// Reads an object's header. Unless that is forwarded, no other worker can change it now.
@@ -216,14 +229,20 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
     }
 
     #[inline(always)]
-    fn redirect(&mut self, slot: Address, place: ObjRef) {
+    fn redirect(&mut self, slot: Address, place: ObjRef, reach: Reach) {
         self.heap.store(slot, Some(place));
+        self.report(slot, place, reach);
+    }
+
+    #[inline(always)]
+    fn report(&mut self, slot: Address, place: ObjRef, reach: Reach) {
         self.plan.updated(&mut self.seat.state.local, slot, place);
+        self.plan.reached(&mut self.seat.state.local, Some(slot), place, reach);
     }
 
     #[inline(always)]
     fn stays_young(&self, Original { object, header, .. }: Original) -> bool {
-        header.age() < self.seat.state.tenuring_threshold && self.plan.is_young(object)
+        self.plan.has_survivor_space() && header.age() < self.seat.state.tenuring_threshold && self.plan.is_young(object)
     }
 
     /// Copies the object of an edge, if nobody has, and updates its slot. Returns an edge to a neighbour, which
@@ -233,23 +252,30 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
         let window = self.heap.memory().window(object.word());
         let header = self.claim(object, window);
         if let Some(place) = new_place(object, header) {
-            self.redirect(slot, place);
+            self.redirect(slot, place, Reach::Again);
             return None;
         }
         let layout = self.heap.layout(header.shape());
         let original = Original { object, header, bytes: self.heap.size(object, layout) };
-        let copy = if self.stays_young(original) {
+        if P::MARKS_IN_PLACE && !self.plan.may_move(object) && original.bytes <= Window::BYTES && layout.is_plain() {
+            let is_first = self.plan.mark::<SHARED>(&mut self.seat.state.local, object, original.bytes);
+            self.report(slot, object, if is_first { Reach::First } else { Reach::Again });
+            return if is_first { self.scan_small(object, window, object, layout) } else { None };
+        }
+        let copy = if P::MARKS_IN_PLACE && !self.plan.may_move(object) {
+            None
+        } else if self.stays_young(original) {
             self.copy_small(original, window, Destination::Survivor)
         } else {
             self.copy_small(original, window, Destination::Old)
         };
         let Some(copy) = copy else {
-            let place = self.lend().evacuate(object, header, original.bytes);
-            self.redirect(slot, place);
+            let (place, reach) = self.lend().evacuate(object, header, original.bytes);
+            self.redirect(slot, place, reach);
             *left -= (original.bytes / BYTES_PER_UNIT) as isize;
             return None;
         };
-        self.redirect(slot, copy);
+        self.redirect(slot, copy, Reach::First);
         if !layout.is_plain() {
             self.lend().scan_unusual(copy, layout);
             return None;
@@ -315,7 +341,7 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
                 let Some(object) = heap.load_in(window, offset) else { return };
                 let slot = copy.address() + offset;
                 if !self.plan.is_collected(object.address()) {
-                    self.plan.skipped(&mut self.seat.state.local, Some(slot), object);
+                    self.skip(Some(slot), object);
                 } else if neighbour.is_none() && is_near(original.address(), object.address()) {
                     neighbour = Some(Edge { slot, object });
                 } else {
@@ -355,7 +381,7 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
                 if any_collected {
                     self.note_edge(slot, target);
                 } else if let Some(target) = target {
-                    self.plan.skipped(&mut self.seat.state.local, Some(slot), target);
+                    self.skip(Some(slot), target);
                 }
             }
         }
@@ -377,6 +403,9 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
     #[inline(never)]
     fn scan_unusual(&mut self, object: ObjRef, layout: Layout) {
         let heap = self.heap;
+        if self.plan.unloads_classes() && layout.is_unloadable() {
+            self.follow_anchor(object);
+        }
         if layout.is_reference_array() {
             return self.note_elements(heap.elements(object));
         }
@@ -393,11 +422,46 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
         heap.for_each_strong_slot(object, layout, |slot| self.note(slot));
     }
 
-    /// Moves an object of any size, pushes its slots, and returns where it is. Where there is no room it tries a
-    /// new buffer, then the other destination. If that fails too the evacuation has failed, and the object stays.
+    /// Workers that race to update the anchor all write its one new place.
     #[inline(never)]
-    fn evacuate(mut self, object: ObjRef, header: Header, bytes: usize) -> ObjRef {
-        let (heap, original, mut copy) = (self.heap, Original { object, header, bytes }, None);
+    fn follow_anchor(&mut self, instance: ObjRef) {
+        let root = self.heap.anchor_slot(self.heap.header(instance).shape());
+        if let Some(anchor) = root.get().filter(|anchor| self.plan.is_collected(anchor.address())) {
+            root.set(Some(self.root(anchor)));
+        }
+    }
+
+    /// Moves an object of any size, pushes its slots, and returns where it is. If it may not move or finds no room, it
+    /// stays: marked, or else as an evacuation failure.
+    #[inline(never)]
+    fn evacuate(mut self, object: ObjRef, header: Header, bytes: usize) -> (ObjRef, Reach) {
+        let heap = self.heap;
+        let copy = if self.plan.may_move(object) { self.copy_anywhere(Original { object, header, bytes }) } else { None };
+        if copy.is_none() && P::MARKS_IN_PLACE {
+            if self.plan.may_move(object) {
+                self.plan.stop_moving(object);
+            }
+            if !self.plan.mark::<SHARED>(&mut self.seat.state.local, object, bytes) {
+                return (object, Reach::Again);
+            }
+        } else if copy.is_none() {
+            claims::decide(heap.header_cell(object), header.with_pinned(true).0);
+            self.seat.state.left_behind.push(object);
+        }
+        let place = copy.unwrap_or(object);
+        match heap.layout(header.shape()) {
+            layout if layout.is_plain() => {
+                heap.for_each_masked_slot(place, layout.mask(), |slot| self.note(slot))
+            }
+            layout => self.scan_unusual(place, layout),
+        }
+        (place, Reach::First)
+    }
+
+    /// Where there is no room it tries a new buffer, and then the other destination.
+    #[inline(always)]
+    fn copy_anywhere(&mut self, original: Original) -> Option<ObjRef> {
+        let (Original { object, bytes, .. }, mut copy) = (original, None);
         let stays_young = self.stays_young(original);
         if stays_young {
             copy = self.copy_exactly(original, Destination::Survivor);
@@ -406,22 +470,11 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
             }
         }
         copy = copy.or_else(|| self.copy_exactly(original, Destination::Old));
-        if copy.is_none() && !stays_young && bytes > BLOCK && self.plan.is_young(object) {
+        if copy.is_none() && !stays_young && bytes > BLOCK && self.plan.has_survivor_space() && self.plan.is_young(object) {
             // Free lists that have no span of this size may have one after the next sweep.
             copy = self.copy_exactly(original, Destination::Survivor);
         }
-        let place = copy.unwrap_or_else(|| {
-            claims::decide(heap.header_cell(object), header.with_pinned(true).0);
-            self.seat.state.left_behind.push(object);
-            object
-        });
-        match heap.layout(header.shape()) {
-            layout if layout.is_plain() => {
-                heap.for_each_masked_slot(place, layout.mask(), |slot| self.note(slot))
-            }
-            layout => self.scan_unusual(place, layout),
-        }
-        place
+        copy
     }
 
     #[inline(always)]

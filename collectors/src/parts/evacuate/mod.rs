@@ -40,16 +40,42 @@ pub enum Destination {
     Old,
 }
 
+/// How an edge finds its object. See [`Evacuation::reached`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// The object is in the collection set, and this edge is the one that keeps it.
+    First,
+    /// Another edge has kept it already.
+    Again,
+    /// It is not in the collection set, or is no longer since it has been marked in place.
+    Outside,
+    /// The edge is a weak handle, or a referent that the trace has not followed, and the object survives anyway.
+    Weak,
+}
+
 /// What a collector tells the evacuator. Many workers call these at once.
 pub trait Evacuation: Sync {
     /// What each worker keeps for the collector, such as cards to remember or free blocks.
     type Local: Default + Send;
+
+    /// Whether an object that may not move, or finds no room, is [marked](Self::mark) where it is, which takes it out of
+    /// the collection set. That is *opportunistic* evacuation, as in Immix. Otherwise such an object is
+    /// [left behind](Evacuated::left_behind).
+    const MARKS_IN_PLACE: bool = false;
+
+    /// Whether [`reached`](Self::reached) must hear of each edge exactly once. No slot may then be noted twice.
+    const REPORTS_EVERY_EDGE: bool = false;
 
     /// Whether the object at `address` is in the collection set. False for address 0, which stands for null.
     fn is_collected(&self, address: Address) -> bool;
 
     /// Whether an object of the collection set may go to [`Destination::Survivor`].
     fn is_young(&self, _object: ObjRef) -> bool {
+        true
+    }
+
+    /// Whether [`allocate`](Self::allocate) knows [`Destination::Survivor`]. If not, every copy is old.
+    fn has_survivor_space(&self) -> bool {
         true
     }
 
@@ -67,6 +93,27 @@ pub trait Evacuation: Sync {
     /// by one worker. The order decides which objects are promoted when the survivor space overflows.
     fn is_breadth_first(&self) -> bool {
         false
+    }
+
+    /// Whether the collection set is the whole heap, and the trace starts from [`RootSet::Marking`] and follows anchors.
+    fn unloads_classes(&self) -> bool {
+        false
+    }
+
+    /// With [`MARKS_IN_PLACE`](Self::MARKS_IN_PLACE): whether to try to copy an object. It must be false for one that has
+    /// been marked in place, and for a copy.
+    fn may_move(&self, _object: ObjRef) -> bool {
+        true
+    }
+
+    /// With [`MARKS_IN_PLACE`](Self::MARKS_IN_PLACE): `object` has found no room, and [`may_move`](Self::may_move) must
+    /// refuse it from now on.
+    fn stop_moving(&self, _object: ObjRef) {}
+
+    /// With [`MARKS_IN_PLACE`](Self::MARKS_IN_PLACE): marks an object of `bytes` bytes, and returns whether it was
+    /// unmarked. Without `SHARED`, no other worker is running.
+    fn mark<const SHARED: bool>(&self, _local: &mut Self::Local, _object: ObjRef, _bytes: usize) -> bool {
+        unreachable!("only a plan that marks in place is asked to")
     }
 
     /// The size of a worker's buffer, in whole words.
@@ -93,6 +140,9 @@ pub trait Evacuation: Sync {
 
     /// `slot`, or a root of any strength if `None`, refers to `target` outside the collection set.
     fn skipped(&self, _local: &mut Self::Local, _slot: Option<Address>, _target: ObjRef) {}
+
+    /// `slot`, or a root if `None`, leads to the object that is now at `target`. This is how references are counted.
+    fn reached(&self, _local: &mut Self::Local, _slot: Option<Address>, _target: ObjRef, _reach: Reach) {}
 }
 
 /// What an evacuation did.
@@ -180,7 +230,7 @@ impl<'a, P: Evacuation> Evacuator<'a, P> {
     pub fn run(mut self, world: &World<'_>, soft: SoftRule) -> Evacuated<P::Local> {
         let phase = world.phase("Scan Roots");
         self.work.seats().for_each(|mut seat| seat.state.rule = world.referent_rule(soft));
-        let roots = world.roots(RootSet::Strong);
+        let roots = world.roots(if self.plan.unloads_classes() { RootSet::Marking } else { RootSet::Strong });
         self.gang.for_each(roots.groups(), |worker, group| {
             self.work.visit(worker.seat(), |seat| {
                 let (mut edges, mut units) = (self.edges(seat), 1);
@@ -245,16 +295,19 @@ impl<'a, P: Evacuation> Evacuator<'a, P> {
 impl<P: Evacuation> Survivors for Edges<'_, P> {
     fn survivor(&mut self, object: ObjRef) -> Option<ObjRef> {
         let Copier { heap, plan, .. } = self.0;
-        if plan.is_collected(object.address()) {
-            copier::new_place(object, heap.header(object))
+        let place = if plan.is_collected(object.address()) {
+            copier::new_place(object, heap.header(object))?
         } else {
             plan.skipped(self.local(), None, object);
-            Some(object)
-        }
+            object
+        };
+        plan.reached(self.local(), None, place, Reach::Weak);
+        Some(place)
     }
 
     fn kept(&mut self, slot: Address, target: ObjRef) {
         self.0.plan.updated(self.local(), slot, target);
+        self.0.plan.reached(self.local(), Some(slot), target, Reach::Again);
     }
 }
 

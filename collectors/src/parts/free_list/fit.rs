@@ -27,7 +27,7 @@ const LARGE: usize = 64 << 10;
 /// What one worker keeps while it promotes.
 #[derive(Debug, Default)]
 pub struct Cache {
-    holes: Holes,
+    pub(super) holes: Holes,
     /// Whether step 1 was over when it last held the lock.
     fills_holes: bool,
     pub(super) promoted: usize,
@@ -44,7 +44,7 @@ pub struct Cache {
 pub(super) struct Free {
     pub(super) lists: FreeLists,
     /// How much the space should hold before it grows.
-    capacity: usize,
+    pub(super) capacity: usize,
     /// The size of a typical promoted object. Smaller holes are of little use.
     typical_bytes: usize,
     /// The size of the largest object that has come lately.
@@ -88,7 +88,7 @@ impl FreeListSpace {
     }
 
     /// The wilderness, as far as a space of `capacity` bytes reaches.
-    fn wilderness(&self, capacity: usize) -> Span {
+    pub(super) fn wilderness(&self, capacity: usize) -> Span {
         let (reserved, top) = (self.reserved(), self.occupied().end);
         Span::new(top, (reserved.start + capacity.min(reserved.len())).max(top))
     }
@@ -218,7 +218,7 @@ impl FreeListSpace {
     }
 
     /// Returns the first `wanted` bytes of a free span, and lists the rest.
-    fn trim(heap: Heap<'_>, free: &mut Free, holes: &mut Holes, span: Span, wanted: usize) -> Span {
+    pub(super) fn trim(heap: Heap<'_>, free: &mut Free, holes: &mut Holes, span: Span, wanted: usize) -> Span {
         let (taken, rest) = span.split(wanted.min(span.len()));
         free.lists.add(heap.memory(), holes, rest);
         taken

@@ -12,6 +12,7 @@
 mod fit;
 mod free_lists;
 mod holes;
+mod lazy;
 mod sweep;
 
 use std::io;

@@ -127,6 +127,29 @@ impl<'b> Marks<'b> {
         cut.for_each(|(cell, bits)| _ = cell.fetch_and(!bits, Relaxed));
     }
 
+    /// Clears the marks of one object. Without `SHARED`, no other thread may be writing marks.
+    #[inline(always)]
+    pub fn unmark<const SHARED: bool>(self, object: Span) {
+        let (bit, words) = (object.start.word() % BITS, object.len() / WORD);
+        if bit + words >= BITS {
+            return self.clear(object);
+        }
+        let (cell, kept) = (&self.0[object.start.word() / BITS], !(((1 << words) - 1) << bit));
+        if SHARED { _ = cell.fetch_and(kept, Relaxed) } else { cell.store(cell.load(Relaxed) & kept, Relaxed) }
+    }
+
+    /// The bits of `span`, which is whole [blocks](Self::BLOCK), a cell at a time. A cell's lowest bit is its first word.
+    #[inline(always)]
+    pub fn cells_of(self, span: Span) -> impl Iterator<Item = u64> {
+        self.0[span.start.word() / BITS..span.end.word() / BITS].iter().map(|cell| cell.load(Relaxed))
+    }
+
+    /// Marks just those words of `span` that are clear in `other`. It is whole [blocks](Self::BLOCK).
+    pub fn set_to_complement(self, other: Marks<'_>, span: Span) {
+        let cells = self.cells(span).0.iter();
+        cells.zip(other.cells_of(span)).for_each(|(cell, bits)| cell.store(!bits, Relaxed));
+    }
+
     /// Clears the words of `span` that are clear in `other`, and returns their bytes. Other threads may be
     /// marking outside it.
     #[inline(always)]

@@ -9,6 +9,7 @@
 
 mod bitmap;
 mod floating;
+mod lines;
 mod scanner;
 
 use std::io;
@@ -20,6 +21,7 @@ use gclab_core::{
     Span, Survivors, Tracer, Width, World, with_width,
 };
 
+pub use self::lines::Lines;
 use self::scanner::Scanner;
 use super::Gang;
 use super::workers::{Entry, Seat, WorkList, batch};

@@ -40,6 +40,12 @@ type Build = dyn Fn(&Setup<'_>) -> Result<Box<dyn Collector>, SetupError> + Send
 pub struct CollectorSpec {
     /// Its name for `--gc` and `-XX:Collector`, such as "serial".
     pub name: &'static str,
+    /// One line about it, for `gclab collectors`.
+    pub about: &'static str,
+    /// The groups that it belongs to, such as "low-pause". `--gc` and plans take a group's name for its members.
+    pub groups: &'static [&'static str],
+    /// Whether `gclab compare` runs it when no collectors are named.
+    pub is_compared_by_default: bool,
     /// What the log says after "Using", such as "Serial".
     pub banner: &'static str,
     /// The names of its `GarbageCollectorMXBean`s: one for young and mixed collections, and one for the rest. A
@@ -76,6 +82,9 @@ impl CollectorSpec {
         let build: Arc<Build> = Arc::new(move |setup| Ok(Box::new(build(setup)?)));
         Self {
             name,
+            about: "",
+            groups: &[],
+            is_compared_by_default: true,
             banner: name,
             bean_names: &["Young Generation", "Old Generation"],
             cycle_bean_names: &[],
@@ -89,6 +98,16 @@ impl CollectorSpec {
             encoding: Encoding::Any,
             build,
         }
+    }
+
+    /// Sets [`groups`](Self::groups) and [`about`](Self::about).
+    pub fn listed(self, groups: &'static [&'static str], about: &'static str) -> Self {
+        Self { groups, about, ..self }
+    }
+
+    /// Clears [`is_compared_by_default`](Self::is_compared_by_default).
+    pub fn compared_on_request(self) -> Self {
+        Self { is_compared_by_default: false, ..self }
     }
 
     /// Sets [`banner`](Self::banner).
@@ -209,6 +228,30 @@ impl Registry {
             let (hint, names) = (hint.unwrap_or_default(), names.join(", "));
             SetupError::Option(format!("Unknown collector '{name}'.{hint} The collectors are: {names}"))
         })
+    }
+
+    /// The collectors of a group, in the order added. The group "all" has every one.
+    pub fn members<'a>(&'a self, group: &'a str) -> impl Iterator<Item = &'a CollectorSpec> {
+        let is_named = |name: &&str| name.eq_ignore_ascii_case(group);
+        self.specs.iter().filter(move |spec| is_named(&"all") || spec.groups.iter().any(is_named))
+    }
+
+    /// `names`, with each group replaced by those of its members that are not yet in the list. A collector's own name
+    /// wins over a group's, and an unknown name is left for [`find`](Self::find) to refuse.
+    pub fn expand(&self, names: &[String]) -> Vec<String> {
+        let mut expanded = Vec::new();
+        for name in names {
+            if self.find(name).is_ok() || self.members(name).next().is_none() {
+                expanded.push(name.clone());
+                continue;
+            }
+            for member in self.members(name) {
+                if !names.iter().chain(&expanded).any(|name| name.eq_ignore_ascii_case(member.name)) {
+                    expanded.push(member.name.to_owned());
+                }
+            }
+        }
+        expanded
     }
 
     /// Empty options that know the runtime's flags and those of every collector.

@@ -37,10 +37,11 @@ fn the_library_calls_every_function_of_the_header() {
 fn every_function_does_what_it_does_on_hotspot() {
     let expected = run(with_library(hotspot()).arg("Natives"));
     assert!(expected.stdout.ends_with("done\n"), "{expected:?}");
-    for collector in collectors() {
-        for width in ["-XX:+UseCompressedOops", "-XX:-UseCompressedOops"] {
+    let collectors = collectors();
+    for (turn, width) in ["-XX:+UseCompressedOops", "-XX:-UseCompressedOops"].into_iter().enumerate() {
+        for collector in gclab_java_tests::in_turn(&collectors, collectors.len().div_ceil(2), turn) {
             let mut java = with_library(gclab());
-            java.args(["-Xmx16m", &collector, width]).args(FORCED_COLLECTIONS).arg("Natives");
+            java.args(["-Xmx16m", collector, width]).args(FORCED_COLLECTIONS).arg("Natives");
             assert_eq!(run(&mut java), expected, "{collector} {width}");
         }
     }

@@ -21,8 +21,8 @@ fn deoptimizing_in_a_full_heap_runs_handlers_and_releases_locks() {
         finally entered normally: caught 0, saw 0, unfinished 0, escaped false, locked false\n\
         long loop: caught 1, saw 30000, unfinished 0, escaped false, locked false\n";
     assert_eq!(output(&["-Xint", "-XX:+UseSerialGC"], &["FullHeap"]), expected);
-    for collector in collectors() {
-        assert_eq!(output(&["-Xbatch", &collector], &["FullHeap"]), expected, "{collector}");
+    for collector in gclab_java_tests::in_turn(&collectors(), 6, 1) {
+        assert_eq!(output(&["-Xbatch", collector], &["FullHeap"]), expected, "{collector}");
     }
 }
 

@@ -1,13 +1,16 @@
 //! Every program in `programs/`, under every collector and in every mode.
 //!
-//! The ordinary tests give each program to each collector in the plain modes, and take turns in the slow ones.
+//! In the ordinary tests the collectors take turns: each program meets each of them at one reference width or the
+//! other, and one or two of them in each slow mode.
 //! `GCLAB_FULL_MATRIX=1` runs every combination.
 
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use gclab_core::CollectorSpec;
-use gclab_java_tests::{Ran, compile, jdk_tool, package_path, run_class, sources_in, test_collectors};
+use gclab_java_tests::{
+    Ran, compile, in_turn, jdk_tool, package_path, run_class, sources_in, test_collectors,
+};
 
 use crate::{EAGER_COMPILER, GCLAB, collectors, scratch};
 
@@ -50,24 +53,21 @@ fn check(program: &Program, options: &[&str]) {
     );
 }
 
-/// Runs each program under one in `stride` of the collectors, starting from the one at `first`.
-fn check_all(options: &[&str], stride: usize, first: usize) {
-    check_under(&collectors(), options, stride, first);
+/// Runs each program under `count` of the collectors, starting from turn `first`.
+fn check_all(options: &[&str], count: usize, first: usize) {
+    check_under(&collectors(), options, count, first);
 }
 
 /// Runs each program under one of the collectors that only tests use.
 fn check_test_collectors(options: &[&str], first: usize) {
     let option = |spec: &CollectorSpec| format!("-XX:Collector={}", spec.name);
     let collectors: Vec<_> = test_collectors::collecting().iter().map(option).collect();
-    check_under(&collectors, options, collectors.len(), first);
+    check_under(&collectors, options, 1, first);
 }
 
-fn check_under(collectors: &[String], options: &[&str], stride: usize, first: usize) {
-    let stride = if std::env::var_os("GCLAB_FULL_MATRIX").is_some() { 1 } else { stride };
+fn check_under(collectors: &[String], options: &[&str], count: usize, first: usize) {
     for (row, program) in PROGRAMS.1.iter().enumerate() {
-        for (_, collector) in
-            collectors.iter().enumerate().filter(|(column, _)| (row + column + first).is_multiple_of(stride))
-        {
+        for collector in in_turn(collectors, count, row + first) {
             check(program, &[&[HEAP, collector], options].concat());
         }
     }
@@ -75,27 +75,27 @@ fn check_under(collectors: &[String], options: &[&str], stride: usize, first: us
 
 #[test]
 fn with_narrow_references() {
-    check_all(&[], 1, 0);
+    check_all(&[], collectors().len().div_ceil(2), 0);
 }
 
 #[test]
 fn with_wide_references() {
-    check_all(&["-XX:-UseCompressedOops"], 1, 0);
+    check_all(&["-XX:-UseCompressedOops"], collectors().len().div_ceil(2), 1);
 }
 
 #[test]
 fn interpreted_with_a_collection_every_few_kilobytes() {
-    check_all(&[&FORCED[..], &["-Xint"]].concat(), 3, 0);
+    check_all(&[&FORCED[..], &["-Xint"]].concat(), 2, 0);
 }
 
 #[test]
 fn compiled_with_forced_collections_and_verification() {
-    check_all(&[&VERIFIED[..], &EAGER_COMPILER].concat(), collectors().len(), 0);
+    check_all(&[&VERIFIED[..], &EAGER_COMPILER].concat(), 1, 0);
 }
 
 #[test]
 fn compiled_with_wide_references_and_a_collection_every_few_kilobytes() {
-    check_all(&[&FORCED[..], &EAGER_COMPILER, &["-XX:-UseCompressedOops"]].concat(), collectors().len(), 3);
+    check_all(&[&FORCED[..], &EAGER_COMPILER, &["-XX:-UseCompressedOops"]].concat(), 1, 3);
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn compiled_with_wide_references_under_the_test_collectors() {
 #[test]
 #[ignore = "takes minutes: part of the soak"]
 fn with_everything_compiled() {
-    check_all(&["-Xcomp"], collectors().len(), 0);
+    check_all(&["-Xcomp"], 1, 0);
 }
 
 #[test]

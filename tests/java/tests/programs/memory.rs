@@ -25,8 +25,8 @@ fn assert_flat(options: &[&str], what: &str, count: u32) {
 
 #[test]
 fn dropped_classes_are_freed_under_every_collector() {
-    for collector in collectors() {
-        assert_flat(&[&collector, "-XX:MetaspaceSize=8m", "-XX:MaxMetaspaceSize=16m"], "classes", 30_000);
+    for collector in gclab_java_tests::in_turn(&collectors(), 6, 0) {
+        assert_flat(&[collector, "-XX:MetaspaceSize=8m", "-XX:MaxMetaspaceSize=16m"], "classes", 30_000);
     }
 }
 
