@@ -16,8 +16,8 @@
 use std::sync::Arc;
 
 use gclab_core::{
-    Allocation, CARD, Collected, Collector, CollectorSpec, Demand, Events, Granularity, Heap, ObjRef, PauseKind,
-    Request, Setup, SetupError, SpaceRole, SpaceUsage, Span, ThreadAllocator, Usage, WORD, World,
+    Allocation, CARD, Collected, Collector, CollectorSpec, Demand, Events, Granularity, Heap, ObjRef,
+    PauseKind, Request, Setup, SetupError, SpaceRole, SpaceUsage, Span, ThreadAllocator, Usage, WORD, World,
 };
 
 use crate::flags;
@@ -53,7 +53,12 @@ impl MarkSweep {
         let marker = Marker::new(setup.span, gang.size(), gang.queue_size())?;
         let space = Arc::new(FreeListSpace::new(setup.span, setup.span, marker)?);
         space.set_capacity(setup.initial_bytes);
-        Ok(Self { space, size: HeapSize::new(setup, setup.initial_bytes)?, gang, events: setup.events.clone() })
+        Ok(Self {
+            space,
+            size: HeapSize::new(setup, setup.initial_bytes)?,
+            gang,
+            events: setup.events.clone(),
+        })
     }
 
     fn allocator(&self) -> Allocator {
@@ -71,7 +76,12 @@ struct Allocator {
 impl Allocator {
     #[inline]
     fn take(&mut self, heap: Heap<'_>, request: Request) -> Option<Span> {
-        self.space.take_swept(heap, &mut self.cache, (request.bytes, request.wanted), request.after_collection)
+        self.space.take_swept(
+            heap,
+            &mut self.cache,
+            (request.bytes, request.wanted),
+            request.after_collection,
+        )
     }
 
     /// Step 2.
@@ -134,7 +144,8 @@ impl Collector for MarkSweep {
             space.marker.marks().runs(occupied, false).for_each(|dead| world.freed(dead));
         }
         space.begin_lazy_sweep();
-        let has_shrunk = self.size.resize(world, self.size.needed(space.used(), demand), space.reserved().len());
+        let has_shrunk =
+            self.size.resize(world, self.size.needed(space.used(), demand), space.reserved().len());
         space.set_capacity(self.size.capacity());
         if has_shrunk {
             space.release_surplus(self.size.capacity(), |spare| world.heap().discard(spare));

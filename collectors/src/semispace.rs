@@ -14,8 +14,8 @@
 //! - Copying is depth first, which keeps parents near their children and lets workers steal.
 
 use gclab_core::{
-    Cause, Collected, Collector, CollectorSpec, Demand, Goal, Heap, ObjRef, PauseKind, Request, Setup, SetupError,
-    SpaceRole, SpaceUsage, Span, Usage, World,
+    Cause, Collected, Collector, CollectorSpec, Demand, Goal, Heap, ObjRef, PauseKind, Request, Setup,
+    SetupError, SpaceRole, SpaceUsage, Span, Usage, World,
 };
 
 use crate::flags::{self, COMPACT_BEFORE_OUT_OF_MEMORY};
@@ -94,8 +94,13 @@ impl Collector for Semispace {
 
     fn collect(&self, world: &World<'_>, demand: Demand) -> Collected {
         let (space, soft) = (&self.space, self.size.soft_rule(demand));
-        let then_compact = Collected { follow_up: Some((Goal::Full, NO_ROOM)), ..Collected::new(PauseKind::Full) };
-        if self.compacts == Compacts::Always || demand.cause == NO_ROOM || demand.last_resort || !space.can_copy() {
+        let then_compact =
+            Collected { follow_up: Some((Goal::Full, NO_ROOM)), ..Collected::new(PauseKind::Full) };
+        if self.compacts == Compacts::Always
+            || demand.cause == NO_ROOM
+            || demand.last_resort
+            || !space.can_copy()
+        {
             world.count("compactions", 1);
             space.compact(world, soft);
         } else if !space.copy(world, soft) {
@@ -124,6 +129,10 @@ impl Collector for Semispace {
 
     fn verify_object(&self, _: Heap<'_>, object: ObjRef) -> Result<(), String> {
         let occupied = self.space.active().occupied();
-        if occupied.contains(object.address()) { Ok(()) } else { Err(format!("it lies outside {occupied:?}")) }
+        if occupied.contains(object.address()) {
+            Ok(())
+        } else {
+            Err(format!("it lies outside {occupied:?}"))
+        }
     }
 }

@@ -78,13 +78,17 @@ impl HeapSize {
         self.capacity.store(after, Relaxed);
         self.left.store(needed, Relaxed);
         if after != before {
-            world.note("gc,ergo", Level::Debug, || format!("Resize: heap {}K->{}K", before >> 10, after >> 10));
+            world.note("gc,ergo", Level::Debug, || {
+                format!("Resize: heap {}K->{}K", before >> 10, after >> 10)
+            });
         }
         after < before
     }
 
     /// Which soft references a collection clears.
     pub fn soft_rule(&self, demand: Demand) -> SoftRule {
-        demand.soft_rule(SoftRule::ClearIdle(self.soft.lock().max_idle(self.most.saturating_sub(self.left.load(Relaxed)))))
+        demand.soft_rule(SoftRule::ClearIdle(
+            self.soft.lock().max_idle(self.most.saturating_sub(self.left.load(Relaxed))),
+        ))
     }
 }

@@ -38,7 +38,11 @@ gclab_core::declare_flags! {
 
 /// For the checker: what makes holes, medium and large objects, and both kinds of defragmentation common.
 const CHECK_SETTINGS: &[&[&str]] = &[
-    &["-XX:ImmixBlockSize=512", "-XX:ImmixBlockSize=4k", "-XX:ImmixBlockSize=2k -XX:ImmixLargeObjectPercent=100"],
+    &[
+        "-XX:ImmixBlockSize=512",
+        "-XX:ImmixBlockSize=4k",
+        "-XX:ImmixBlockSize=2k -XX:ImmixLargeObjectPercent=100",
+    ],
     &["-XX:ImmixLineSize=8", "-XX:ImmixLineSize=32", "-XX:ImmixLineSize=512"],
     &["-XX:ImmixDefragLivePercent=100"],
     &["-XX:+ClassicPolicies", "-XX:-ImmixCompactWhenFragmented -XX:-CompactBeforeOutOfMemory"],
@@ -87,7 +91,9 @@ pub fn geometry(setup: &Setup<'_>) -> Result<Geometry, SetupError> {
     }
     let line_bytes = options.get(&LINE_SIZE);
     if !line_bytes.is_power_of_two() {
-        return Err(SetupError::conflict(format!("ImmixLineSize ({line_bytes} bytes) must be a power of two")));
+        return Err(SetupError::conflict(format!(
+            "ImmixLineSize ({line_bytes} bytes) must be a power of two"
+        )));
     }
     let large_bytes = (block_bytes * options.get(&LARGE_OBJECT_PERCENT) / 100).max(line_bytes) / WORD * WORD;
     Ok(Geometry { block_bytes, line_bytes, large_bytes })
@@ -95,7 +101,11 @@ pub fn geometry(setup: &Setup<'_>) -> Result<Geometry, SetupError> {
 
 /// The policy for fragmentation, which keeps `headroom_percent` of the heap free.
 pub fn defragmentation(options: &Options, headroom_percent: usize) -> SparsestFirst {
-    SparsestFirst::new(headroom_percent, options.get(&DEFRAG_LIVE_PERCENT), options.get(&COMPACT_WHEN_FRAGMENTED))
+    SparsestFirst::new(
+        headroom_percent,
+        options.get(&DEFRAG_LIVE_PERCENT),
+        options.get(&COMPACT_WHEN_FRAGMENTED),
+    )
 }
 
 /// The policy for the nursery.

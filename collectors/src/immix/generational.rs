@@ -28,8 +28,9 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use gclab_core::{
-    Address, Barriers, Cause, Collected, Collector, CollectorSpec, Demand, Goal, Heap, Level, ObjRef, PauseKind,
-    Request, Setup, SetupError, SpaceRole, SpaceUsage, Span, ThreadAllocator, ThreadBarrier, Usage, World,
+    Address, Barriers, Cause, Collected, Collector, CollectorSpec, Demand, Goal, Heap, Level, ObjRef,
+    PauseKind, Request, Setup, SetupError, SpaceRole, SpaceUsage, Span, ThreadAllocator, ThreadBarrier,
+    Usage, World,
 };
 use gclab_policies::immix::{Census, Defragmentation, Nursery};
 use parking_lot::Mutex;
@@ -129,7 +130,12 @@ impl GenerationalImmix {
     }
 
     /// Step 2. Returns what each worker has gathered for `counter`.
-    pub fn collect_young<C: EdgeCounter>(&self, world: &World<'_>, demand: Demand, counter: &C) -> Vec<C::Local> {
+    pub fn collect_young<C: EdgeCounter>(
+        &self,
+        world: &World<'_>,
+        demand: Demand,
+        counter: &C,
+    ) -> Vec<C::Local> {
         let (before, fields) = (self.heap.census(), self.log.fields.take());
         world.count("logged fields", fields.iter().map(Vec::len).sum::<usize>() as u64);
         let traced = self.heap.space().evacuate_young(world, &fields, counter, self.heap.soft_rule(demand));

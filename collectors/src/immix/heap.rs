@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use gclab_core::{Cause, Collected, Demand, Goal, HeapBits, Level, PauseKind, Setup, SetupError, SoftRule, World};
+use gclab_core::{
+    Cause, Collected, Demand, Goal, HeapBits, Level, PauseKind, Setup, SetupError, SoftRule, World,
+};
 use gclab_policies::immix::{Census, Defragmentation, Method};
 use parking_lot::{Mutex, MutexGuard};
 
@@ -70,7 +72,8 @@ impl ImmixHeap {
     /// Collects the whole heap, and resizes it unless the result asks for a compaction to follow.
     pub fn collect(&self, world: &World<'_>, demand: Demand) -> Collected {
         let (mut policy, soft) = (self.defragmentation(), self.soft_rule(demand));
-        let must_compact = demand.cause == FRAGMENTATION || demand.last_resort && self.compacts_before_out_of_memory;
+        let must_compact =
+            demand.cause == FRAGMENTATION || demand.last_resort && self.compacts_before_out_of_memory;
         let method = if must_compact { Method::Compact } else { policy.method(&self.census()) };
         world.note("gc,ergo", Level::Debug, || format!("Method: {method:?}"));
         match method {
@@ -107,7 +110,8 @@ impl ImmixHeap {
     /// Whether the largest heap has room, but not in pieces that are of use.
     fn only_compaction_helps(&self, world: &World<'_>, demand: Demand) -> bool {
         let heap = self.space.census(world.heap().span().len());
-        let is_exhausted = heap.available() < heap.capacity / EXHAUSTED_FRACTION && heap.wasted > heap.available();
+        let is_exhausted =
+            heap.available() < heap.capacity / EXHAUSTED_FRACTION && heap.wasted > heap.available();
         self.compacts_before_out_of_memory
             && demand.pending_bytes <= heap.free()
             && (is_exhausted || !self.space.has_room_for(demand.pending_bytes))

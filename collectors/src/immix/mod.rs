@@ -27,8 +27,8 @@ pub mod generational;
 mod heap;
 
 use gclab_core::{
-    Cause, Collected, Collector, CollectorSpec, Demand, Goal, Heap, ObjRef, Request, Setup, SetupError, SpaceRole,
-    SpaceUsage, Span, ThreadAllocator, Usage, World,
+    Cause, Collected, Collector, CollectorSpec, Demand, Goal, Heap, ObjRef, Request, Setup, SetupError,
+    SpaceRole, SpaceUsage, Span, ThreadAllocator, Usage, World,
 };
 use gclab_policies::immix::Defragmentation;
 pub use heap::ImmixHeap;
@@ -57,7 +57,8 @@ pub fn spec_of<C: Collector + 'static>(
 ) -> CollectorSpec {
     let build = move |setup: &Setup<'_>| {
         let headroom_percent = setup.options.get(&flags::HEADROOM_PERCENT);
-        let mut policy: Box<dyn Defragmentation> = Box::new(flags::defragmentation(setup.options, headroom_percent));
+        let mut policy: Box<dyn Defragmentation> =
+            Box::new(flags::defragmentation(setup.options, headroom_percent));
         change(&mut policy);
         Immix::new(setup, policy).map(&wrap)
     };
@@ -106,7 +107,12 @@ impl Collector for Immix {
 
     fn usage(&self) -> Usage {
         let heap = self.heap.census();
-        let space = SpaceUsage { name: "Immix Space", role: SpaceRole::Old, used: heap.used, capacity: heap.capacity };
+        let space = SpaceUsage {
+            name: "Immix Space",
+            role: SpaceRole::Old,
+            used: heap.used,
+            capacity: heap.capacity,
+        };
         Usage { spaces: vec![space] }
     }
 

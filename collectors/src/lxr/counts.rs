@@ -36,7 +36,7 @@ impl Count<'_> {
     #[inline(always)]
     fn update<const SHARED: bool>(self, change: impl Fn(u64) -> Option<u64>) -> u64 {
         if SHARED {
-            return self.cell.fetch_update(Relaxed, Relaxed, change).unwrap_or_else(|held| held);
+            return self.cell.try_update(Relaxed, Relaxed, change).unwrap_or_else(|held| held);
         }
         let held = self.cell.load(Relaxed);
         if let Some(changed) = change(held) {
@@ -61,14 +61,19 @@ impl Counts {
     #[inline(always)]
     pub fn increment<const SHARED: bool>(&self, object: ObjRef) {
         let count @ Count { low, both, .. } = self.of(object);
-        count.update::<SHARED>(|cell| (cell & both != both).then(|| cell ^ if cell & low == 0 { low } else { both }));
+        count.update::<SHARED>(|cell| {
+            (cell & both != both).then_some(cell ^ if cell & low == 0 { low } else { both })
+        });
     }
 
     /// Counts one reference fewer, and returns whether it was the last.
     #[inline(always)]
     pub fn decrement<const SHARED: bool>(&self, object: ObjRef) -> bool {
         let count @ Count { low, both, .. } = self.of(object);
-        let lowered = |cell| (cell & both != both && cell & both != 0).then(|| cell ^ if cell & low == 0 { both } else { low });
+        let lowered = |cell| {
+            (cell & both != both && cell & both != 0)
+                .then_some(cell ^ if cell & low == 0 { both } else { low })
+        };
         count.update::<SHARED>(lowered) & both == 0
     }
 

@@ -142,7 +142,9 @@ impl Decrements {
             fence(Release);
             marks.unmark::<SHARED>(dead);
             state.objects += 1;
-            if !self.is_noted.contains(dead.start) || dead.start.align_down(block_bytes) + block_bytes < dead.end {
+            if !self.is_noted.contains(dead.start)
+                || dead.start.align_down(block_bytes) + block_bytes < dead.end
+            {
                 self.note_blocks(dead, block_bytes, &mut state.blocks);
             }
             lookahead.traced(1, dead.start);

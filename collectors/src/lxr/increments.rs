@@ -68,7 +68,12 @@ impl EdgeCounter for Recounts<'_> {
 
 /// Counts every edge of the heap afresh, after a full collection. That frees counts that were stuck. `seen` is a bitmap
 /// to work in. Returns the objects of the roots.
-pub(super) fn recount_all(world: &World<'_>, space: &ImmixSpace, counts: &Counts, seen: Marks<'_>) -> Vec<ObjRef> {
+pub(super) fn recount_all(
+    world: &World<'_>,
+    space: &ImmixSpace,
+    counts: &Counts,
+    seen: Marks<'_>,
+) -> Vec<ObjRef> {
     let (_phase, heap, extent) = (world.phase("Recount"), world.heap(), space.extent());
     seen.clear(extent);
     let count = |target: ObjRef| {

@@ -41,8 +41,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 pub use counts::Counts;
 use gclab_core::{
-    Address, Barriers, Collected, Collector, CollectorSpec, Concurrent, Cycles, Demand, Heap, ObjRef, Request, Setup,
-    SetupError, Span, Step, ThreadAllocator, ThreadBarrier, Usage, World,
+    Address, Barriers, Collected, Collector, CollectorSpec, Concurrent, Cycles, Demand, Heap, ObjRef,
+    Request, Setup, SetupError, Span, Step, ThreadAllocator, ThreadBarrier, Usage, World,
 };
 use gclab_policies::immix::{ShrinkingRoom, TraceTrigger};
 use parking_lot::Mutex;
@@ -114,7 +114,10 @@ pub fn spec_of<C: Collector + 'static>(
         let mut nursery = flags::nursery(setup.options);
         nursery.max_survivors = setup.options.get(&SURVIVOR_LIMIT);
         let mut policies = Policies {
-            generational: generational::Policies { nursery: Box::new(nursery), ..generational::Policies::new(setup) },
+            generational: generational::Policies {
+                nursery: Box::new(nursery),
+                ..generational::Policies::new(setup)
+            },
             trigger: Box::new(ShrinkingRoom::new(setup.options.get(&TRACE_PERCENT))),
         };
         change(&mut policies);
@@ -164,13 +167,15 @@ impl Lxr {
     /// One batch of the background thread's work: step 3, and then step 4.
     fn work(&self, concurrent: &Concurrent<'_>, budget: usize) -> Batch {
         let (heap, space) = (concurrent.heap(), self.space());
-        Batch::worked_or(self.decrements.step(heap, self.counted(), budget), || match self.driver.announce() {
-            Phase::Idle => Batch::Idle(None),
-            Phase::Prepare => Batch::worked_or(self.trace.prepare(space, budget), || {
-                self.driver.enter(Phase::Mark);
-                Batch::Worked(1)
-            }),
-            Phase::Mark => Batch::worked_or(self.trace.mark(heap, space, budget), || Batch::NeedsPause),
+        Batch::worked_or(self.decrements.step(heap, self.counted(), budget), || {
+            match self.driver.announce() {
+                Phase::Idle => Batch::Idle(None),
+                Phase::Prepare => Batch::worked_or(self.trace.prepare(space, budget), || {
+                    self.driver.enter(Phase::Mark);
+                    Batch::Worked(1)
+                }),
+                Phase::Mark => Batch::worked_or(self.trace.mark(heap, space, budget), || Batch::NeedsPause),
+            }
         })
     }
 }
@@ -224,7 +229,13 @@ impl Collector for Lxr {
         self.generations.verify_object(heap, object)
     }
 
-    fn verify_edge(&self, heap: Heap<'_>, holder: ObjRef, slot: Address, target: ObjRef) -> Result<(), String> {
+    fn verify_edge(
+        &self,
+        heap: Heap<'_>,
+        holder: ObjRef,
+        slot: Address,
+        target: ObjRef,
+    ) -> Result<(), String> {
         self.generations.verify_edge(heap, holder, slot, target)
     }
 }

@@ -53,7 +53,9 @@ impl Lxr {
                 self.count(world, demand, state);
                 self.begin_trace(world, demand, state)
             }
-            Goal::Phase if [REMARK, DEGENERATED_REMARK].contains(&demand.cause) => self.remark(world, demand, state),
+            Goal::Phase if [REMARK, DEGENERATED_REMARK].contains(&demand.cause) => {
+                self.remark(world, demand, state)
+            }
             Goal::Phase if phase == Phase::Mark => self.try_to_end_trace(world, demand, state),
             Goal::Cycle | Goal::Phase => return Collected::NOTHING,
             Goal::Full => self.collect_fully(world, demand, state),
@@ -106,14 +108,19 @@ impl Lxr {
         }
         // A trace frees little where only a compaction would help.
         let is_of_use = || self.generations.heap().defragmentation().method(&mature) != Method::Compact;
-        if state.trigger.is_due(&mature) && is_of_use() { self.begin_trace(world, demand, state) } else { young }
+        if state.trigger.is_due(&mature) && is_of_use() {
+            self.begin_trace(world, demand, state)
+        } else {
+            young
+        }
     }
 
     /// Step 4.
     fn begin_trace(&self, world: &World<'_>, demand: Demand, state: &mut State) -> Collected {
         let heap = self.generations.heap();
         let census = heap.census();
-        let most = (census.capacity / 100 * self.evacuation_percent).min(census.available() / RESERVED_FRACTION);
+        let most =
+            (census.capacity / 100 * self.evacuation_percent).min(census.available() / RESERVED_FRACTION);
         state.reserved = self.space().reserve(&**heap.defragmentation(), most);
         state.attempts = 0;
         self.trace.begin(world, self.space(), heap.soft_rule(demand));
@@ -178,7 +185,8 @@ impl Lxr {
     fn evacuate_reserved(&self, world: &World<'_>, slots: Vec<Address>, state: &mut State) {
         let (space, counts, reserved) = (self.space(), &self.counts, std::mem::take(&mut state.reserved));
         let recounts = Recounts { counts, space };
-        let traced = space.evacuate_reserved(world, &reserved, &[slots], &recounts, |block| counts.clear(block));
+        let traced =
+            space.evacuate_reserved(world, &reserved, &[slots], &recounts, |block| counts.clear(block));
         world.count("mature blocks evacuated", reserved.len() as u64);
         world.count("mature bytes moved", traced.copied as u64);
         state.roots.extend(traced.locals);

@@ -153,7 +153,12 @@ impl Trace {
     }
 
     /// Completes the trace, with its reference processing. Returns the span that it covered, and the remembered slots.
-    pub(super) fn finish(&self, world: &World<'_>, space: &ImmixSpace, soft: SoftRule) -> (Span, Vec<Address>) {
+    pub(super) fn finish(
+        &self,
+        world: &World<'_>,
+        space: &ImmixSpace,
+        soft: SoftRule,
+    ) -> (Span, Vec<Address>) {
         let (phase, covered) = (world.phase("Finalize Marking"), self.covered(space));
         self.marker.finish(world, space.gang(), &covered, soft);
         drop(phase);

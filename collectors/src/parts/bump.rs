@@ -35,7 +35,7 @@ impl BumpSpace {
         let bumped = |top: usize| top + wanted.min(end - top);
         // Acquiring orders this thread's writes after those of one that gave the memory back.
         let top =
-            self.top.fetch_update(Acquire, Relaxed, |top| (end - top >= least).then(|| bumped(top))).ok()?;
+            self.top.try_update(Acquire, Relaxed, |top| (end - top >= least).then(|| bumped(top))).ok()?;
         Some(Span::new(Address::new(top), Address::new(bumped(top))))
     }
 

@@ -101,7 +101,9 @@ impl CopySpace {
     pub fn release_spare(&self, heap: Heap<'_>) {
         let capacity = self.active.capacity();
         let [lower, upper] = self.halves;
-        for spare in [Span::new(lower.start + capacity, upper.start), Span::new(upper.start + capacity, upper.end)] {
+        for spare in
+            [Span::new(lower.start + capacity, upper.start), Span::new(upper.start + capacity, upper.end)]
+        {
             let pages = Span::new(spare.start.align_up(HUGE_PAGE), spare.end.align_down(HUGE_PAGE));
             if pages.start < pages.end {
                 heap.discard(pages);
@@ -114,7 +116,8 @@ impl CopySpace {
     /// returns false, and [`compact`](Self::compact) must follow.
     pub fn copy(&self, world: &World<'_>, soft: SoftRule) -> bool {
         assert!(self.can_copy(), "the objects have outgrown their half");
-        let (from, to) = (self.active.occupied(), BumpSpace::new(self.halves[usize::from(self.is_at_bottom())]));
+        let (from, to) =
+            (self.active.occupied(), BumpSpace::new(self.halves[usize::from(self.is_at_bottom())]));
         let flip = Flip { from, to: &to, workers: self.gang.size() };
         let evacuated = Evacuator::new(world.heap(), &self.gang, &flip, 0).run(world, soft);
         if !evacuated.left_behind.is_empty() {
@@ -129,7 +132,8 @@ impl CopySpace {
     /// Marks the live objects, and slides them to the bottom of the heap.
     pub fn compact(&self, world: &World<'_>, soft: SoftRule) {
         let occupied = self.active.occupied();
-        let compaction = Compaction { sources: vec![occupied], destinations: vec![self.heap], ..Compaction::default() };
+        let compaction =
+            Compaction { sources: vec![occupied], destinations: vec![self.heap], ..Compaction::default() };
         let top = self.compactor.mark(world, &self.gang, soft).compact(&compaction, |_| ())[0].end;
         world.freed(Span::new(top.max(occupied.start), occupied.end));
         self.active.reset(self.heap, top);

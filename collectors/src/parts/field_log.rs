@@ -29,7 +29,7 @@ impl<T> Buffers<T> {
     pub fn add(&self, buffer: &mut Vec<T>) {
         if !buffer.is_empty() {
             // A thread that logs much keeps the memory of its buffer, and one that logs little leaves little behind.
-            self.0.lock().push(buffer.drain(..).collect());
+            self.0.lock().push(buffer.split_off(0));
         }
     }
 
@@ -51,7 +51,11 @@ pub struct FieldLog {
 impl FieldLog {
     /// A log whose bits are all clear. Threads hand over `buffer_entries` fields at a time.
     pub fn new(heap: Span, width: RefWidth, buffer_entries: usize) -> io::Result<Self> {
-        Ok(Self { unlogged: HeapBits::covering(heap, width.bytes())?, buffer_entries, fields: Buffers::default() })
+        Ok(Self {
+            unlogged: HeapBits::covering(heap, width.bytes())?,
+            buffer_entries,
+            fields: Buffers::default(),
+        })
     }
 
     /// The bits, for the space that keeps them.
@@ -85,7 +89,8 @@ impl FieldLog {
             let cell_start = at.align_down(64 * step);
             let bits = cell.load(Relaxed) & !(first_bit - 1);
             if bits != 0 {
-                return Some(cell_start + bits.trailing_zeros() as usize * step).filter(|&slot| slot < elements.end);
+                return Some(cell_start + bits.trailing_zeros() as usize * step)
+                    .filter(|&slot| slot < elements.end);
             }
             at = cell_start + 64 * step;
         }

@@ -11,7 +11,7 @@ fn escaped(text: &str) -> String {
 
 fn titled(title: &str, table: &Table) -> String {
     let mut text = comfy_table::Table::new();
-    text.load_preset(comfy_table::presets::ASCII_MARKDOWN).set_header(&table.headings);
+    text.load_style(comfy_table::presets::ASCII_MARKDOWN).set_header(&table.headings);
     text.add_rows(table.rows.iter().map(|row| row.iter().map(|cell| escaped(cell))));
     let note: String = table.notes().map(|note| format!("\n{note}\n")).collect();
     format!("\n## {}\n\n{text}\n{note}", escaped(title))

@@ -8,12 +8,12 @@ use super::tables::{self, DISTURBED_NOTE, Table};
 use super::terminal::why_it_failed;
 use crate::results::{Record, Status};
 use crate::text::{counted, printable, shell_line};
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 /// The output of so many failed runs of a section is shown; the records have the rest.
 const MOST_FAILURES: usize = 20;
 
-pub(super) fn whole(title: &str, sections: &[Section<'_>], bodies: &[Markup]) -> Markup {
+pub(super) fn whole(title: &str, sections: &[Section<'_>], bodies: &[Html]) -> Html {
     let runs: usize = sections.iter().map(|section| section.runs().count()).sum();
     html! {
         (DOCTYPE)
@@ -23,7 +23,7 @@ pub(super) fn whole(title: &str, sections: &[Section<'_>], bodies: &[Markup]) ->
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
                 title { (title) }
-                style { (PreEscaped(include_str!("page.css"))) }
+                style { (Html::from_already_escaped(include_str!("page.css").into())) }
             }
             body {
                 header {
@@ -46,17 +46,17 @@ pub(super) fn whole(title: &str, sections: &[Section<'_>], bodies: &[Markup]) ->
 }
 
 /// A figure whose files are `name.svg` and `name.csv`. The plotting library has escaped its text.
-pub(super) fn figure(figure: &Figure, name: &str, svg: &str) -> Markup {
+pub(super) fn figure(figure: &Figure, name: &str, svg: &str) -> Html {
     html! {
         figure.wide[figure.is_wide()] {
             h4 { (figure.title) }
-            div role="img" aria-label=(figure.title) { (PreEscaped(svg)) }
+            div role="img" aria-label=(figure.title) { (Html::from_already_escaped(svg.into())) }
             figcaption { (figure.caption) " " @if svg.contains(DISTURBED) { (DISTURBED_NOTE) " " } a href={ (name) ".svg" } { "SVG" } " · " a href={ (name) ".csv" } { "CSV" } }
         }
     }
 }
 
-fn table(table: &Table) -> Markup {
+fn table(table: &Table) -> Html {
     html! {
         div.table {
             table {
@@ -73,14 +73,14 @@ fn table(table: &Table) -> Markup {
 }
 
 /// A table that spans all sections.
-pub(super) fn ratios(ratios: &Table, caption: &str) -> Markup {
+pub(super) fn ratios(ratios: &Table, caption: &str) -> Html {
     html! {
         section { h2 { (ratios.title) } p.note { (caption) } (table(ratios)) }
     }
 }
 
 /// A section with its galleries of figures, of which the first two start unfolded.
-pub(super) fn section(section: &Section<'_>, galleries: &[(String, Vec<Markup>)]) -> Markup {
+pub(super) fn section(section: &Section<'_>, galleries: &[(String, Vec<Html>)]) -> Html {
     let costs = tables::costs(section);
     html! {
         section id=(section.slug) {
@@ -100,7 +100,7 @@ pub(super) fn section(section: &Section<'_>, galleries: &[(String, Vec<Markup>)]
     }
 }
 
-fn problems(section: &Section<'_>) -> Markup {
+fn problems(section: &Section<'_>) -> Html {
     let failed = section
         .groups
         .iter()
@@ -132,7 +132,7 @@ fn versions(record: &Record) -> String {
     versions.into_iter().filter_map(|(what, version)| Some(format!(" · {what} {}", version?))).collect()
 }
 
-fn provenance(section: &Section<'_>) -> Markup {
+fn provenance(section: &Section<'_>) -> Html {
     html! {
         details {
             summary { "Commands and builds" }

@@ -12,7 +12,7 @@ const BAR_WIDTH: u64 = 50;
 
 pub(super) fn laid_out(table: &Table) -> String {
     let mut text = comfy_table::Table::new();
-    text.load_preset(comfy_table::presets::NOTHING).set_header(&table.headings).add_rows(&table.rows);
+    text.load_style(comfy_table::presets::NOTHING).set_header(&table.headings).add_rows(&table.rows);
     text.column_iter_mut()
         .skip(table.text_columns)
         .for_each(|column| column.set_cell_alignment(CellAlignment::Right));

@@ -74,7 +74,8 @@ impl Nursery for FlexibleNursery {
     }
 
     fn size(&self, heap: &Census) -> usize {
-        let reserve = if self.predicts_reserve { (self.survival() + Self::LEAST_RESERVE).min(1.0) } else { 1.0 };
+        let reserve =
+            if self.predicts_reserve { (self.survival() + Self::LEAST_RESERVE).min(1.0) } else { 1.0 };
         let fitting = heap.available() as f64 / (1.0 + reserve);
         let bounded = self.max_survivors as f64 / self.survival();
         (fitting.min(bounded) as usize).min(self.max_bytes)

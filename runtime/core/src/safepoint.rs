@@ -115,7 +115,7 @@ impl Rendezvous {
             assert!(state & SAFE != 0, "the thread is not in a safe region");
             Some(if state & STOP == 0 { state & MAIL } else { state | WAITING })
         };
-        let _ = gate.0.fetch_update(Ordering::AcqRel, Ordering::Relaxed, next);
+        let _ = gate.0.try_update(Ordering::AcqRel, Ordering::Relaxed, next);
         let resumed = || gate.0.load(Ordering::Acquire) & WAITING == 0;
         if !spin_until(resumed) {
             let mut lock = self.lock.lock();
@@ -143,7 +143,7 @@ impl Rendezvous {
     pub(crate) fn resume<'a>(&self, gates: impl Iterator<Item = &'a Gate>) {
         for gate in gates {
             let next = |state: u32| Some(state & MAIL | if state & WAITING == 0 { SAFE } else { RUNNING });
-            let _ = gate.0.fetch_update(Ordering::AcqRel, Ordering::Relaxed, next);
+            let _ = gate.0.try_update(Ordering::AcqRel, Ordering::Relaxed, next);
         }
     }
 

@@ -251,7 +251,7 @@ impl Op {
     }
 }
 
-pub(crate) type Inputs = SmallVec<[Value; 3]>;
+pub(crate) type Inputs = SmallVec<Value, 3>;
 
 /// An instruction.
 #[derive(Clone, Debug)]

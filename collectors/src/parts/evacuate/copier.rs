@@ -93,8 +93,9 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
         let (heap, plan, claims, mut queue) = (self.heap, self.plan, self.claims, Queue::default());
         let (mut lookahead, mut left) = (Lookahead::new(&mut queue), budget as isize);
         // A slot that was noted twice may have been updated already.
-        let object_in =
-            |slot| heap.load(slot).filter(|object| P::REPORTS_EVERY_EDGE || plan.is_collected(object.address()));
+        let object_in = |slot| {
+            heap.load(slot).filter(|object| P::REPORTS_EVERY_EDGE || plan.is_collected(object.address()))
+        };
         let fetch_lock = |object: ObjRef| {
             if SHARED {
                 platform::prefetch_to_write(claims.lock_of(object.address().offset() / BLOCK));
@@ -173,9 +174,7 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
                     Some(target) if self.plan.is_collected(target.address()) => {
                         self.seat.stack.push_if(span.contains(slot), Entry::single(slot))
                     }
-                    Some(target) if span.contains(slot) => {
-                        self.skip(Some(slot), target)
-                    }
+                    Some(target) if span.contains(slot) => self.skip(Some(slot), target),
                     _ => {}
                 }
             },
@@ -242,7 +241,9 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
 
     #[inline(always)]
     fn stays_young(&self, Original { object, header, .. }: Original) -> bool {
-        self.plan.has_survivor_space() && header.age() < self.seat.state.tenuring_threshold && self.plan.is_young(object)
+        self.plan.has_survivor_space()
+            && header.age() < self.seat.state.tenuring_threshold
+            && self.plan.is_young(object)
     }
 
     /// Copies the object of an edge, if nobody has, and updates its slot. Returns an edge to a neighbour, which
@@ -257,7 +258,11 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
         }
         let layout = self.heap.layout(header.shape());
         let original = Original { object, header, bytes: self.heap.size(object, layout) };
-        if P::MARKS_IN_PLACE && !self.plan.may_move(object) && original.bytes <= Window::BYTES && layout.is_plain() {
+        if P::MARKS_IN_PLACE
+            && !self.plan.may_move(object)
+            && original.bytes <= Window::BYTES
+            && layout.is_plain()
+        {
             let is_first = self.plan.mark::<SHARED>(&mut self.seat.state.local, object, original.bytes);
             self.report(slot, object, if is_first { Reach::First } else { Reach::Again });
             return if is_first { self.scan_small(object, window, object, layout) } else { None };
@@ -436,7 +441,11 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
     #[inline(never)]
     fn evacuate(mut self, object: ObjRef, header: Header, bytes: usize) -> (ObjRef, Reach) {
         let heap = self.heap;
-        let copy = if self.plan.may_move(object) { self.copy_anywhere(Original { object, header, bytes }) } else { None };
+        let copy = if self.plan.may_move(object) {
+            self.copy_anywhere(Original { object, header, bytes })
+        } else {
+            None
+        };
         if copy.is_none() && P::MARKS_IN_PLACE {
             if self.plan.may_move(object) {
                 self.plan.stop_moving(object);
@@ -470,7 +479,12 @@ impl<'a, P: Evacuation, W: Width, const SHARED: bool> Copier<'a, P, W, SHARED> {
             }
         }
         copy = copy.or_else(|| self.copy_exactly(original, Destination::Old));
-        if copy.is_none() && !stays_young && bytes > BLOCK && self.plan.has_survivor_space() && self.plan.is_young(object) {
+        if copy.is_none()
+            && !stays_young
+            && bytes > BLOCK
+            && self.plan.has_survivor_space()
+            && self.plan.is_young(object)
+        {
             // Free lists that have no span of this size may have one after the next sweep.
             copy = self.copy_exactly(original, Destination::Survivor);
         }

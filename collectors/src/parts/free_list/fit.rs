@@ -218,7 +218,13 @@ impl FreeListSpace {
     }
 
     /// Returns the first `wanted` bytes of a free span, and lists the rest.
-    pub(super) fn trim(heap: Heap<'_>, free: &mut Free, holes: &mut Holes, span: Span, wanted: usize) -> Span {
+    pub(super) fn trim(
+        heap: Heap<'_>,
+        free: &mut Free,
+        holes: &mut Holes,
+        span: Span,
+        wanted: usize,
+    ) -> Span {
         let (taken, rest) = span.split(wanted.min(span.len()));
         free.lists.add(heap.memory(), holes, rest);
         taken

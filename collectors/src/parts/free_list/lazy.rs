@@ -15,7 +15,7 @@ impl FreeListSpace {
     pub fn begin_lazy_sweep(&self) {
         self.begin_sweep();
         self.released.store(self.taken(), Relaxed);
-        self.taken.fetch_add(self.marker.marks().live_bytes(self.occupied()), Relaxed);
+        self.taken.fetch_add(self.marker.marks().live_bytes(self.extent.occupied()), Relaxed);
     }
 
     /// Takes the best-fitting free span that has been swept, or its first `wanted` bytes. The wilderness is used only

@@ -50,7 +50,13 @@ impl Cursor {
     /// Finds from `least` to `wanted` bytes in the present hole or the next. A medium object gets none if that hole is
     /// too small for it, since to skip the hole would waste it.
     #[inline]
-    pub(super) fn in_hole(&mut self, space: &ImmixSpace, heap: Heap<'_>, least: usize, wanted: usize) -> Option<Span> {
+    pub(super) fn in_hole(
+        &mut self,
+        space: &ImmixSpace,
+        heap: Heap<'_>,
+        least: usize,
+        wanted: usize,
+    ) -> Option<Span> {
         self.appetite = self.appetite.max(wanted);
         if self.hole.len() < least.min(space.lines.bytes()) {
             self.advance(space, heap, least)?;
@@ -88,13 +94,11 @@ impl Cursor {
                 self.unsearched.start = hole.end;
                 return Some(());
             }
-            self.unsearched = Span::default();
-            let found = space.with_pool(heap, |pool| match pool.recycled(4 * self.appetite) {
-                Some(stretch) => Some(self.unsearched = stretch),
-                None => pool.fresh(least, self.appetite).map(|fresh| self.hole = fresh),
-            });
-            if self.unsearched.is_empty() {
-                return found;
+            let recycled = space.with_pool(heap, |pool| pool.recycled(4 * self.appetite));
+            self.unsearched = recycled.unwrap_or_default();
+            if recycled.is_none() {
+                self.hole = space.with_pool(heap, |pool| pool.fresh(least, self.appetite))?;
+                return Some(());
             }
         }
     }
@@ -141,10 +145,12 @@ impl ImmixSpace {
 
     /// Where an object of `bytes` could go in a heap that has just been swept.
     pub(super) fn first_fit(&self, pool: &Pool, bytes: usize) -> Option<Span> {
-        let is_allowed = |span: &Span| !self.grid.covering(*span).any(|block| self.has(block, Self::RESERVED));
+        let is_allowed =
+            |span: &Span| !self.grid.covering(*span).any(|block| self.has(block, Self::RESERVED));
         // The bitmap of a large heap is mostly untouched, and should stay so.
         let end = (pool.blocks.frontier + bytes).align_up(self.block_bytes()).min(self.grid.heap.end);
-        LargeObjectSpace::first_fit(self.marks(), Span::new(self.grid.heap.start, end), pool.grain, bytes).filter(is_allowed)
+        LargeObjectSpace::first_fit(self.marks(), Span::new(self.grid.heap.start, end), pool.grain, bytes)
+            .filter(is_allowed)
     }
 
     /// The allocator for a mutator.

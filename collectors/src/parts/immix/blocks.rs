@@ -271,7 +271,9 @@ mod tests {
     fn a_tail_grows_into_free_neighbours_and_jumps_over_others() {
         let (mut blocks, mut tail) = (blocks(), Span::default());
         let starts = [600, 600, 1200, 3000, 2000].map(|bytes| {
-            blocks.take_adjacent(&mut tail, bytes, bytes, usize::MAX).map(|span| span.start.offset() - 8 * BLOCK)
+            blocks
+                .take_adjacent(&mut tail, bytes, bytes, usize::MAX)
+                .map(|span| span.start.offset() - 8 * BLOCK)
         });
         assert_eq!(starts, [Some(0), Some(600), Some(3 * BLOCK), Some(3 * BLOCK + 1200), None]);
         assert_eq!((blocks.used(), blocks.holes), (7 * BLOCK + BLOCK / 2, BLOCK / 2));
@@ -282,6 +284,9 @@ mod tests {
         let (mut blocks, mut tail, limit) = (blocks(), Span::default(), BLOCK + BLOCK / 2);
         assert_eq!(blocks.take_adjacent(&mut tail, 3 * BLOCK, 3 * BLOCK, limit), None);
         assert_eq!(blocks.take_adjacent(&mut tail, 8, 4 * BLOCK, limit).map(Span::len), Some(BLOCK));
-        assert_eq!((blocks.take_adjacent(&mut tail, 8, 8, limit), blocks.take_recyclable(limit)), (None, None));
+        assert_eq!(
+            (blocks.take_adjacent(&mut tail, 8, 8, limit), blocks.take_recyclable(limit)),
+            (None, None)
+        );
     }
 }

@@ -29,7 +29,8 @@ impl ImmixSpace {
 
     /// The objects of a chunk move together, so a chunk with a pinned object stays. The others slide down to it.
     fn around_pins(&self, marked: &Marked<'_>, extent: Span) -> Compaction {
-        let pinned: Vec<_> = self.pins.lock().keys().map(|object| Span::sized(object.address(), WORD)).collect();
+        let pinned: Vec<_> =
+            self.pins.lock().keys().map(|object| Span::sized(object.address(), WORD)).collect();
         let chunk_bytes = self.block_bytes().min(crate::parts::Compactor::MAX_CHUNK);
         let (mut compaction, mut start) = (Compaction::default(), extent.start);
         for stays in marked.extents(&pinned) {

@@ -3,7 +3,7 @@
 //! A page fault costs more than copying the page, so what the next collection will probably copy into is faulted in
 //! while the mutators allocate. When the heap shrinks, the free blocks beyond its size go back to the system.
 
-use gclab_core::{Address, HUGE_PAGE, Heap, Prefault, Prefaulting, Span, Width};
+use gclab_core::{Address, HUGE_PAGE, Heap, Prefault, Prefaulting, Span};
 
 use super::ImmixSpace;
 use super::blocks::Blocks;
@@ -69,8 +69,7 @@ impl ImmixSpace {
             self.marker.discard(pages);
             self.compactor.discard(pages);
             if let Some(unlogged) = &self.unlogged {
-                let cell_bytes = u64::BITS as usize * heap.width().bytes();
-                unlogged.discard(pages.start.offset() / cell_bytes..pages.end.offset() / cell_bytes);
+                unlogged.discard(pages);
             }
             if free.end == surplus.end {
                 pool.blocks.frontier = pool.blocks.frontier.min(pages.start);

@@ -115,7 +115,8 @@ impl<C: EdgeCounter> Evacuation for Trace<'_, C> {
             return None;
         }
         let cursor = &mut local.cursor;
-        let Some(span) = cursor.in_hole(space, heap, least, wanted).or_else(|| cursor.overflow(space, heap, least))
+        let Some(span) =
+            cursor.in_hole(space, heap, least, wanted).or_else(|| cursor.overflow(space, heap, least))
         else {
             local.refusals += 1;
             return None;
@@ -223,7 +224,8 @@ impl ImmixSpace {
         let (blocks, marks) = (&mut self.pool.lock().blocks, self.marks());
         // Unless each object lies wholly inside the reserved blocks or outside, a slot's address would not tell whether
         // its object moves.
-        let may_cut_object = |at: Address| at < self.grid.heap.end && marks.contains(at) && marks.contains(at - WORD);
+        let may_cut_object =
+            |at: Address| at < self.grid.heap.end && marks.contains(at) && marks.contains(at - WORD);
         let stands_alone = |block| {
             let span = self.grid.span(block);
             !may_cut_object(span.start) && !may_cut_object(span.end)
@@ -305,7 +307,8 @@ impl ImmixSpace {
         });
         drop(phase);
         let evacuated = evacuator.run(world, soft);
-        world.count("blocks left for lack of room", evacuated.locals.iter().map(|local| local.refusals).sum());
+        world
+            .count("blocks left for lack of room", evacuated.locals.iter().map(|local| local.refusals).sum());
         Traced {
             copied: evacuated.promoted_bytes,
             kept: evacuated.locals.iter().map(|local| local.kept).sum(),

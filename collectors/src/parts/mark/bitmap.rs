@@ -135,7 +135,11 @@ impl<'b> Marks<'b> {
             return self.clear(object);
         }
         let (cell, kept) = (&self.0[object.start.word() / BITS], !(((1 << words) - 1) << bit));
-        if SHARED { _ = cell.fetch_and(kept, Relaxed) } else { cell.store(cell.load(Relaxed) & kept, Relaxed) }
+        if SHARED {
+            _ = cell.fetch_and(kept, Relaxed)
+        } else {
+            cell.store(cell.load(Relaxed) & kept, Relaxed)
+        }
     }
 
     /// The bits of `span`, which is whole [blocks](Self::BLOCK), a cell at a time. A cell's lowest bit is its first word.

@@ -89,13 +89,18 @@ mod tests {
             let (bitmap, lines) = (MarkBitmap::covering(span).unwrap(), Lines::new(line));
             let marks = bitmap.marks();
             for _ in 0..30 {
-                let object = Span::sized(span.start + random.usize(..1024) * WORD, random.usize(1..20) * WORD);
+                let object =
+                    Span::sized(span.start + random.usize(..1024) * WORD, random.usize(1..20) * WORD);
                 marks.mark_span(object.intersect(span));
                 let all = (0..span.len() / line).map(|index| Span::sized(span.start + index * line, line));
-                let free: Vec<_> = all.filter(|&line| marks.live_bytes(line) == 0).map(|line| line.start).collect();
+                let free: Vec<_> =
+                    all.filter(|&line| marks.live_bytes(line) == 0).map(|line| line.start).collect();
                 let starts = |hole: Span| (0..hole.len() / line).map(move |index| hole.start + index * line);
                 assert_eq!(lines.holes(marks, span).flat_map(starts).collect::<Vec<_>>(), free);
-                assert_eq!(lines.count(marks, span), (marks.live_bytes(span), span.len() - free.len() * line));
+                assert_eq!(
+                    lines.count(marks, span),
+                    (marks.live_bytes(span), span.len() - free.len() * line)
+                );
             }
         }
     }

@@ -25,7 +25,7 @@ impl Termination {
     /// Lets a worker in, unless the phase is over.
     pub(crate) fn enter(&self) -> bool {
         let joined = |inside: usize| (inside != 0).then(|| inside + 1);
-        self.inside.fetch_update(Ordering::Acquire, Ordering::Relaxed, joined).is_ok()
+        self.inside.try_update(Ordering::Acquire, Ordering::Relaxed, joined).is_ok()
     }
 
     /// Lets a worker out. Returns whether that ended the phase.

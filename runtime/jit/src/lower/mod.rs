@@ -132,7 +132,7 @@ impl Backend {
                     .insert(ir::AliasRegionData { user_id, description: name.into() });
                 MemFlagsData::new().with_notrap().with_alias_region(Some(region))
             };
-            let (in_heap, in_frame) = (region(0, "heap"), region(1, "frame").with_aligned());
+            let (in_heap, in_frame) = (region(0, "heap"), region(1, "frame").with_aligned(true));
             let mut lowering = Lowering {
                 blocks: graph.blocks.iter().map(|_| b.create_block()).collect(),
                 b,
@@ -219,7 +219,12 @@ impl Lowering<'_, '_> {
 
     /// A word of the thread that never changes.
     fn thread_constant(&mut self, offset: i32) -> ir::Value {
-        self.b.ins().load(WORD, MemFlagsData::trusted().with_readonly().with_can_move(), self.thread, offset)
+        self.b.ins().load(
+            WORD,
+            MemFlagsData::trusted().with_readonly(true).with_can_move(true),
+            self.thread,
+            offset,
+        )
     }
 
     fn load_register(&mut self, of: Type, register: u32) -> ir::Value {
@@ -334,7 +339,7 @@ impl Lowering<'_, '_> {
 
     fn instruction(&mut self, value: Value) -> Option<ir::Value> {
         let node = &self.graph[value];
-        let inputs: smallvec::SmallVec<[_; 4]> = node.inputs.iter().map(|&input| self.get(input)).collect();
+        let inputs: smallvec::SmallVec<_, 4> = node.inputs.iter().map(|&input| self.get(input)).collect();
         match node.op {
             Op::Parameter(register) => return Some(self.load_register(node.result, register.into())),
             Op::Unary(operator) => return Some(self.unary(operator, node.result, inputs[0])),

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
 
 use parking_lot::RawMutex;
-use parking_lot::lock_api::RawMutex as _;
+use parking_lot::lock_api::{GuardNoSend, RawMutex as _};
 
 use crate::jni::{self, Env, Text};
 
@@ -64,5 +64,5 @@ unsafe extern "C" fn JVM_RawMonitorEnter(monitor: *mut RawMutex) -> i32 {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn JVM_RawMonitorExit(monitor: *mut RawMutex) {
     // SAFETY: C passes a live monitor that it has entered.
-    unsafe { (*monitor).unlock() }
+    unsafe { (*monitor).unlock(GuardNoSend::new()) }
 }

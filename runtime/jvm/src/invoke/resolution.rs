@@ -31,7 +31,7 @@ fn descriptor_of(t: &mut Thread, member_type: Ref) -> Option<Box<Name>> {
     if sort == vm().basics.class {
         return Some(Name::from_bytes(&descriptor_of_mirror(t, member_type)).into());
     }
-    let parameters = t.field(Some(member_type).filter(|_| sort.is_boot(METHOD_TYPE))?, &PARAMETERS)?;
+    let parameters = t.field(sort.is_boot(METHOD_TYPE).then_some(member_type)?, &PARAMETERS)?;
     let mut bytes = vec![b'('];
     classes_in(t, parameters).iter().for_each(|parameter| bytes.extend(&*parameter.descriptor()));
     bytes.push(b')');

@@ -140,8 +140,7 @@ impl Check {
     /// The first case from `first` on that breaks a rule of safety.
     fn search(&self, first: u64, findings: &Mutex<Findings>) -> io::Result<Option<(u64, Verdict)>> {
         let next = AtomicU64::new(first);
-        let take =
-            || next.fetch_update(Relaxed, Relaxed, |index| (index < self.cases).then(|| index + 1)).ok();
+        let take = || next.try_update(Relaxed, Relaxed, |index| (index < self.cases).then(|| index + 1)).ok();
         let search = || {
             let (generator, mut worker) = (Generator::new(&self.spec), Worker::new(self));
             while let Some(index) = take() {

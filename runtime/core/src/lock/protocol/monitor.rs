@@ -111,9 +111,11 @@ impl Monitor {
     /// Pins the monitor, if it is `object`'s.
     pub(super) fn pin(&self, objects: &impl Objects, index: u32, object: ObjRef) -> Option<Pin<'_>> {
         self.state
-            .fetch_update(Acquire, Relaxed, |state| (state & FREE == 0).then_some(state + ONE_PIN))
+            .try_update(Acquire, Relaxed, |state| (state & FREE == 0).then_some(state + ONE_PIN))
             .ok()?;
-        Some(Pin { monitor: self, index }).filter(|_| self.is_of(objects, object))
+        // Dropping this takes the pin back, if the monitor has gone to another object.
+        let pin = Pin { monitor: self, index };
+        self.is_of(objects, object).then_some(pin)
     }
 
     /// The answer lasts only for a thread that owns or pins the monitor.
@@ -137,7 +139,7 @@ impl Monitor {
     #[inline]
     pub(super) fn try_enter(&self, thread: u32) -> bool {
         let enter = |state| (state & (OWNER | FREE) == 0).then_some(state | u64::from(thread));
-        self.state.fetch_update(Acquire, Relaxed, enter).is_ok()
+        self.state.try_update(Acquire, Relaxed, enter).is_ok()
     }
 
     #[inline]
@@ -184,7 +186,7 @@ impl Pin<'_> {
     fn enqueue(&self, parker: &Arc<Parker>, is_heir: bool) -> bool {
         let entering = &mut self.queues.lock().entering;
         let ask = |state| (state & OWNER != 0).then_some(state | WAKE);
-        let owned = self.state.fetch_update(Relaxed, Relaxed, ask).is_ok();
+        let owned = self.state.try_update(Relaxed, Relaxed, ask).is_ok();
         if owned {
             parker.set_activity(Activity::Blocked);
             entering.insert(if is_heir { 0 } else { entering.len() }, parker.clone());

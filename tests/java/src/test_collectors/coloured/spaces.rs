@@ -66,7 +66,7 @@ impl Spaces {
     pub(super) fn take(&self, request: Request) -> Option<Span> {
         let room = |promised: usize| (self.old().capacity() - promised).min(request.wanted);
         let promise = |promised| (room(promised) >= request.bytes).then(|| promised + room(promised));
-        let wanted = room(self.promised.fetch_update(Relaxed, Relaxed, promise).ok()?);
+        let wanted = room(self.promised.try_update(Relaxed, Relaxed, promise).ok()?);
         let is_large = request.purpose == Purpose::Object && request.bytes > self.young().capacity() / 4;
         let span = if is_large { self.old() } else { self.young() }.allocate(request.bytes, wanted);
         self.promised.fetch_sub(wanted - span.map_or(0, Span::len), Relaxed);
