@@ -13,6 +13,9 @@
 //!   with half of the heap empty. `-XX:-CompactBeforeOutOfMemory` lets it.
 //! - Copying is depth first, which keeps parents near their children and lets workers steal.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use gclab_core::{
     Cause, Collected, Collector, CollectorSpec, Demand, Goal, Heap, ObjRef, PauseKind, Request, Setup,
     SetupError, SpaceRole, SpaceUsage, Span, Usage, World,
@@ -39,6 +42,8 @@ struct Semispace {
     space: CopySpace,
     size: HeapSize,
     compacts: Compacts,
+    /// Set from a copying that has not made room until the compaction that follows it.
+    compacts_next: AtomicBool,
 }
 
 /// How to name and build the semispace collector.
@@ -73,7 +78,12 @@ impl Semispace {
             _ => (setup.initial_bytes / 2).min(space.half_bytes()),
         };
         space.resize(initial);
-        Ok(Self { space, size: HeapSize::new(setup, initial)?, compacts })
+        Ok(Self {
+            space,
+            size: HeapSize::new(setup, initial)?,
+            compacts,
+            compacts_next: AtomicBool::new(false),
+        })
     }
 
     /// Whether `needed` bytes call for more than a half.
@@ -94,24 +104,23 @@ impl Collector for Semispace {
 
     fn collect(&self, world: &World<'_>, demand: Demand) -> Collected {
         let (space, soft) = (&self.space, self.size.soft_rule(demand));
-        let then_compact =
-            Collected { follow_up: Some((Goal::Full, NO_ROOM)), ..Collected::new(PauseKind::Full) };
-        if self.compacts == Compacts::Always
-            || demand.cause == NO_ROOM
-            || demand.last_resort
-            || !space.can_copy()
-        {
+        let then_compact = || {
+            self.compacts_next.store(true, Relaxed);
+            Collected { follow_up: Some((Goal::Full, NO_ROOM)), ..Collected::new(PauseKind::Full) }
+        };
+        let must_compact = self.compacts_next.swap(false, Relaxed) || demand.last_resort;
+        if must_compact || self.compacts == Compacts::Always || !space.can_copy() {
             world.count("compactions", 1);
             space.compact(world, soft);
         } else if !space.copy(world, soft) {
             world.count("evacuation failures", 1);
-            return then_compact;
+            return then_compact();
         }
 
         let needed = self.size.needed(space.active().used(), demand);
         let most = if self.needs_whole_heap(needed) { world.heap().span().len() } else { space.half_bytes() };
         if most > space.half_bytes() && !space.is_at_bottom() {
-            return then_compact;
+            return then_compact();
         }
         let has_shrunk = self.size.resize(world, needed, most);
         space.resize(self.size.capacity());

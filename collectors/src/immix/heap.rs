@@ -1,6 +1,8 @@
 //! An Immix space with a size, and the collection of the whole of it. Every collector of the family has one.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use gclab_core::{
     Cause, Collected, Demand, Goal, HeapBits, Level, PauseKind, Setup, SetupError, SoftRule, World,
@@ -24,6 +26,8 @@ pub struct ImmixHeap {
     size: HeapSize,
     defragmentation: Mutex<Box<dyn Defragmentation>>,
     compacts_before_out_of_memory: bool,
+    /// Set from a marking that has found too much waste until the compaction that follows it.
+    compacts_next: AtomicBool,
 }
 
 impl ImmixHeap {
@@ -38,6 +42,7 @@ impl ImmixHeap {
             space: Arc::new(ImmixSpace::new(setup.span, geometry, gang, unlogged)?),
             size: HeapSize::new(setup, setup.initial_bytes)?,
             defragmentation: Mutex::new(defragmentation),
+            compacts_next: AtomicBool::new(false),
             compacts_before_out_of_memory: setup.options.get(&COMPACT_BEFORE_OUT_OF_MEMORY),
         })
     }
@@ -72,8 +77,8 @@ impl ImmixHeap {
     /// Collects the whole heap, and resizes it unless the result asks for a compaction to follow.
     pub fn collect(&self, world: &World<'_>, demand: Demand) -> Collected {
         let (mut policy, soft) = (self.defragmentation(), self.soft_rule(demand));
-        let must_compact =
-            demand.cause == FRAGMENTATION || demand.last_resort && self.compacts_before_out_of_memory;
+        let must_compact = self.compacts_next.swap(false, Relaxed)
+            || demand.last_resort && self.compacts_before_out_of_memory;
         let method = if must_compact { Method::Compact } else { policy.method(&self.census()) };
         world.note("gc,ergo", Level::Debug, || format!("Method: {method:?}"));
         match method {
@@ -101,6 +106,7 @@ impl ImmixHeap {
         let census = self.census();
         let found = Census { capacity: self.size.foresee(census.live).max(census.used), ..census };
         if self.defragmentation().marked(&found) || self.only_compaction_helps(world, demand) {
+            self.compacts_next.store(true, Relaxed);
             return Collected { follow_up: Some((Goal::Full, FRAGMENTATION)), ..collected };
         }
         self.resize(world, demand);

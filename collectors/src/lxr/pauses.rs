@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use gclab_core::{Address, Cause, Collected, Demand, Goal, ObjRef, PauseKind, World};
+use gclab_core::{Address, Cause, Collected, Demand, Goal, ObjRef, PauseKind, RootSet, World};
 use gclab_policies::immix::{Census, Method, TraceTrigger};
 
 use super::Lxr;
@@ -12,13 +12,18 @@ use crate::immix::generational::MATURE_SPACE_FULL;
 
 /// The cause of the counting pause that precedes the end of a trace.
 const END_OF_TRACE: Cause = Cause("End of Trace");
-/// The demands that end a trace. The second leaves no work for later, since memory has run short.
-const REMARK: Cause = Cause("Remark");
-const DEGENERATED_REMARK: Cause = Cause("Degenerated Remark");
 /// After this many pauses that found more to mark than a short pause can, the next finishes the trace anyway.
 const MOST_ATTEMPTS: usize = 3;
 /// The reserved blocks are at most this fraction of the free memory, since their holes cannot be used meanwhile.
 const RESERVED_FRACTION: usize = 4;
+
+/// How a trace ends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Remark {
+    InTime,
+    /// Memory has run short, so no work is left for later.
+    Degenerated,
+}
 
 /// What only pauses use.
 pub(super) struct State {
@@ -29,6 +34,8 @@ pub(super) struct State {
     deferred: Vec<Vec<ObjRef>>,
     reserved: Vec<usize>,
     attempts: usize,
+    /// The remark that is to follow the present counting pause.
+    remark: Option<Remark>,
     /// Whether the policies have yet to hear what the last trace has left. That is known after its decrements.
     has_traced: bool,
 }
@@ -36,7 +43,12 @@ pub(super) struct State {
 impl State {
     pub(super) fn new(trigger: Box<dyn TraceTrigger>) -> Self {
         let (roots, deferred, reserved) = Default::default();
-        Self { trigger, roots, deferred, reserved, attempts: 0, has_traced: false }
+        Self { trigger, roots, deferred, reserved, attempts: 0, remark: None, has_traced: false }
+    }
+
+    fn then_remark(&mut self, remark: Remark, collected: Collected) -> Collected {
+        self.remark = Some(remark);
+        followed_by(Goal::Phase, Cause::NONE, collected)
     }
 }
 
@@ -53,8 +65,8 @@ impl Lxr {
                 self.count(world, demand, state);
                 self.begin_trace(world, demand, state)
             }
-            Goal::Phase if [REMARK, DEGENERATED_REMARK].contains(&demand.cause) => {
-                self.remark(world, demand, state)
+            Goal::Phase if let Some(remark) = state.remark.take() => {
+                self.remark(world, demand, state, remark)
             }
             Goal::Phase if phase == Phase::Mark => self.try_to_end_trace(world, demand, state),
             Goal::Cycle | Goal::Phase => return Collected::NOTHING,
@@ -88,17 +100,27 @@ impl Lxr {
         let roots = self.generations.collect_young(world, demand, &increments);
         state.deferred.append(&mut std::mem::replace(&mut state.roots, roots));
         state.deferred.append(&mut self.overwritten.take());
+        self.count_pending(world, state);
         if self.driver.phase() == Phase::Idle {
             self.decrements.add(std::mem::take(&mut state.deferred));
         }
         mature
     }
 
+    /// Counts the pending references as roots. One that has just become pending may have no other count left, once the
+    /// decrements that are waiting have been applied.
+    fn count_pending(&self, world: &World<'_>, state: &mut State) {
+        let mut pending = Vec::new();
+        world.roots(RootSet::Strong).for_each_pending(|root| pending.extend(root.get()));
+        pending.iter().for_each(|&object| self.counts.increment::<false>(object));
+        state.roots.push(pending);
+    }
+
     fn count_and_decide(&self, world: &World<'_>, demand: Demand, state: &mut State) -> Collected {
         let (mature, young) = (self.count(world, demand, state), Collected::new(PauseKind::Young));
         if self.driver.phase() != Phase::Idle {
             let is_starved = self.generations.is_starved(demand);
-            return if is_starved { followed_by(Goal::Phase, DEGENERATED_REMARK, young) } else { young };
+            return if is_starved { state.then_remark(Remark::Degenerated, young) } else { young };
         }
         if !self.is_lazy || self.generations.is_starved(demand) {
             self.finish_decrements(world);
@@ -137,16 +159,16 @@ impl Lxr {
         state.attempts += 1;
         let young = Collected { cause: Some(END_OF_TRACE), ..Collected::new(PauseKind::Young) };
         if self.generations.is_starved(demand) {
-            followed_by(Goal::Phase, DEGENERATED_REMARK, young)
+            state.then_remark(Remark::Degenerated, young)
         } else if self.trace.is_drained() || state.attempts > MOST_ATTEMPTS {
-            followed_by(Goal::Phase, REMARK, young)
+            state.then_remark(Remark::InTime, young)
         } else {
             young
         }
     }
 
     /// Step 5. It follows a counting pause, so there are no young objects and no logged fields.
-    fn remark(&self, world: &World<'_>, demand: Demand, state: &mut State) -> Collected {
+    fn remark(&self, world: &World<'_>, demand: Demand, state: &mut State, kind: Remark) -> Collected {
         let (heap, space, marks) = (self.generations.heap(), self.space(), self.space().marks());
         world.use_id(self.driver.id());
         let live_before = heap.census().live;
@@ -165,11 +187,12 @@ impl Lxr {
             remembered.retain(|&slot| marks.contains(slot));
             self.evacuate_reserved(world, remembered, state);
         }
+        self.count_pending(world, state);
         self.decrements.add(std::mem::take(&mut state.deferred));
         self.driver.finish();
         state.has_traced = true;
 
-        let is_degenerated = demand.cause == DEGENERATED_REMARK;
+        let is_degenerated = kind == Remark::Degenerated;
         world.count("degenerated traces", is_degenerated.into());
         if is_degenerated || !self.is_lazy {
             self.finish_decrements(world);

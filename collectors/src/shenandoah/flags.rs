@@ -122,7 +122,8 @@ pub(super) fn policies(setup: &Setup<'_>) -> Result<Policies, SetupError> {
         free_percent: floor.0 + options.get(&EVAC_RESERVE),
         immediate_percent: Some(options.get_or(&IMMEDIATE_THRESHOLD, immediate))
             .filter(|&percent| percent < 100),
-        reserve_percent: Some(options.get(&EVAC_RESERVE)),
+        reserve_percent: options.get(&EVAC_RESERVE),
+        frees_at_end: true,
         uses_free_pages: options.get(&EVAC_INTO_FREE),
         waste_percent: (100.0 * concurrent::decimal(options, &EVAC_WASTE, 1.2, 0.01..=100.0)?).round()
             as usize,

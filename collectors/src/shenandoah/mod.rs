@@ -186,7 +186,7 @@ impl Shenandoah {
 
 impl Design for Shenandoah {
     const ALLOCATION_STALL: Option<&'static str> = None;
-    const FULL_IS_CONCURRENT: bool = false;
+    const MOVES_LONG_PAGES: bool = false;
     const MAJOR_HAS_ONE_ID: bool = false;
 
     #[inline(always)]
@@ -291,6 +291,10 @@ impl Design for Shenandoah {
     fn discard(&self, span: Span) {
         self.race.discard(span);
         self.remembered.iter().for_each(|remembered| remembered.discard(span));
+    }
+
+    fn is_full_concurrent(&self) -> bool {
+        false
     }
 
     fn collect_stopped(&self, world: &World<'_>, demand: Demand) -> Collected {

@@ -83,6 +83,8 @@ pub(super) fn policies(setup: &Setup<'_>) -> Result<Policies, SetupError> {
         young_percent: percent(&YOUNG_COMPACTION_LIMIT, 25.0)?,
         old_percent: percent(&FRAGMENTATION_LIMIT, if spares_dense { 25.0 } else { 5.0 })?,
         free_percent: if spares_dense { 16 } else { 0 },
+        // The load barrier cannot compact in place, so it needs a little room.
+        reserve_percent: 1,
         ..Sparsest::default()
     };
     let lag = concurrent::lag(options, || Lag::Ignore);

@@ -196,7 +196,7 @@ impl Zgc {
 
 impl Design for Zgc {
     const ALLOCATION_STALL: Option<&'static str> = Some("Allocation Stall");
-    const FULL_IS_CONCURRENT: bool = true;
+    const MOVES_LONG_PAGES: bool = true;
     const MAJOR_HAS_ONE_ID: bool = true;
 
     #[inline(always)]
@@ -330,6 +330,11 @@ impl Design for Zgc {
     fn discard(&self, span: Span) {
         self.remembered.iter().for_each(|set| set.discard(span));
         self.forwarding.iter().for_each(|table| table.discard(span));
+    }
+
+    /// Once mutators have had to use up the reserve, the roots would keep their pages from being emptied.
+    fn is_full_concurrent(&self) -> bool {
+        !self.compacts || self.engine.is_in_cycle() || self.engine.pages.has_reserve()
     }
 
     /// The thread has stalled through a major cycle in vain, so only the full collections are worth running.

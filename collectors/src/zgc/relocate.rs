@@ -116,16 +116,11 @@ impl Zgc {
             if !walk.span.is_empty() {
                 return units;
             }
-            let whole = pages.regions().span(page);
-            if walk.first == whole.start {
+            if walk.first == pages.regions().span(page).start {
                 return units + engine.free_page(self, task, page);
             }
-            let rest = Span::new(walk.first, whole.end);
-            self.forget_old_page(rest);
-            (task.freed)(rest);
-            pages.offer(page, walk.first);
             engine.events().count("pages relocated in place", 1);
-            units
+            units + engine.keep_page(self, task, page, walk.first)
         })
     }
 

@@ -53,8 +53,10 @@ pub struct Sparsest {
     pub free_percent: usize,
     /// Nothing is copied if dead pages hold at least this percentage of the garbage.
     pub immediate_percent: Option<usize>,
-    /// For a collector that frees no page until all are empty: the percentage of the heap that is kept for copies.
-    pub reserve_percent: Option<usize>,
+    /// The percentage of the heap that is kept for copies.
+    pub reserve_percent: usize,
+    /// Whether no page is freed until all are empty, so that the copies must fit at once.
+    pub frees_at_end: bool,
     /// Whether copies may also go where dead and free pages are, and the reserve grows to what cycles have wanted.
     pub uses_free_pages: bool,
     /// How many bytes of room a byte of copies is given, in percent.
@@ -69,7 +71,7 @@ impl Sparsest {
 
     /// How many bytes may be copied.
     fn budget(&self, prospect: &Prospect) -> usize {
-        if self.reserve_percent.is_none() {
+        if !self.frees_at_end {
             return usize::MAX;
         }
         let (reserve, available) = (self.reserve(prospect.capacity), prospect.free + prospect.dead);
@@ -114,7 +116,7 @@ impl Selection for Sparsest {
     }
 
     fn reserve(&self, capacity: usize) -> usize {
-        let fixed = self.reserve_percent.map_or(0, |percent| capacity / 100 * percent);
+        let fixed = capacity / 100 * self.reserve_percent;
         if self.uses_free_pages { fixed.max(self.wanted_reserve) } else { fixed }
     }
 }
@@ -128,7 +130,8 @@ mod tests {
         old_percent: 50,
         free_percent: 10,
         immediate_percent: None,
-        reserve_percent: None,
+        reserve_percent: 0,
+        frees_at_end: false,
         uses_free_pages: false,
         waste_percent: 100,
         wanted_reserve: 0,
@@ -156,7 +159,7 @@ mod tests {
 
     #[test]
     fn copies_fit_the_reserve_or_the_free_pages() {
-        let mut reserved = Sparsest { reserve_percent: Some(5), ..PLAIN };
+        let mut reserved = Sparsest { reserve_percent: 5, frees_at_end: true, ..PLAIN };
         assert_eq!((chosen(&mut reserved, ROOMY), reserved.reserve(100_000)), (vec![1000], 5000));
         let mut generous = Sparsest { uses_free_pages: true, ..reserved };
         assert_eq!(

@@ -134,6 +134,11 @@ impl<'a> Marked<'a> {
         self.chunks_of(sources).into_iter().map(move |chunk| self.chunks.extent(chunk).intersect(heap))
     }
 
+    /// Where the chunk starts that holds `address`.
+    pub fn chunk_start(&self, address: Address) -> Address {
+        self.chunks.span(self.chunks.of(address)).start
+    }
+
     /// Steps 2 to 4. `placed` hears of the new place of each object and filler, from many workers and
     /// perhaps before it is there. Returns the part of each destination that is now in use.
     pub fn compact(self, compaction: &Compaction, placed: impl Fn(Span) + Sync) -> Vec<Span> {

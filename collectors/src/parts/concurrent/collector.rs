@@ -45,7 +45,7 @@ impl<D: Design> Collector for ConcurrentCollector<D> {
     fn is_brief(&self, demand: Demand) -> bool {
         !demand.is_for_allocation()
             && !demand.last_resort
-            && (demand.goal != Goal::Full || D::FULL_IS_CONCURRENT)
+            && (demand.goal != Goal::Full || self.0.is_full_concurrent())
     }
 
     fn usage(&self) -> Usage {

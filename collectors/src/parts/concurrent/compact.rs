@@ -6,12 +6,12 @@ use gclab_policies::concurrent::{Coverage, Ending};
 use super::flag::{COVERED, LARGE, OLD, YOUNG};
 use super::pages::TENURED;
 use super::{Design, Engine, Phase};
-use crate::parts::{Compaction, Marked, PackedRun, Packing, repack};
+use crate::parts::{PackedRun, Packing, repack};
 
 impl Engine {
     /// Compacts the heap between cycles, when no field is stale. Afterwards everything is old, if there are generations,
     /// and no marking is under way. The collector must then set its barriers.
-    pub fn compact(&self, design: &impl Design, world: &World<'_>, demand: Demand) {
+    pub fn compact<D: Design>(&self, design: &D, world: &World<'_>, demand: Demand) {
         let (pages, regions, before) = (&self.pages, self.pages.regions(), self.occupancy());
         let lead = &mut *self.lead.write();
         self.enter(design, lead, Phase::Idle);
@@ -28,11 +28,7 @@ impl Engine {
                 pages.having(YOUNG).map(|page| marked.marks().live_bytes(regions.occupied(page))).sum(),
             );
         }
-        let runs = if in_use.iter().any(|&page| pages.is_pinned(page)) {
-            self.compact_around_pins(marked, &in_use)
-        } else {
-            repack(world.heap(), regions, marked, demand.pending_bytes)
-        };
+        let runs = repack(world.heap(), regions, marked, demand.pending_bytes);
 
         let were_used: Vec<_> = in_use.iter().flat_map(|&page| pages.run(page)).collect();
         for page in in_use {
@@ -41,7 +37,7 @@ impl Engine {
             }
             pages.free(page);
         }
-        self.adopt(world, &runs);
+        self.adopt::<D>(world, &runs);
         let is_free = |&region: &usize| regions.flags_of(region) == 0;
         were_used.into_iter().filter(is_free).for_each(|region| world.freed(regions.span(region)));
 
@@ -51,53 +47,18 @@ impl Engine {
         self.learn(schedule, Coverage::Whole, before, Some(Ending::Full));
     }
 
-    /// Leaves the pinned pages where they are, and those whose objects may not fit a region.
-    fn compact_around_pins(&self, marked: Marked<'_>, in_use: &[usize]) -> Vec<PackedRun> {
-        let (pages, regions) = (&self.pages, self.pages.regions());
-        let (mut compaction, mut runs) =
-            (Compaction { fixed_are_recorded: true, ..Compaction::default() }, Vec::new());
-        let mut is_fixed = vec![false; regions.all().end];
-        for &page in in_use {
-            let (filled, is_small) = (regions.occupied(page), pages.run(page).len() == 1);
-            if marked.marks().live_bytes(filled) == 0 {
-                continue;
-            }
-            if is_small && !pages.is_pinned(page) {
-                compaction.sources.push(filled);
-                continue;
-            }
-            is_fixed[regions.covering(filled)].fill(true);
-            compaction.fixed.push(filled);
-            runs.push(PackedRun {
-                filled,
-                packing: if regions.has(page, LARGE) { Packing::Humongous } else { Packing::Ordinary },
-            });
-        }
-        let region_span =
-            |region| Span::sized(gclab_core::Address::new(region * regions.bytes()), regions.bytes());
-        compaction.destinations =
-            regions.all().filter(|&region| !is_fixed[region]).map(region_span).collect();
-        let filled = marked.compact(&compaction, |_| ()).into_iter().filter(|filled| !filled.is_empty());
-        runs.extend(filled.map(|filled| PackedRun { filled, packing: Packing::Ordinary }));
-        runs
-    }
-
     /// Makes pages of what a compaction has filled.
-    fn adopt(&self, world: &World<'_>, runs: &[PackedRun]) {
+    fn adopt<D: Design>(&self, world: &World<'_>, runs: &[PackedRun]) {
         let (pages, regions, mut pool) = (&self.pages, self.pages.regions(), self.pages.pool());
         let age = if self.is_generational() { TENURED } else { 0 };
         for &PackedRun { filled, packing } in runs {
             let run = regions.covering(filled);
             run.clone().for_each(|region| pool.claim(region));
-            pages.assign(
-                &pool,
-                run.clone(),
-                age,
-                if packing == Packing::Ordinary { 0 } else { LARGE },
-                filled.len(),
-            );
+            let is_movable =
+                packing == Packing::Ordinary || packing == Packing::Joined && D::MOVES_LONG_PAGES;
+            pages.assign(&pool, run.clone(), age, if is_movable { 0 } else { LARGE }, filled.len());
             world.freed(Span::new(filled.end, regions.span(run.start).end));
-            if packing == Packing::Ordinary && run.len() == 1 {
+            if packing == Packing::Ordinary {
                 pages.reopen(run.start, age);
             }
         }

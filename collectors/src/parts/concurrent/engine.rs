@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use crossbeam::atomic::AtomicCell;
 use gclab_core::{
-    BarrierState, Cycle, Cycles, Event, Events, HeapChange, Setup, SetupError, SoftRule, SpaceRole,
-    SpaceUsage, Usage, Waker, World, platform,
+    Address, BarrierState, Cycle, Cycles, Event, Events, HeapChange, Setup, SetupError, SoftRule, SpaceRole,
+    SpaceUsage, Span, Usage, Waker, World, platform,
 };
 use gclab_policies::concurrent::{Ending, Lag, Occupancy, Outcome, Policies};
 use gclab_policies::generational;
@@ -338,6 +338,17 @@ impl Engine {
         }
         (task.freed)(regions.span(page));
         self.pages.free(page);
+        units
+    }
+
+    /// Cuts a page that has been compacted in place down to `top`, and offers the rest to copies. Returns the units of
+    /// work done.
+    pub fn keep_page(&self, design: &impl Design, task: Task<'_>, page: usize, top: Address) -> usize {
+        let units = self.pages.run(page).map(|region| self.unmark(design, region)).sum();
+        let rest = Span::new(top, self.pages.regions().span(page).end);
+        design.forget_old_page(rest);
+        (task.freed)(rest);
+        self.pages.offer(page, top);
         units
     }
 

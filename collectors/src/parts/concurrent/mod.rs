@@ -128,8 +128,8 @@ pub trait Design: Sized + Send + Sync + 'static {
     /// What the log calls the time in which a thread waits for memory, if it does. Otherwise a failed allocation
     /// stops the world.
     const ALLOCATION_STALL: Option<&'static str>;
-    /// Whether [`Goal::Full`](gclab_core::Goal::Full) is met by a cycle.
-    const FULL_IS_CONCURRENT: bool;
+    /// Whether it can empty a page of several regions.
+    const MOVES_LONG_PAGES: bool;
     /// Whether the cycle that ends an old marking is logged under the number of the one that began it.
     const MAJOR_HAS_ONE_ID: bool;
 
@@ -179,6 +179,9 @@ pub trait Design: Sized + Send + Sync + 'static {
     /// Runs the pause that starts a cycle, if `phase` is idle, or that [`after`](Self::after) has asked for. Returns
     /// the next phase.
     fn pause(&self, world: &World<'_>, phase: Phase) -> (Collected, Phase);
+
+    /// Whether [`Goal::Full`](gclab_core::Goal::Full) is met by a cycle.
+    fn is_full_concurrent(&self) -> bool;
 
     /// Collects in one pause: for a failed allocation, or for a full collection that is not concurrent.
     fn collect_stopped(&self, world: &World<'_>, demand: Demand) -> Collected;

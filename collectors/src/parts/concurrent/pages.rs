@@ -238,6 +238,11 @@ impl Pages {
         self.shorten(page, 0);
     }
 
+    /// Frees the regions at the end of a page that hold nothing.
+    fn trim(&self, page: usize) {
+        self.shorten(page, self.regions.space(page).used().div_ceil(self.regions.bytes()).max(1));
+    }
+
     /// Frees all but the first `kept` regions of a page in which nobody allocates.
     fn shorten(&self, page: usize, kept: usize) {
         let (regions, run, used) = (&self.regions, self.run(page), self.regions.occupied(page));
@@ -257,7 +262,7 @@ impl Pages {
             open.small.set(None);
             if let Some(page) = open.medium.get() {
                 open.medium.set(None);
-                self.shorten(page, self.regions.space(page).used().div_ceil(self.regions.bytes()).max(1));
+                self.trim(page);
             }
         }
         self.spare.iter().for_each(|spare| spare.set(None));
@@ -284,8 +289,9 @@ impl Pages {
     }
 
     /// Cuts a page that has been compacted in place down to `top`, and offers the rest to copies.
-    pub fn offer(&self, page: usize, top: Address) {
+    pub(super) fn offer(&self, page: usize, top: Address) {
         self.regions.space(page).reset(self.regions.span(page), top);
+        self.trim(page);
         self.spare[usize::from(self.regions.has(page, OLD))].set(Some(page));
     }
 
@@ -323,6 +329,11 @@ impl Pages {
     /// The regions that mutators must leave free.
     pub(super) fn reserve(&self) -> usize {
         self.reserve.load(Relaxed)
+    }
+
+    /// Whether the regions that are kept for copies are all free.
+    pub fn has_reserve(&self) -> bool {
+        self.free_bytes() >= self.reserve() * self.regions.bytes()
     }
 
     /// Keeps `bytes` free for copies, less what those take from now on.

@@ -158,6 +158,12 @@ impl<'w> Roots<'w> {
         SHARED.get(group).map_or_else(thread, |&name| name.to_owned())
     }
 
+    /// Calls `visit` with the slot of each pending reference. Reference processing adds to those, so it can make a root of
+    /// an object that a mutator can no longer reach.
+    pub fn for_each_pending(&self, visit: impl FnMut(&RootSlot)) {
+        self.visit_group(Self::SHARED_GROUPS - 1, visit);
+    }
+
     /// Calls `visit` with each slot that belongs to no thread and is not null. Only those may have a colour.
     pub fn for_each_shared(&self, mut visit: impl FnMut(&RootSlot)) {
         (0..Self::SHARED_GROUPS).for_each(|group| self.visit_group(group, &mut visit));
