@@ -332,9 +332,9 @@ impl Design for Zgc {
         self.forwarding.iter().for_each(|table| table.discard(span));
     }
 
-    /// Once mutators have had to use up the reserve, the roots would keep their pages from being emptied.
+    /// Only another compaction is sure to part the regions that the last resort has joined.
     fn is_full_concurrent(&self) -> bool {
-        !self.compacts || self.engine.is_in_cycle() || self.engine.pages.has_reserve()
+        !self.engine.pages.has_joined_page()
     }
 
     /// The thread has stalled through a major cycle in vain, so only the full collections are worth running.

@@ -331,9 +331,10 @@ impl Pages {
         self.reserve.load(Relaxed)
     }
 
-    /// Whether the regions that are kept for copies are all free.
-    pub fn has_reserve(&self) -> bool {
-        self.free_bytes() >= self.reserve() * self.regions.bytes()
+    /// Whether a compaction has left a page of many objects that is longer than a medium one.
+    pub fn has_joined_page(&self) -> bool {
+        self.having(OLD)
+            .any(|page| !self.regions.has(page, LARGE) && self.run(page).len() > self.medium_regions.max(1))
     }
 
     /// Keeps `bytes` free for copies, less what those take from now on.

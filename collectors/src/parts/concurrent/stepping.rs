@@ -72,9 +72,9 @@ impl Engine {
     }
 
     fn batch(&self, design: &impl Design, concurrent: &Concurrent<'_>, task: Task<'_>) -> Batch {
-        let Some(units) = self.lead.try_read().map(|_shared| self.work(design, task)) else {
-            return Batch::Idle(NAP);
-        };
+        // The backlog already belongs to the next phase while its pause is awaited.
+        let shared = self.lead.try_read().filter(|lead| !lead.awaits_pause);
+        let Some(units) = shared.map(|_shared| self.work(design, task)) else { return Batch::Idle(NAP) };
         Batch::worked_or(units, || match self.lead.try_write() {
             Some(mut lead) => self.lead(design, concurrent, task, &mut lead),
             None => Batch::Idle(NAP),
@@ -126,12 +126,12 @@ impl Engine {
         task: Task<'_>,
         lead: &mut Lead,
     ) -> Batch {
+        if lead.awaits_pause {
+            return Batch::Idle(NAP);
+        }
         // Another thread may have put work back since this one looked.
         if let units @ 1.. = self.work(design, task) {
             return Batch::Worked(units);
-        }
-        if lead.awaits_pause {
-            return Batch::Idle(NAP);
         }
         let phase = self.phase();
         let progress = match phase {
