@@ -1,8 +1,8 @@
 //! Times single pauses over five heap shapes.
 //!
-//! `cargo bench -p gclab-collectors --bench pauses -- [WORKERS,…] [GRAPH,…] [OBJECTS]`
+//! `cargo bench -p gclab-collectors --bench pauses -- [COLLECTOR,…] [GRAPH,…] [OBJECTS]`
 //!
-//! One worker means Serial, and more mean Parallel. Each figure is a median, in milliseconds:
+//! A collector is a name, or a number of workers: one means Serial, and more mean Parallel. Each figure is a median, in milliseconds:
 //!
 //! - **young:** a young collection that an eighth as many objects survive.
 //! - **moving:** a full collection in which every object moves.
@@ -37,21 +37,25 @@ fn median(mut times: Vec<f64>) -> f64 {
     times[times.len() / 2]
 }
 
-fn runtime(workers: usize, objects: usize, recorder: Arc<Recorder>) -> Runtime {
+fn runtime(collector: &str, objects: usize, recorder: Arc<Recorder>) -> Runtime {
     let heap = objects * 256;
     let mut arguments = vec![format!("-Xms{heap}"), format!("-Xmx{heap}")];
-    if workers > 1 {
-        arguments
-            .extend([format!("-XX:ParallelGCThreads={workers}"), "-XX:-UseAdaptiveSizePolicy".to_owned()]);
-    }
+    let name = match collector.parse::<usize>() {
+        Ok(1) => "serial",
+        Ok(workers) => {
+            arguments.extend([format!("-XX:ParallelGCThreads={workers}"), "-XX:-UseAdaptiveSizePolicy".to_owned()]);
+            "parallel"
+        }
+        Err(_) => collector,
+    };
     let registry = gclab_collectors::registry();
-    let spec = registry.find(if workers > 1 { "parallel" } else { "serial" }).unwrap();
+    let spec = registry.find(name).unwrap_or_else(|error| panic!("{error}"));
     Runtime::builder(spec, &registry.options().with(&arguments).unwrap()).observer(recorder).build().unwrap()
 }
 
-fn measure(workers: usize, build: Build, objects: usize) -> ([f64; 3], Phases) {
+fn measure(collector: &str, build: Build, objects: usize) -> ([f64; 3], Phases) {
     let (recorder, mut phases) = (Arc::new(Recorder::default()), Phases::default());
-    let runtime = runtime(workers, objects, recorder.clone());
+    let runtime = runtime(collector, objects, recorder.clone());
     let (shapes, mutator) = (Shapes::define(&runtime), &mut runtime.attach());
     let (mut young, mut moving, mut settled) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..3 * ROUNDS {
@@ -70,31 +74,29 @@ fn main() {
     let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let argument = |index: usize, default| arguments.get(index).map_or(default, String::as_str);
     let objects = argument(2, "4000000").parse().expect("the third argument is a number of objects");
-    let workers = argument(0, "1,2,16").split(',').map(str::parse);
-    let workers: Vec<usize> =
-        workers.collect::<Result<_, _>>().expect("the first argument is numbers of workers");
-    println!("{:8} {:>7} {:>8} {:>8} {:>8}", "graph", "workers", "young", "moving", "settled");
-    let mut wide = BTreeMap::<usize, Vec<Phases>>::new();
+    let collectors: Vec<_> = argument(0, "1,2,16").split(',').collect();
+    println!("{:8} {:>12} {:>8} {:>8} {:>8}", "graph", "collector", "young", "moving", "settled");
+    let mut wide = BTreeMap::<&str, Vec<Phases>>::new();
     for name in argument(1, "trees,sparse,map,random,list").split(',') {
         let graph = GRAPHS
             .iter()
             .find(|graph| graph.0 == name)
             .expect("the graphs are trees, sparse, map, random and list");
-        for &workers in &workers {
-            let ([young, moving, settled], phases) = measure(workers, graph.1, objects);
+        for &collector in &collectors {
+            let ([young, moving, settled], phases) = measure(collector, graph.1, objects);
             if name != "list" {
-                wide.entry(workers).or_default().push(phases);
+                wide.entry(collector).or_default().push(phases);
             }
-            println!("{name:8} {workers:7} {young:8.2} {moving:8.1} {settled:8.1}");
+            println!("{name:8} {collector:>12} {young:8.2} {moving:8.1} {settled:8.1}");
         }
     }
-    println!("\n{:>16} {:>8} {:>8} {:>8} {:>8}", "workers", "clean", "fields", "elements", "all");
-    for &workers in &workers {
+    println!("\n{:>16} {:>8} {:>8} {:>8} {:>8}", "collector", "clean", "fields", "elements", "all");
+    for &collector in &collectors {
         let [clean, fields, elements, all] =
-            cards::measure(&runtime(workers, objects, Arc::default()), objects);
-        println!("{workers:16} {clean:8.3} {fields:8.2} {elements:8.2} {all:8.1}");
+            cards::measure(&runtime(collector, objects, Arc::default()), objects);
+        println!("{collector:>16} {clean:8.3} {fields:8.2} {elements:8.2} {all:8.1}");
     }
-    if let (Some(one), Some(two)) = (wide.get(&1), wide.get(&2)) {
+    if let (Some(one), Some(two)) = (wide.get("1"), wide.get("2")) {
         phases::print(one, two);
     }
 }

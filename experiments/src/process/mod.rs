@@ -12,9 +12,11 @@ mod children;
 mod interruptions;
 mod load;
 pub mod supervisor;
+mod threads;
 
 pub use interruptions::{Scratch, handle_signals, uninterrupted};
 pub use load::{Load, Tolerance, machine_is_quiet};
+pub use threads::CollectorCpu;
 
 use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
@@ -45,6 +47,8 @@ pub struct Job {
     pub timeout: Duration,
     /// The disturbance that its measurement can bear.
     pub tolerance: Tolerance,
+    /// Whether it is another JVM, whose collector threads are watched.
+    pub is_peer: bool,
 }
 
 /// How a process ended and what it cost, as its supervisor reports it.
@@ -69,6 +73,8 @@ pub struct Ending {
     pub peak_rss_bytes: u64,
     /// What the processors did meanwhile.
     pub load: Load,
+    /// What another JVM's collector threads have used.
+    pub collector_cpu: CollectorCpu,
 }
 
 impl Ending {
@@ -124,7 +130,7 @@ pub fn run(job: &Job, directory: &Path, scratch: &Scratch) -> Result<Finished> {
 /// Runs a tool that is not measured, and returns whether it succeeded and what it printed. Without a
 /// `directory`, any files that it writes go to a scratch folder.
 pub fn tool(words: Vec<String>, directory: Option<&Path>) -> Result<(bool, String)> {
-    let job = Job { words, timeout: Duration::from_secs(600), tolerance: Tolerance::ANY };
+    let job = Job { words, timeout: Duration::from_secs(600), tolerance: Tolerance::ANY, is_peer: false };
     let scratch = Scratch::new()?;
     let finished = run(&job, directory.unwrap_or(scratch.path()), &scratch)?;
     Ok((finished.ending.status().success(), finished.output()?))

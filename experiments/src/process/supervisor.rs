@@ -9,6 +9,7 @@
 
 use super::children::{self, Change};
 use super::load::Watch;
+use super::threads::{self, CollectorThreads};
 use super::{Ending, Job, STDERR, STDOUT};
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -66,7 +67,8 @@ fn supervise(job: &Job, scratch: &Path) -> Result<Option<Ending>> {
     let child =
         children::spawn_tied(&mut command).with_context(|| format!("cannot start {}", job.words[0]))?;
     listen_to_child(child, sender);
-    let followed = follow(child, job.timeout, &messages, &mut watch);
+    let mut threads = job.is_peer.then(CollectorThreads::default);
+    let followed = follow(child, job.timeout, &messages, &mut watch, threads.as_mut());
     let waited_for_ns = cpu_ns(child).map_or(0, |cpu| cpu.children);
 
     // This fails if the group holds nothing but the zombie, as it usually does.
@@ -86,6 +88,7 @@ fn supervise(job: &Job, scratch: &Path) -> Result<Option<Ending>> {
         all_cpu_ns,
         peak_rss_bytes: usage.peak_rss_bytes,
         load: watch.finish(all_cpu_ns, stopped, job.tolerance)?,
+        collector_cpu: threads.unwrap_or_default().cpu,
     }))
 }
 
@@ -146,6 +149,7 @@ fn follow(
     timeout: Duration,
     messages: &Receiver<Message>,
     watch: &mut Watch,
+    mut threads: Option<&mut CollectorThreads>,
 ) -> Result<Option<Followed>> {
     let start = Instant::now();
     // A program that stops by itself, as on reading from the terminal, must still reach its time limit. Only
@@ -159,7 +163,8 @@ fn follow(
             killed = kill_process_group(child, Signal::KILL).is_ok();
         }
         let is_counting_down = !left.is_zero() && held.since.is_none();
-        let wait = if is_counting_down { watch.period().min(left) } else { watch.period() };
+        let period = if threads.is_some() { threads::PERIOD.max(start.elapsed() / 200) } else { watch.period() };
+        let wait = if is_counting_down { period.min(left) } else { period };
         match messages.recv_timeout(wait) {
             Ok(Message::Abandon) => return Ok(None),
             Ok(Message::Hold(on)) => {
@@ -180,6 +185,9 @@ fn follow(
                 }
             },
             Err(_) => {}
+        }
+        if let Some(threads) = &mut threads {
+            threads.look(child);
         }
         let cpu = cpu_ns(child)?;
         watch.sample(cpu.own + cpu.children)?;

@@ -14,6 +14,9 @@ use statrs::statistics::{Data, Median, Statistics};
 /// Wall time says little about a collector unless the peer spends over this share of it in pauses.
 const COLLECTOR_BOUND_PERCENT: f64 = 100.0 / 3.0;
 
+/// A peer counts as stalling or pacing if its threads are held up for over this share of the wall time.
+const STALLED_PERCENT: f64 = 1.0;
+
 /// A measure that is compared.
 struct Compared {
     name: &'static str,
@@ -23,9 +26,11 @@ struct Compared {
 }
 
 const WALL_TIME: &str = "Wall time, where the peer pauses over a third of it";
+const STALLED_WALL_TIME: &str = "Wall time, where the peer stalls";
+const OTHER_WALL_TIME: &str = "Wall time, where it does neither";
 const MINIMUM_HEAP: &str = "Minimum heap";
 
-const COMPARED: [Compared; 8] = [
+const COMPARED: [Compared; 11] = [
     Compared {
         name: "Time in pauses and stalls",
         short: "Pauses and stalls",
@@ -47,6 +52,13 @@ const COMPARED: [Compared; 8] = [
     },
     Compared { name: "Collector's CPU time", short: "CPU", value: |group| typical(group, &m::COLLECTOR_CPU) },
     Compared { name: WALL_TIME, short: "Wall", value: |group| median(group, wall_ms) },
+    Compared { name: STALLED_WALL_TIME, short: "Wall, stalled", value: |group| median(group, wall_ms) },
+    Compared { name: OTHER_WALL_TIME, short: "Wall, otherwise", value: |group| median(group, wall_ms) },
+    Compared {
+        name: "99.9th percentile request latency",
+        short: "Latency",
+        value: |group| typical(group, &m::LATENCY_P999),
+    },
     Compared {
         name: "Time outside pauses",
         short: "Outside pauses",
@@ -75,6 +87,18 @@ fn typical(group: &Group<'_>, measure: &Measure) -> Option<f64> {
 /// A server's schedule sets its wall time.
 fn wall_ms(run: &Record) -> Option<f64> {
     run.wall_ns.filter(|_| run.latencies.is_empty()).map(ms)
+}
+
+/// Which of the three wall times a cell with this peer has.
+fn wall_time_of(peer: &Group<'_>) -> Option<&'static str> {
+    let stalled_percent = || Some(100.0 * typical(peer, &m::STALL_TOTAL)? / typical(peer, &m::WALL)?);
+    Some(if typical(peer, &m::PAUSE_SHARE)? > COLLECTOR_BOUND_PERCENT {
+        WALL_TIME
+    } else if stalled_percent().is_some_and(|percent| percent > STALLED_PERCENT) {
+        STALLED_WALL_TIME
+    } else {
+        OTHER_WALL_TIME
+    })
 }
 
 /// One of gclab's groups that has a peer.
@@ -121,8 +145,8 @@ impl<'s, 'a> Cell<'s, 'a> {
         }
         let (best, peer) =
             self.peers().filter_map(|peer| Some((value(peer)?, peer))).min_by(|a, b| a.0.total_cmp(&b.0))?;
-        let counts = (name == MINIMUM_HEAP) == self.own.is_minimum()
-            && (name != WALL_TIME || typical(peer, &m::PAUSE_SHARE)? > COLLECTOR_BOUND_PERCENT);
+        let is_wall_time = [WALL_TIME, STALLED_WALL_TIME, OTHER_WALL_TIME].contains(&name);
+        let counts = (name == MINIMUM_HEAP) == self.own.is_minimum() && (!is_wall_time || name == wall_time_of(peer)?);
         Some(value(self.own)? / best).filter(|ratio| counts && ratio.is_normal())
     }
 }
@@ -221,7 +245,7 @@ pub(super) fn by_workload(sections: &[Section<'_>]) -> Table {
 
 /// What the tables' numbers are.
 pub(super) const CAPTION: &str = "gclab's median over the best other VM's with the same workload, collector and heap; \
-    below 1 is better. HotSpot's pauses leave out the time to safepoint, and its CPU time the concurrent phases.";
+    below 1 is better. HotSpot's pauses leave out the time to safepoint.";
 
 #[cfg(test)]
 mod tests {

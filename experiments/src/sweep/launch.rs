@@ -39,7 +39,8 @@ impl Cell {
     /// Runs it once. A run that goes wrong is a record too; an error means that nothing could be run.
     pub fn run(&self, run: u32, seed: u64, timeout: Duration) -> Result<Run> {
         let scratch = Scratch::new()?;
-        let job = Job { words: self.command(seed, scratch.path())?, timeout, tolerance: self.tolerance };
+        let words = self.command(seed, scratch.path())?;
+        let job = Job { words, timeout, tolerance: self.tolerance, is_peer: !self.vm.is_gclab() };
         let started = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
         if self.vm.is_gclab() {
             // The kernel marks the path of a replaced executable as deleted.
@@ -86,6 +87,8 @@ impl Cell {
         } else {
             read_log(&mut record, &mut raw, scratch.path(), ending.pid, from)
         };
+        let collector_cpu = &mut record.profile.collector_cpu_ns;
+        *collector_cpu = ending.collector_cpu.since(from).max(*collector_cpu);
         let evidence = Evidence {
             status: ending.status(),
             killed_after: ending.timed_out.then_some(timeout),

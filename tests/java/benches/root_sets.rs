@@ -41,7 +41,7 @@ fn measure(classes: &Path, collector: &str, root_set: &str, heap: &str) -> Times
     // Every stop of the world has a safepoint line, whatever the collector calls its pauses.
     let pauses: Vec<_> = figures("Reaching safepoint", " ns").iter().map(|nanos| nanos / 1e6).collect();
     assert!(!pauses.is_empty(), "{collector} never collected beside {root_set}");
-    Times { pauses, stalls: figures("Mutator Stall", "ms") }
+    Times { pauses, stalls: figures("Stall (", "ms") }
 }
 
 fn longest(times: &[f64]) -> f64 {

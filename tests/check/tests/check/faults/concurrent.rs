@@ -18,10 +18,6 @@ fn snapshot_missing(misses: fn(&Context<'_>) -> bool) -> CollectorSpec {
     wrapper::spec(snapshot::spec(), Mistake::Misses(misses))
 }
 
-fn is_by_mutator(at: &Context<'_>, call: Call) -> bool {
-    at.call == call && at.step.is_none()
-}
-
 /// Once the handshake is over, the only roots of threads that a step comes to are frames behind a watermark.
 fn is_old_frame(at: &Context<'_>) -> bool {
     at.call == Call::ThreadRoot && at.step.is_some_and(|step| step > HANDSHAKE_STEPS)

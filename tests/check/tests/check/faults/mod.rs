@@ -2,6 +2,8 @@
 
 mod concurrent;
 pub mod copier;
+mod immix;
+mod low_pause;
 mod scale;
 mod space;
 mod wrapper;
@@ -79,6 +81,10 @@ faults! {
     overlapping_buffers: copier(Fault::OverlappingBuffers) => LOST;
     live_referents_are_cleared: copier(Fault::LiveReferentsAreCleared) => &["was taken for dead", "a held lock is null"];
     unprocessed_references: copier(Fault::UnprocessedReferences) => &["is lost", "has been freed"];
+}
+
+fn is_by_mutator(at: &Context<'_>, call: Call) -> bool {
+    at.call == call && at.step.is_none()
 }
 
 fn is_into_array(at: &Context<'_>) -> bool {

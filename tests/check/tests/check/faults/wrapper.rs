@@ -42,6 +42,8 @@ pub enum Mistake {
     PrecleaningErasesCards,
     /// A request for a cycle is ignored, so garbage floats for ever.
     NoCycles,
+    /// Nothing follows a store.
+    NoBarrierAfterStores,
     /// A pin is accepted, and forgotten.
     IgnoresPins,
     /// Every referent counts as reached, so a program can read one that the trace has given up.
@@ -50,8 +52,21 @@ pub enum Mistake {
 
 /// `spec`'s collector, with a mistake.
 pub fn spec(spec: CollectorSpec, mistake: Mistake) -> CollectorSpec {
-    spec.wrapped(move |inner, _| Wrapper { inner: inner.into(), mistake, steps: Arc::default() })
+    spec.wrapped(move |inner, _| Wrapper { inner: inner.into(), mistake, steps: Arc::default(), tamper: None })
 }
+
+/// Runs a collection, which is its last argument, and reaches into the collector before or after.
+pub type Tamper<C> = fn(&C, &World<'_>, &mut dyn FnMut());
+
+/// `collector`, with `tamper` around each of its collections.
+pub fn tampered<C: Collector + 'static>(collector: C, tamper: Tamper<C>) -> impl Collector {
+    let collector = Arc::new(collector);
+    let (inner, mistake) = (collector.clone(), Mistake::Misses(|_| false));
+    let tamper: Around = Box::new(move |world, collect| tamper(&collector, world, collect));
+    Wrapper { inner, mistake, steps: Arc::default(), tamper: Some(tamper) }
+}
+
+type Around = Box<dyn Fn(&World<'_>, &mut dyn FnMut()) + Send + Sync>;
 
 /// Where the collector is among its concurrent steps.
 #[derive(Default)]
@@ -64,6 +79,7 @@ struct Wrapper {
     inner: Arc<dyn Collector>,
     mistake: Mistake,
     steps: Arc<Steps>,
+    tamper: Option<Around>,
 }
 
 impl Wrapper {
@@ -92,6 +108,11 @@ impl Collector for Wrapper {
 
     fn collect(&self, world: &World<'_>, demand: Demand) -> Collected {
         self.steps.since_pause.store(0, Relaxed);
+        if let Some(tamper) = &self.tamper {
+            let mut collected = Collected::NOTHING;
+            tamper(world, &mut || collected = self.inner.collect(world, demand));
+            return collected;
+        }
         match (self.mistake, demand.goal) {
             (Mistake::RemarkSkipsThreads, Goal::Phase) => self.collect_without_roots(world, demand),
             (Mistake::NoCycles, Goal::Cycle) => Collected::NOTHING,
@@ -106,6 +127,9 @@ impl Collector for Wrapper {
     /// A card mark becomes a call, so that it can be missed.
     fn barriers(&self) -> Barriers {
         match self.inner.barriers() {
+            barriers if let Mistake::NoBarrierAfterStores = self.mistake => {
+                Barriers { after_write: AfterWrite::Nothing, ..barriers }
+            }
             barriers @ Barriers { after_write: AfterWrite::MarkCard(_), .. } => {
                 Barriers { after_write: AfterWrite::Call, ..barriers }
             }
@@ -156,6 +180,10 @@ impl Collector for Wrapper {
 
     fn initialized(&self, heap: Heap<'_>, object: ObjRef) {
         self.inner.initialized(heap, object);
+    }
+
+    fn array_finished(&self, heap: Heap<'_>, array: ObjRef) {
+        self.inner.array_finished(heap, array);
     }
 
     fn background_threads(&self) -> usize {
@@ -254,6 +282,10 @@ impl ThreadBarrier for Barrier {
         } else {
             self.inner.shared_root(heap, &RootSlot::new(root.get()));
         }
+    }
+
+    fn minor_root(&mut self, heap: Heap<'_>, root: &RootSlot) {
+        self.inner.minor_root(heap, root);
     }
 
     fn thread_root(&mut self, heap: Heap<'_>, object: ObjRef) -> ObjRef {
