@@ -43,7 +43,10 @@ fn runtime(collector: &str, objects: usize, recorder: Arc<Recorder>) -> Runtime 
     let name = match collector.parse::<usize>() {
         Ok(1) => "serial",
         Ok(workers) => {
-            arguments.extend([format!("-XX:ParallelGCThreads={workers}"), "-XX:-UseAdaptiveSizePolicy".to_owned()]);
+            arguments.extend([
+                format!("-XX:ParallelGCThreads={workers}"),
+                "-XX:-UseAdaptiveSizePolicy".to_owned(),
+            ]);
             "parallel"
         }
         Err(_) => collector,

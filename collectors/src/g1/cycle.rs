@@ -128,10 +128,11 @@ impl G1 {
     /// The pause that ends the present phase, if it is due. If memory has run out it first finishes the phase, provided
     /// that little is left, which may save a full collection. Shenandoah calls that a *degenerated* cycle.
     pub(super) fn collect_phase(&self, world: &World<'_>, demand: Demand) -> Collected {
-        if !self.cycle.phase().is_under_way() {
+        let (phase, is_hurried) = (self.cycle.phase(), demand.is_for_allocation());
+        // No step asks for a pause among the root regions, so that request is left over from an abandoned cycle.
+        if !phase.is_under_way() || phase == Phase::RootRegions && !is_hurried {
             return Collected::NOTHING;
         }
-        let is_hurried = demand.is_for_allocation();
         if is_hurried {
             let _phase = world.phase("Hurry Cycle");
             self.cycle

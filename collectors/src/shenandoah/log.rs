@@ -1,6 +1,6 @@
 //! The log's lines, in HotSpot's words.
 
-use gclab_core::{CyclePause, Level, World, log_size};
+use gclab_core::{CyclePause, World, log_size};
 use gclab_policies::concurrent::Reason;
 
 use crate::parts::concurrent::{Coverage, Engine, Line, Phase, Start, Why};
@@ -57,9 +57,9 @@ pub(super) fn pause(engine: &Engine, world: &World<'_>) {
 }
 
 /// The line that says why a cycle starts.
-pub(super) fn trigger(engine: &Engine, start: &Start) {
+pub(super) fn trigger(world: &World<'_>, start: &Start) {
     let size = |bytes: usize| log_size(bytes >> 10 << 10);
-    engine.events().note("gc", Level::Info, None, || {
+    world.note_before("gc", None, || {
         let free = size(start.heap.free());
         let why = match start.why {
             Why::Asked(cause) => format!("GC request ({})", cause.0),

@@ -320,8 +320,8 @@ impl Design for Shenandoah {
         Cause("Concurrent GC")
     }
 
-    fn log_start(&self, start: &Start) {
-        log::trigger(&self.engine, start);
+    fn log_start(&self, world: &World<'_>, start: &Start) {
+        log::trigger(world, start);
     }
 
     fn log_pause(&self, world: &World<'_>) {

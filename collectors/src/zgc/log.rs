@@ -56,9 +56,9 @@ fn name(start: &Start) -> String {
     format!("{kind} Collection ({why})")
 }
 
-pub(super) fn start(engine: &Engine, start: &Start) {
+pub(super) fn start(world: &World<'_>, start: &Start) {
     if start.coverage != Coverage::EndOld {
-        engine.events().note("gc", Level::Info, Some(start.id), || name(start));
+        world.note_before("gc", Some(start.id), || name(start));
     }
 }
 

@@ -362,8 +362,8 @@ impl Design for Zgc {
         log::cause(reason)
     }
 
-    fn log_start(&self, start: &Start) {
-        log::start(&self.engine, start);
+    fn log_start(&self, world: &World<'_>, start: &Start) {
+        log::start(world, start);
     }
 
     fn log_end(&self, start: &Start) {

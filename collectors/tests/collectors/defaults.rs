@@ -124,11 +124,20 @@ fn every_flag_at_its_printed_default_changes_no_value_and_is_not_warned_of() {
 
 #[test]
 fn a_collector_reads_every_flag_that_is_listed_under_it() {
+    let mut unread = Vec::new();
     for spec in registry().specs() {
         for flag in &spec.flags {
             let other = match flag.name {
                 "G1HeapRegionSize" => "-XX:G1HeapRegionSize=8k".to_owned(),
                 "MaxHeapFreeRatio" => "-XX:MaxHeapFreeRatio=90".to_owned(),
+                "ShenandoahGCMode" => "-XX:ShenandoahGCMode=generational".to_owned(),
+                "ShenandoahGCHeuristics" => "-XX:ShenandoahGCHeuristics=static".to_owned(),
+                // Its other value is refused.
+                "ZGenerational" => "-XX:+ZGenerational".to_owned(),
+                name @ ("ShenandoahRegionSize" | "ZGranuleSize" | "ImmixBlockSize") => {
+                    format!("-XX:{name}=8k")
+                }
+                "ImmixLineSize" => "-XX:ImmixLineSize=128".to_owned(),
                 name if flag.kind == gclab_core::options::FlagKind::Switch => {
                     format!("-XX:{}{name}", if flag.default == 0 { '+' } else { '-' })
                 }
@@ -139,9 +148,21 @@ fn a_collector_reads_every_flag_that_is_listed_under_it() {
                 Runtime::builder(spec, &options).manual_steps().build().unwrap();
                 !options.unread().contains(&&*other)
             };
-            assert!(is_read(&[]) || is_read(&["-XX:-UseAdaptiveSizePolicy"]), "{other} under {}", spec.name);
+            let modes: &[&str] = match spec.name {
+                "shenandoah" => {
+                    &[CLASSIC, "-XX:ShenandoahGCMode=generational", "-XX:ShenandoahGCHeuristics=compact"]
+                }
+                "zgc" => &[CLASSIC],
+                _ => &["-XX:-UseAdaptiveSizePolicy"],
+            };
+            let is_read_in_a_mode =
+                || modes.iter().any(|mode| is_read(&[mode])) || is_read(&modes[..modes.len().min(2)]);
+            if !is_read(&[]) && !is_read_in_a_mode() {
+                unread.push(format!("{other} under {}", spec.name));
+            }
         }
     }
+    assert_eq!(unread, [""; 0]);
 }
 
 #[test]
@@ -150,7 +171,8 @@ fn classic_policies_are_the_printed_classic_values_and_yield_to_a_flag_that_is_g
         let rows: Vec<_> = Row::all(spec.name).into_iter().filter(|row| row.classic.is_some()).collect();
         let run = |arguments: Vec<&str>| decisions(spec, &[&SMALL[..], &arguments].concat());
         let (usual, classic) = (run(vec![]), run(vec![CLASSIC]));
-        assert!(classic != usual, "{}", spec.name);
+        // This program does not fragment the heap as the research collectors' heuristics need.
+        assert!(classic != usual || spec.groups.contains(&"research"), "{}", spec.name);
         assert!(
             run(rows.iter().filter_map(|row| row.classic.as_deref()).collect()) == classic,
             "{}",

@@ -10,7 +10,7 @@ const HEAP: usize = 2 << 20;
 const REGION: usize = 8 << 10;
 const ARRAY_HEADER: usize = 12;
 
-/// Runs `test` under each collector that frees memory, with young generations of all kinds. It gets the bytes that
+/// Runs `test` under each collector that moves objects, with young generations of all kinds. It gets the bytes that
 /// the collector may leave unused.
 fn each_collector(test: impl Fn(&mut Shelf<'_>, usize)) {
     let shapes: [&[&str]; 5] = [
@@ -20,13 +20,19 @@ fn each_collector(test: impl Fn(&mut Shelf<'_>, usize)) {
         &["-Xmn16k"],
         &["-XX:+ClassicPolicies"],
     ];
-    for spec in registry().specs().iter().filter(|spec| spec.name != "epsilon") {
+    for spec in
+        registry().specs().iter().filter(|spec| !["epsilon", "mark-sweep"].contains(&spec.name))
+    {
         // This limit is meant to give up on the last 2%.
         let has_limit = spec.flags.iter().any(|flag| flag.name == "UseGCOverheadLimit");
         let limit: &[_] = if has_limit { &["-XX:-UseGCOverheadLimit"] } else { &[] };
-        for shape in shapes {
+        let has_eden = spec.flags.iter().any(|flag| flag.name == "SurvivorRatio");
+        // The others that have classic policies do not compact the whole heap under them.
+        let shapes = &shapes[..if has_eden { 5 } else { 2 }];
+        for &shape in shapes {
             let (lab, mut mutator) = Stepped::of(spec, &[&["-Xmx2m"], shape, limit]);
-            test(&mut Shelf::new(&lab, &mut mutator), if spec.name == "g1" { 2 * REGION } else { 0 });
+            let block = if spec.name == "g1" { REGION } else { lab.runtime.granularity().block_bytes };
+            test(&mut Shelf::new(&lab, &mut mutator), 2 * block);
         }
     }
 }

@@ -163,7 +163,8 @@ fn follow(
             killed = kill_process_group(child, Signal::KILL).is_ok();
         }
         let is_counting_down = !left.is_zero() && held.since.is_none();
-        let period = if threads.is_some() { threads::PERIOD.max(start.elapsed() / 200) } else { watch.period() };
+        let period =
+            if threads.is_some() { threads::PERIOD.max(start.elapsed() / 200) } else { watch.period() };
         let wait = if is_counting_down { period.min(left) } else { period };
         match messages.recv_timeout(wait) {
             Ok(Message::Abandon) => return Ok(None),

@@ -17,6 +17,9 @@ const COLLECTOR_BOUND_PERCENT: f64 = 100.0 / 3.0;
 /// A peer counts as stalling or pacing if its threads are held up for over this share of the wall time.
 const STALLED_PERCENT: f64 = 1.0;
 
+/// The peers whose work is nearly all concurrent.
+const LOW_PAUSE: [&str; 2] = ["shenandoah", "zgc"];
+
 /// A measure that is compared.
 struct Compared {
     name: &'static str,
@@ -89,11 +92,13 @@ fn wall_ms(run: &Record) -> Option<f64> {
     run.wall_ns.filter(|_| run.latencies.is_empty()).map(ms)
 }
 
-/// Which of the three wall times a cell with this peer has.
+/// Which of the three wall times a cell with this peer has. Only a low-pause collector's cost shows outside its pauses.
 fn wall_time_of(peer: &Group<'_>) -> Option<&'static str> {
     let stalled_percent = || Some(100.0 * typical(peer, &m::STALL_TOTAL)? / typical(peer, &m::WALL)?);
     Some(if typical(peer, &m::PAUSE_SHARE)? > COLLECTOR_BOUND_PERCENT {
         WALL_TIME
+    } else if !LOW_PAUSE.contains(&&*peer.setup.collector) {
+        return None;
     } else if stalled_percent().is_some_and(|percent| percent > STALLED_PERCENT) {
         STALLED_WALL_TIME
     } else {
@@ -146,7 +151,8 @@ impl<'s, 'a> Cell<'s, 'a> {
         let (best, peer) =
             self.peers().filter_map(|peer| Some((value(peer)?, peer))).min_by(|a, b| a.0.total_cmp(&b.0))?;
         let is_wall_time = [WALL_TIME, STALLED_WALL_TIME, OTHER_WALL_TIME].contains(&name);
-        let counts = (name == MINIMUM_HEAP) == self.own.is_minimum() && (!is_wall_time || name == wall_time_of(peer)?);
+        let counts =
+            (name == MINIMUM_HEAP) == self.own.is_minimum() && (!is_wall_time || name == wall_time_of(peer)?);
         Some(value(self.own)? / best).filter(|ratio| counts && ratio.is_normal())
     }
 }

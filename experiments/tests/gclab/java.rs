@@ -171,8 +171,9 @@ fn a_users_program_is_measured_on_both_vms() {
 fn the_shipped_plans_are_valid() {
     let (folder, jdk) = (Folder::new(), gclab_jvm::find_jdk(None).unwrap());
     for plan in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("plans")).unwrap() {
-        // JDK 17 stands in for every other JDK, and its Serial for the CMS that only JDK 11 has.
+        // JDK 17 stands in for every other JDK, and its Serial for the CMS that only JDK 11 has. It has no compact headers.
         let text = std::fs::read_to_string(plan.unwrap().path()).unwrap();
+        let text = text.replace("-XX:+UseCompactObjectHeaders", "-XX:+UseCompressedClassPointers");
         folder.write("plan.toml", text.replace(r#"["cms"]"#, r#"["serial"]"#));
         succeed(
             folder

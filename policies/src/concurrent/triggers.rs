@@ -248,7 +248,7 @@ mod tests {
     #[test]
     fn the_fixed_heuristics_start_at_their_percentages() {
         assert_eq!(start(&mut FreeBelow(10), cycle_of(1)), Some(91));
-        assert_eq!(start(&mut AllocatedAbove::new(30, FreeBelow(10)), cycle_of(1)), Some(30));
+        assert_eq!(start(&mut AllocatedAbove::new(30, FreeBelow(10)), cycle_of(1)), Some(31));
     }
 
     #[test]

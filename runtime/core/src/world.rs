@@ -138,6 +138,14 @@ impl<'w> World<'w> {
         self.record.lock().promoted_bytes += bytes;
     }
 
+    /// Logs a line that leads up to this pause, such as why it starts a cycle, if anyone wants it.
+    pub fn note_before(&self, tags: &'static str, id: Option<u64>, text: impl FnOnce() -> String) {
+        if self.events().wants(tags, Level::Info) {
+            let at = self.start.saturating_sub(Duration::from_nanos(1));
+            self.events().emit(&crate::Event::Note(Note { at, tags, level: Level::Info, id, text: text() }));
+        }
+    }
+
     /// Logs a line about this collection, if anyone wants it. It is written after the pause.
     pub fn note(&self, tags: &'static str, level: Level, text: impl FnOnce() -> String) {
         if self.events().wants(tags, level) {

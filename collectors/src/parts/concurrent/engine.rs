@@ -268,7 +268,7 @@ impl Engine {
         self.driver.start(Phase::MarkRoots, start.id);
         self.pacing.begin_marking(self.driver.pacer(), &heap, coverage, is_marking_old);
         if !self.is_degenerated.load(Relaxed) {
-            design.log_start(&start);
+            design.log_start(world, &start);
         }
 
         let covers_old = matches!(coverage, Coverage::BeginOld | Coverage::Whole);

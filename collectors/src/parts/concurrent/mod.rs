@@ -196,7 +196,7 @@ pub trait Design: Sized + Send + Sync + 'static {
     fn cause(&self, reason: Reason) -> Cause;
 
     /// Logs the start of a cycle.
-    fn log_start(&self, start: &Start);
+    fn log_start(&self, world: &World<'_>, start: &Start);
 
     /// Logs the end of a cycle, or of the major collection that began with `start`.
     fn log_end(&self, _start: &Start) {}

@@ -166,7 +166,7 @@ impl Collector for Baker {
     }
 
     fn is_brief(&self, demand: Demand) -> bool {
-        demand.pending_bytes == 0
+        demand.pending_bytes == 0 && !demand.last_resort
     }
 
     fn resolve(&self, heap: Heap<'_>, bits: SlotBits) -> Option<ObjRef> {

@@ -42,8 +42,12 @@ fn the_log_holds_every_pause_and_stall() {
     for spec in registry.specs().iter().filter(|spec| spec.name != "epsilon") {
         let folder = tempfile::tempdir().unwrap();
         let paths = ["plain.log", "full.log"].map(|name| folder.path().join(name));
-        let logs =
-            [format!("-Xlog:gc:{}", paths[0].display()), format!("-Xlog:all=debug:{}", paths[1].display())];
+        // As in HotSpot, ZGC's pauses are phases of its collections.
+        let plain = if spec.name == "zgc" { "gc,gc+phases" } else { "gc" };
+        let logs = [
+            format!("-Xlog:{plain}:{}", paths[0].display()),
+            format!("-Xlog:all=debug:{}", paths[1].display()),
+        ];
         let options = registry.options().with(["-Xmx12m", &logs[0], &logs[1]]).unwrap();
         let durations = Arc::new(Durations::default());
         exercise(&Runtime::builder(spec, &options).observer(durations.clone()).build().unwrap());

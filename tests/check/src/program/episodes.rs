@@ -77,6 +77,8 @@ pub(super) fn weighted() -> Vec<(usize, Episode)> {
         ],
         // Threads take turns with the same locks.
         vec![(prop_oneof![6 => lock(), 3 => threads(), 1 => young()].boxed(), 4, 20)],
+        // A thread leaves a bias behind.
+        vec![(visit(), 1, 1), (Just(Step::Detach).boxed(), 1, 1), (young(), 0, 1), (visit(), 1, 1)],
         // Threads return into frames that a scan of the roots has yet to reach.
         vec![
             (prop_oneof![2 => recurse(), 1 => threads()].boxed(), 1, 4),
@@ -100,7 +102,7 @@ pub(super) fn weighted() -> Vec<(usize, Episode)> {
         ],
     ];
     let singles = singles.into_iter().map(|(weight, steps)| (weight, vec![(steps, 1, 1)]));
-    singles.chain([2, 1, 1, 1, 1, 1, 1, 1].into_iter().zip(episodes)).collect()
+    singles.chain([2].into_iter().chain(std::iter::repeat(1)).zip(episodes)).collect()
 }
 
 /// A whole program for a large heap. It is short, since each collection and comparison takes milliseconds.

@@ -146,6 +146,11 @@ pub(super) fn read_weakly() -> Steps {
     prop_oneof![10 => assign(source, target()), 1 => place().prop_map(Step::ClearReferent)].boxed()
 }
 
+/// Locks and unlocks the object of the first register.
+pub(super) fn visit() -> Steps {
+    Just(Step::Locking(Locking::Visit, Place { register: 0, depth: 0, route: 0 })).boxed()
+}
+
 pub(super) fn lock() -> Steps {
     use Locking::*;
     let common = select(

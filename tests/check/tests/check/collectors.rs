@@ -58,8 +58,15 @@ fn rare_paths(collector: &str) -> &'static [&'static str] {
         "semispace" => &["classes unloaded", "compactions", "evacuation failures"],
         "mark-compact" => &["classes unloaded", "queue overflows"],
         "mark-sweep" => &["classes unloaded", "stalls: lazy sweep"],
-        "immix" => &["classes unloaded", "bytes moved by defragmentation", "blocks left for lack of room", "compactions"],
-        "sticky-immix" | "gen-immix" => &["classes unloaded", "logged fields", "young bytes marked in place", "compactions"],
+        "immix" => &[
+            "classes unloaded",
+            "bytes moved by defragmentation",
+            "blocks left for lack of room",
+            "compactions",
+        ],
+        "sticky-immix" | "gen-immix" => {
+            &["classes unloaded", "logged fields", "young bytes marked in place", "compactions"]
+        }
         "lxr" => &[
             "classes unloaded",
             "objects freed by counting",

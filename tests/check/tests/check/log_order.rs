@@ -28,7 +28,13 @@ impl Line {
     }
 
     fn ends(&self, what: &str) -> bool {
-        self.tags == "gc" && self.id.is_some() && self.text.starts_with(what) && self.text.ends_with("ms")
+        // ZGC's pauses are phases, after the letter of their generation.
+        let text = match self.text.split_once(": ") {
+            Some(("y" | "Y" | "O", text)) if self.tags == "gc,phases" => text,
+            _ if self.tags == "gc" => &self.text,
+            _ => return false,
+        };
+        self.id.is_some() && text.starts_with(what) && text.ends_with("ms")
     }
 }
 
@@ -61,7 +67,7 @@ fn log_of(spec: &CollectorSpec) -> String {
 }
 
 /// Checks the lines from a pause's start to its end.
-fn check_block(block: &[Line]) -> Result<(), String> {
+fn check_block(block: &[Line], names_causes: bool) -> Result<(), String> {
     let start = &block[0];
     let length = block.iter().position(|line| line.ends("Pause ")).ok_or("a pause has no end")?;
     if !block[length].text.starts_with(&start.text) {
@@ -74,23 +80,24 @@ fn check_block(block: &[Line]) -> Result<(), String> {
     let is_of_cycle = ["Pause Initial Mark", "Pause Remark", "Pause Cleanup"]
         .iter()
         .any(|name| start.text.starts_with(name));
-    if is_of_cycle == start.text.ends_with(')') {
+    if names_causes && is_of_cycle == start.text.ends_with(')') {
         return Err("HotSpot gives a cause for young and full pauses, and for no others".to_owned());
     }
     Ok(())
 }
 
-fn check(lines: &[Line], is_cms: bool) -> Result<(), (usize, String)> {
+fn check(lines: &[Line], collector: &str) -> Result<(), (usize, String)> {
+    let (is_cms, is_shenandoah) = (collector.ends_with("cms"), collector == "shenandoah");
     let mut open_phase = None;
     for (index, line) in lines.iter().enumerate() {
         let fail = |why: &str| Err((index, why.to_owned()));
         if line.tags == "gc,start" {
-            check_block(&lines[index..]).map_err(|why| (index, why))?;
+            check_block(&lines[index..], !is_shenandoah && collector != "zgc").map_err(|why| (index, why))?;
         }
         if index > 0 && line.uptime_ns < lines[index - 1].uptime_ns {
             return fail("time runs back");
         }
-        if line.text.starts_with("Allocation Stall") {
+        if line.text.starts_with("Allocation Stall") && collector != "zgc" {
             return fail("a stall would be counted as a pause");
         }
         // Another thread's stall can come between a phase and its time, and both tools pass over it.
@@ -99,13 +106,19 @@ fn check(lines: &[Line], is_cms: bool) -> Result<(), (usize, String)> {
         if has_cpu_line != (line.ends("Pause ") || is_cms && line.ends("Concurrent ")) && line.id.is_some() {
             return fail("a `gc+cpu` line follows each pause and each phase of CMS, and nothing else");
         }
-        if line.tags == "gc" && line.text.starts_with("Concurrent ") {
+        if line.text.starts_with("Trigger: ")
+            && !next.is_some_and(|next| next.text.starts_with("Pause Init Mark"))
+        {
+            return fail("a trigger comes just before its cycle");
+        }
+        // Shenandoah's phases have one line each.
+        if line.tags == "gc" && line.text.starts_with("Concurrent ") && !is_shenandoah {
             if open_phase.is_some() != line.ends("Concurrent ") {
                 return fail("phases start and end in turn");
             }
             open_phase = line.id.filter(|_| open_phase.is_none());
         }
-        if line.text == "Pause Remark" && open_phase != line.id.filter(|_| !is_cms) {
+        if line.text == "Pause Remark" && collector != "lxr" && open_phase != line.id.filter(|_| !is_cms) {
             return fail("a remark comes between the phases of CMS, and inside the cycle of G1");
         }
     }
@@ -118,11 +131,21 @@ fn every_collector_writes_its_lines_in_hotspots_order() {
         let text = log_of(spec);
         let lines: Vec<_> = text.lines().map(Line::parse).collect();
         assert!(lines[0].text.starts_with("Using ") && lines[1].text.starts_with("Version: "), "{text}");
-        if let Err((index, why)) = check(&lines, spec.name.ends_with("cms")) {
+        if let Err((index, why)) = check(&lines, spec.name) {
             let around: Vec<_> = text.lines().skip(index.saturating_sub(15)).take(30).collect();
             panic!("{}: {why}, at `{}` in\n{}", spec.name, lines[index].text, around.join("\n"));
         }
-        for wanted in ["Pause Young", "Pause Full", "Phase 4: Move objects", "Pause Safepoint (Inspect) "] {
+        let usual: &[_] = match spec.name {
+            "shenandoah" => {
+                &["Trigger: ", "Pause Init Mark", "Pause Final Mark", "Concurrent cleanup", "Pause Full"]
+            }
+            "zgc" => {
+                &["Major Collection (", "O: Pause Mark Start", "O: Concurrent Mark", "O: Pause Mark End"]
+            }
+            _ if spec.groups.contains(&"research") => &["Pause Full"],
+            _ => &["Pause Young", "Pause Full", "Phase 4: Move objects"],
+        };
+        for wanted in usual.iter().chain(&["Pause Safepoint (Inspect) "]) {
             assert!(lines.iter().any(|line| line.text.starts_with(wanted)), "{}: no {wanted}", spec.name);
         }
     }

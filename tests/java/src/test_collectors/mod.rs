@@ -5,17 +5,17 @@
 //! |---|---|
 //! | `baker` | A load barrier by region, the stack watermark, and pins. It is the tutorial's |
 //! | `assisted` | Mutators that take every step, and allocators that hear of retired buffers |
-//! | `coloured` | Load and store barriers by colour, in fields and shared roots |
+//! | `restarting` | The stack watermark alone, at every return |
 //! | `field-logging`, `object-logging` | A bit for each field or object, and the hook for ranges |
 //! | The same with `-eliding` | The same, where the compiler leaves out the barrier for the newest object |
 //! | `observed` | Barriers that are all calls |
 //! | `probe-…` | Nothing: they never collect, and only run a barrier and count its calls |
 
 mod assisted;
-mod coloured;
 mod logging;
 mod observed;
 mod probe;
+mod restarting;
 mod wrapper;
 
 use gclab_core::CollectorSpec;
@@ -23,14 +23,10 @@ pub use probe::calls_logged;
 
 /// Those that free memory, other than `baker`.
 pub fn collecting() -> Vec<CollectorSpec> {
-    [assisted::spec(), coloured::spec()]
-        .into_iter()
-        .chain(logging::specs())
-        .chain([observed::spec()])
-        .collect()
+    [assisted::spec()].into_iter().chain(logging::specs()).chain([observed::spec()]).collect()
 }
 
 /// All that are not built in.
 pub fn specs() -> Vec<CollectorSpec> {
-    collecting().into_iter().chain(probe::specs()).chain([baker::spec()]).collect()
+    collecting().into_iter().chain(probe::specs()).chain([baker::spec(), restarting::spec()]).collect()
 }

@@ -51,8 +51,14 @@ fn every_function_does_what_it_does_on_hotspot() {
 fn a_critical_array_holds_up_only_the_thread_that_collects_and_not_even_that_where_objects_can_be_pinned() {
     let locked = "a bystander got a copy: [1, 2, 3]\nthe collection waits\nfalse [1, 2, 3]\n";
     let pinned = "the collection is over\nfalse [1, 2, 3]\n";
-    for (collector, expected) in [("serial", locked), ("g1", locked), ("coloured", locked), ("baker", pinned)]
-    {
+    for (collector, expected) in [
+        ("serial", locked),
+        ("g1", locked),
+        ("baker", pinned),
+        ("shenandoah", pinned),
+        ("zgc", pinned),
+        ("immix", pinned),
+    ] {
         let mut java = with_library(gclab());
         java.args(["-Xms256m", "-Xmx256m", "-XX:+PoisonFreedMemory", &format!("-XX:Collector={collector}")]);
         assert_eq!(run(java.arg("HeldArrays")).success(), expected, "{collector}");

@@ -26,16 +26,16 @@ fn frames_behind_the_watermark_are_scanned_however_they_are_returned_to() {
         "looping 1812",
         "dumping 18012",
     ];
-    for collector in ["assisted", "baker", "coloured"] {
+    for collector in ["restarting", "assisted", "baker", "shenandoah", "zgc"] {
         for mode in MODES {
             let printed = output(collector, &[mode, &forced], "DeepStacks");
             let (mut results, mut has_met_watermark) = (Vec::new(), false);
             for line in printed.lines() {
                 has_met_watermark |= line.contains("Stack Watermark");
                 if !line.starts_with('[') {
-                    // A background thread may always be the first to a frame.
+                    // Under the others, a step may always be the first to a frame.
                     assert!(
-                        std::mem::take(&mut has_met_watermark) || collector != "assisted",
+                        std::mem::take(&mut has_met_watermark) || collector != "restarting",
                         "{line} {mode:?}"
                     );
                     results.push(line);
@@ -50,7 +50,8 @@ fn frames_behind_the_watermark_are_scanned_however_they_are_returned_to() {
 fn long_copies_and_fills_are_right_when_objects_move_between_their_pieces() {
     let forced = ["-XX:CollectEvery=256k", "-XX:+PoisonFreedMemory"];
     // In these heaps the arrays are young, and small enough for a region. So they move.
-    let collectors = ["baker", "assisted", "coloured", "field-logging", "object-logging", "serial", "g1"];
+    let collectors =
+        ["baker", "assisted", "zgc", "shenandoah", "lxr", "field-logging", "object-logging", "serial", "g1"];
     let options = ["-Xmx512m", "-XX:G1HeapRegionSize=4m"];
     for (index, collector) in collectors.into_iter().enumerate() {
         let options = &options[..1 + usize::from(collector == "g1")];

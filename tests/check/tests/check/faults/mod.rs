@@ -29,6 +29,7 @@ const LOST: &[&str] = &[
     "is not remembered",
     "is misplaced",
     "is stale",
+    "has lost its lock",
 ];
 
 /// Runs a check that must fail, and checks that the failure is short.

@@ -33,7 +33,9 @@ fn soft_references_never_clear() {
 
 #[test]
 fn garbage_floats_for_ever() {
-    assert_wasteful(wrapper::spec(built_in("cms"), Mistake::NoCycles), "after two concurrent cycles");
+    // Only one case in six runs two cycles.
+    let failure = caught_within(5 * CASES, Check::new(wrapper::spec(built_in("cms"), Mistake::NoCycles)));
+    assert!(failure.rule == Rule::Space && failure.fault.contains("after two concurrent cycles"));
 }
 
 #[test]

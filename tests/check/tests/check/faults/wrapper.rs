@@ -52,7 +52,12 @@ pub enum Mistake {
 
 /// `spec`'s collector, with a mistake.
 pub fn spec(spec: CollectorSpec, mistake: Mistake) -> CollectorSpec {
-    spec.wrapped(move |inner, _| Wrapper { inner: inner.into(), mistake, steps: Arc::default(), tamper: None })
+    spec.wrapped(move |inner, _| Wrapper {
+        inner: inner.into(),
+        mistake,
+        steps: Arc::default(),
+        tamper: None,
+    })
 }
 
 /// Runs a collection, which is its last argument, and reaches into the collector before or after.

@@ -44,23 +44,27 @@ public class MemoryBeans {
         for (var pool : pools) names.add(pool.getName() + " " + pool.isUsageThresholdSupported());
         names.forEach(System.out::println);
 
-        MemoryPoolMXBean old = pools.stream().filter(MemoryPoolMXBean::isUsageThresholdSupported).findFirst().get();
+        MemoryPoolMXBean old = pools.stream().filter(MemoryPoolMXBean::isUsageThresholdSupported).reduce((a, b) -> b).get();
         GarbageCollectorMXBean full = null, young = null;
         for (var bean : collectors) {
-            if (Arrays.asList(bean.getMemoryPoolNames()).contains(old.getName())) full = bean;
+            // A concurrent collector has a bean for its pauses beside each for its cycles.
+            if (bean.getName().endsWith(" Pauses")) continue;
+            boolean isMinor = bean.getName().contains("Minor");
+            if (!isMinor && Arrays.asList(bean.getMemoryPoolNames()).contains(old.getName())) full = bean;
             else young = bean;
         }
 
-        long youngCount = young.getCollectionCount();
-        for (int i = 0; i < 64 * 1024; i++) garbage = new byte[1024];
-        check(young.getCollectionCount() > youngCount, "young collections are counted");
+        GarbageCollectorMXBean first = young == null ? full : young;
+        long firstCount = first.getCollectionCount();
+        for (int i = 0; i < 256 * 1024; i++) garbage = new byte[1024];
+        check(first.getCollectionCount() > firstCount, "collections for allocation are counted");
 
         BlockingQueue<Notification> collections = listen(full), thresholds = listen(ManagementFactory.getMemoryMXBean());
         System.gc();
         long before = heapUsed(), fullCount = full.getCollectionCount();
         old.setCollectionUsageThreshold(old.getUsage().getUsed() + 4 * MEGABYTE);
-        byte[][] arrays = new byte[128][];
-        Arrays.setAll(arrays, i -> new byte[MEGABYTE / 16]);
+        byte[][] arrays = new byte[4096][];
+        Arrays.setAll(arrays, i -> new byte[2048]);
         kept = arrays;
         System.gc();
         check(full.getCollectionCount() > fullCount, "full collections are counted");
