@@ -24,8 +24,8 @@
 //!   otherwise shrink to nothing.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use gclab_core::{
     Address, Barriers, Cause, Collected, Collector, CollectorSpec, Demand, Goal, Heap, Level, ObjRef,
@@ -100,6 +100,8 @@ pub struct GenerationalImmix {
     prefaults: bool,
     nursery: Mutex<Box<dyn Nursery>>,
     nursery_bytes: AtomicUsize,
+    /// What had been allocated when this nursery was opened.
+    allocated_before: AtomicU64,
 }
 
 impl GenerationalImmix {
@@ -113,6 +115,7 @@ impl GenerationalImmix {
             prefaults: setup.options.get(&PREFAULT_COPY_SPACE),
             nursery: Mutex::new(policies.nursery),
             nursery_bytes: AtomicUsize::new(0),
+            allocated_before: AtomicU64::new(0),
         };
         collector.open(Demand::new(Goal::Young, Cause::NONE));
         Ok(collector)
@@ -141,7 +144,11 @@ impl GenerationalImmix {
         let traced = self.heap.space().evacuate_young(world, &fields, counter, self.heap.soft_rule(demand));
         world.count("young bytes marked in place", traced.kept as u64);
         world.promoted(traced.copied + traced.kept);
-        self.nursery.lock().collected_young(before.used - before.live - before.wasted, traced.copied);
+        let (nursery, taken) = (&mut *self.nursery.lock(), before.used - before.live - before.wasted);
+        nursery.collected_young(taken, traced.copied);
+        let filled = world.allocated_bytes() - self.allocated_before.load(Relaxed);
+        // Buffers that a requested collection cuts short say nothing about the holes.
+        nursery.filled(if demand.is_for_allocation() { filled as usize } else { taken }, taken);
         traced.locals
     }
 
@@ -167,6 +174,7 @@ impl GenerationalImmix {
     /// Ends a collection: logs what it has left, and gives the mutators their next nursery.
     pub fn end(&self, world: &World<'_>, demand: Demand) {
         self.heap.log(world);
+        self.allocated_before.store(world.allocated_bytes(), Relaxed);
         self.open(demand);
         world.note("gc,ergo", Level::Debug, || {
             let (bytes, survival) = (self.nursery_bytes.load(Relaxed), self.nursery.lock().survival());

@@ -15,8 +15,8 @@
 //! With generations, a barrier after each store remembers the old fields that are given young objects. A young cycle
 //! takes those as roots in step 2, and updates them in step 7.
 //!
-//! If an allocation fails, the cycle *degenerates*: a pause finishes it. If that does not help, a **full collection**
-//! compacts the heap.
+//! If an allocation fails, and its thread cannot help by finishing the cycle, the cycle *degenerates*: a pause runs it.
+//! If that does not help either, a **full collection** compacts the heap.
 
 mod barrier;
 mod evacuate;

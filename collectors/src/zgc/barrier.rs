@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use gclab_core::{Address, Heap, ObjRef, RootSlot, Slot, SlotBits, Strength, ThreadBarrier, Wide, Width};
+use gclab_core::{
+    Address, Heap, ObjRef, RootSlot, Slot, SlotBits, Span, Strength, ThreadBarrier, Wide, Width,
+};
 
 use super::Zgc;
 use super::colours::{OLD_BITS, REMEMBERED_BITS, YOUNG_BITS};
@@ -89,6 +91,21 @@ impl ThreadBarrier for Barrier {
         {
             self.keep_alive(heap, overwritten);
         }
+    }
+
+    /// Most copies fill a new array, whose stores need nothing.
+    fn before_copy(&mut self, heap: Heap<'_>, from: Span, holder: ObjRef, _: Span) -> bool {
+        let (wide, flags) = (heap.with_width(Wide), self.gc.engine.pages.flags_at(holder.address()));
+        if flags & OLD != 0 || self.gc.engine.marking.must_log(flags) {
+            return false;
+        }
+        for slot in wide.slots_in(from) {
+            let bits = wide.load_bits(slot);
+            if self.gc.colours.stale(bits) != 0 && bits.object().is_some() {
+                self.read(heap, Slot::Field(slot), bits, None);
+            }
+        }
+        true
     }
 
     #[inline]

@@ -20,9 +20,7 @@ fn each_collector(test: impl Fn(&mut Shelf<'_>, usize)) {
         &["-Xmn16k"],
         &["-XX:+ClassicPolicies"],
     ];
-    for spec in
-        registry().specs().iter().filter(|spec| !["epsilon", "mark-sweep"].contains(&spec.name))
-    {
+    for spec in registry().specs().iter().filter(|spec| !["epsilon", "mark-sweep"].contains(&spec.name)) {
         // This limit is meant to give up on the last 2%.
         let has_limit = spec.flags.iter().any(|flag| flag.name == "UseGCOverheadLimit");
         let limit: &[_] = if has_limit { &["-XX:-UseGCOverheadLimit"] } else { &[] };

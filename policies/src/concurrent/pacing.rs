@@ -53,6 +53,11 @@ impl WorkForecast {
     pub fn record(&mut self, units: usize, bytes: usize) {
         self.last = Some((units, bytes));
     }
+
+    /// Learns that the last work was in truth for `bytes`.
+    pub fn rebase(&mut self, bytes: usize) {
+        self.last = self.last.map(|(units, _)| (units, bytes));
+    }
 }
 
 #[cfg(test)]
@@ -75,5 +80,7 @@ mod tests {
         assert_eq!(forecast.predict(3200), 101);
         forecast.record(80, 1000);
         assert_eq!([1000, 2000, 100_000].map(|bytes| forecast.predict(bytes)), [91, 181, 361]);
+        forecast.rebase(500);
+        assert_eq!(forecast.predict(1000), 181);
     }
 }

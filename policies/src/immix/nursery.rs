@@ -8,6 +8,9 @@ pub trait Nursery: Send {
     /// Tells that a young collection kept `survived` of the `allocated` bytes.
     fn collected_young(&mut self, allocated: usize, survived: usize);
 
+    /// Tells that mutators have filled only `filled` of the `taken` bytes, since their objects did not fit the holes.
+    fn filled(&mut self, filled: usize, taken: usize);
+
     /// Tells what a trace of the whole heap has left.
     fn collected_fully(&mut self, heap: &Census);
 
@@ -36,6 +39,8 @@ pub struct FlexibleNursery {
     pub predicts_reserve: bool,
     survival: PaddedAverage,
     has_history: bool,
+    /// The share of the free memory that the last nursery's objects fitted into.
+    usable: f64,
     room_after_full: Option<usize>,
 }
 
@@ -52,6 +57,7 @@ impl FlexibleNursery {
             predicts_reserve,
             survival: PaddedAverage::new(0.3, 2.0),
             has_history: false,
+            usable: 1.0,
             room_after_full: None,
         }
     }
@@ -65,7 +71,12 @@ impl Nursery for FlexibleNursery {
         }
     }
 
+    fn filled(&mut self, filled: usize, taken: usize) {
+        self.usable = if filled < taken { filled as f64 / taken as f64 } else { 1.0 };
+    }
+
     fn collected_fully(&mut self, heap: &Census) {
+        self.usable = 1.0;
         self.room_after_full = Some(heap.available());
     }
 
@@ -82,7 +93,9 @@ impl Nursery for FlexibleNursery {
     }
 
     fn is_starved(&self, heap: &Census) -> bool {
-        heap.available() * 100 <= self.room_after_full.unwrap_or(heap.capacity) * self.full_percent
+        let unusable = (heap.holes as f64 * (1.0 - self.usable)) as usize;
+        heap.available().saturating_sub(unusable) * 100
+            <= self.room_after_full.unwrap_or(heap.capacity) * self.full_percent
     }
 }
 
@@ -111,6 +124,14 @@ mod tests {
         assert_eq!(nursery.size(&using(0)), 100);
         (0..30).for_each(|_| nursery.collected_young(1000, 50));
         assert!((1990..=2000).contains(&nursery.size(&using(0))));
+    }
+
+    #[test]
+    fn holes_that_nothing_fits_are_no_room() {
+        let (mut nursery, heap) = (FlexibleNursery::new(20, true), Census { holes: 3000, ..using(7000) });
+        assert!(!nursery.is_starved(&heap));
+        nursery.filled(100, 3000);
+        assert!(nursery.is_starved(&heap) && !nursery.is_starved(&using(7000)));
     }
 
     #[test]

@@ -138,6 +138,11 @@ impl<'w> World<'w> {
         self.record.lock().promoted_bytes += bytes;
     }
 
+    /// The bytes of all the objects that have ever been allocated.
+    pub fn allocated_bytes(&self) -> u64 {
+        self.shared.allocated_bytes(self.threads)
+    }
+
     /// Logs a line that leads up to this pause, such as why it starts a cycle, if anyone wants it.
     pub fn note_before(&self, tags: &'static str, id: Option<u64>, text: impl FnOnce() -> String) {
         if self.events().wants(tags, Level::Info) {

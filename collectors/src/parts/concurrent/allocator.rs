@@ -111,10 +111,23 @@ impl<D: Design> Allocator<D> {
         Self { design, progress: Progress::New, region: 0, reason: None }
     }
 
-    /// Waits for any cycle, then for whole ones. Returns `None` once those have not helped.
+    /// Waits for any cycle, then for whole ones if the collector has allocation stalls. Returns `None` once those have not helped.
     fn stall(&mut self, bytes: usize) -> Option<Allocation> {
         let (engine, why) = (self.design.engine(), Why::Due(Reason::AllocationFailure));
-        self.reason = Some(D::ALLOCATION_STALL?);
+        if D::ALLOCATION_STALL.is_none() {
+            // Finishing the cycle here holds up this thread as long as a pause would, and no other.
+            let is_assisting = engine.lag == Lag::Assist
+                && engine.is_in_cycle()
+                && !matches!(self.progress, Progress::Failed);
+            let ticket = match self.progress {
+                Progress::Stalled { ticket, .. } => ticket,
+                _ => engine.cycles().finished + 1,
+            };
+            self.progress = Progress::Stalled { ticket, whole_cycles: 0 };
+            engine.cost.lock().is_late |= is_assisting;
+            return (is_assisting && engine.cycles().finished < ticket).then_some(Allocation::Assist(SLICE));
+        }
+        self.reason = D::ALLOCATION_STALL;
         self.progress = engine.with_schedule(|schedule| match self.progress {
             Progress::Failed => Progress::Failed,
             Progress::New | Progress::Paying(_) => {

@@ -134,7 +134,10 @@ impl Pacing {
     pub(super) fn end_cycle(&self, pacer: &Pacer, heap: &Occupancy, is_marking_old: bool) {
         let ledger = &mut *self.ledger.lock();
         self.measure(ledger, self.own_work(pacer), None);
-        ledger.used_after = Some(heap.used);
+        if ledger.used_after.replace(heap.used).is_none() {
+            // The first marking was measured against a heap that was mostly garbage.
+            ledger.forecasts[Stretch::OldMarking as usize].rebase(heap.used);
+        }
         self.number.fetch_add(1, Relaxed);
         if is_marking_old {
             let work = ledger.forecasts[Stretch::OldMarking as usize].predict(ledger.old_bytes);

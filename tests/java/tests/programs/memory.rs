@@ -70,7 +70,8 @@ fn noclassgc_keeps_every_class() {
 
 #[test]
 fn a_large_array_fits_the_holes_between_others_under_every_collector_that_moves_objects() {
-    let moves_large_objects = |option: &String| !option.ends_with("=mark-sweep") && !option.ends_with("=baker");
+    let moves_large_objects =
+        |option: &String| !option.ends_with("=mark-sweep") && !option.ends_with("=baker");
     for collector in collectors().into_iter().filter(moves_large_objects) {
         let ran = run_class(GCLAB, &["-Xms64m", "-Xmx64m", &collector], fixtures(), &["HumongousHoles"]);
         assert_eq!(ran.stdout, "allocated 43 MB, intact true\n", "{collector}: {ran:?}");
