@@ -1,7 +1,8 @@
 //! The collectors of gclab, and the parts that they are built from.
 //!
-//! [`parts`] holds the algorithms: one evacuator, one marker and one compactor. A collector is a thin
-//! module that says which spaces they work on, and when. Start with [`epsilon`], then [`generational`].
+//! [`parts`] holds the algorithms and the spaces: one evacuator, one marker, one compactor, and one engine for concurrent
+//! cycles. A collector is a thin module that says which spaces they work on, and when. Start with [`epsilon`], then
+//! [`semispace`] and [`generational`].
 
 #![deny(unsafe_code)]
 

@@ -113,6 +113,7 @@ impl<'a> Stopper<'a> {
         shared.broken.fetch_or(result.is_err(), Ordering::Relaxed);
         let allocated_bytes = shared.allocated_bytes(threads);
 
+        shared.events.paused_since(start);
         shared.rendezvous.resume(others());
         let end = shared.events.now();
         let cpu = process_cpu_time() - cpu_before + prefault_cpu;

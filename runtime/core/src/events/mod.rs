@@ -2,6 +2,7 @@
 //!
 //! Times are measured from when the runtime was built.
 
+mod stall;
 mod statistics;
 
 use std::borrow::Cow;
@@ -270,6 +271,8 @@ pub struct Events {
     observers: Vec<Arc<dyn Observer>>,
     log: Log,
     next_id: AtomicU64,
+    /// The length of all pauses so far.
+    paused_ns: AtomicU64,
     pub(crate) statistics: Mutex<Statistics>,
 }
 
@@ -325,6 +328,7 @@ impl Events {
             observers,
             log,
             next_id: AtomicU64::new(0),
+            paused_ns: AtomicU64::new(0),
             statistics: Mutex::default(),
         }
     }
@@ -389,18 +393,5 @@ impl Events {
             cpu_timer: None,
             heap: None,
         }
-    }
-
-    /// Runs `work`, and reports it as a stall of the calling mutator.
-    pub fn stall<T>(&self, reason: &'static str, work: impl FnOnce() -> T) -> T {
-        let start = self.now();
-        let result = work();
-        self.stalled_since(reason, start);
-        result
-    }
-
-    /// Reports that the calling mutator has been stalled from `start` until now.
-    pub fn stalled_since(&self, reason: &'static str, start: Duration) {
-        self.emit(&Event::Stall { reason, start, duration: self.now() - start });
     }
 }

@@ -134,11 +134,11 @@ impl Mutator {
                 Allocation::Got(span) => break Some(span),
                 Allocation::Collect => break None,
                 Allocation::Assist(units) => {
-                    stall.get_or_insert_with(|| ("Assist", self.shared().events.now()));
+                    stall.get_or_insert_with(|| ("Assist", self.shared().events.begin_stall()));
                     self.assist(units);
                 }
                 Allocation::Wait => {
-                    stall.get_or_insert_with(|| ("Allocation", self.shared().events.now()));
+                    stall.get_or_insert_with(|| ("Allocation", self.shared().events.begin_stall()));
                     self.await_progress();
                 }
             }
@@ -147,7 +147,7 @@ impl Mutator {
             // SAFETY: this is the running owner, and an allocator has no way to reach its cell.
             let own =
                 unsafe { self.state.private.with(|private| private.allocator.as_mut()?.stall_reason()) };
-            self.shared().events.stalled_since(own.unwrap_or(reason), start);
+            self.shared().events.end_stall(own.unwrap_or(reason), start);
         }
         span
     }
