@@ -5,6 +5,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
 
@@ -12,7 +13,7 @@ use crate::access::Access;
 use crate::gc_locker::Closed;
 use crate::lock::Swept;
 use crate::log::{CpuTimer, note_buffers};
-use crate::platform::process_cpu_time;
+use crate::platform::{process_cpu_time, thread_cpu_time};
 use crate::runtime::Shared;
 use crate::thread::ThreadState;
 use crate::verify::Moment;
@@ -33,7 +34,27 @@ pub(crate) struct Stopped<'w> {
     collections: Vec<Collection>,
     /// What became of the idle monitors, once the threads have [caught up](Self::catch_up).
     swept: Option<Swept>,
+    cpu: PauseCpu,
     pub(crate) overhead_limit_exceeded: bool,
+}
+
+/// How a pause's processor time is measured. The kernel visits every thread to give the process's time, which is
+/// too slow for a brief pause.
+#[derive(Clone, Copy)]
+enum PauseCpu {
+    /// The stopper works alone, and this was its time at the start.
+    Own(Duration),
+    /// Workers may have helped since the process's time was `since`.
+    All { since: Duration, earlier: Duration },
+}
+
+impl PauseCpu {
+    fn spent(self) -> Duration {
+        match self {
+            Self::Own(since) => thread_cpu_time() - since,
+            Self::All { since, earlier } => process_cpu_time() - since + earlier,
+        }
+    }
 }
 
 impl<'a> Stopper<'a> {
@@ -96,7 +117,7 @@ impl<'a> Stopper<'a> {
         let time_to_safepoint = shared.events.now() - start;
         // Until now the other threads were running the program.
         let prefault_cpu = shared.storage.prefault_cpu.take();
-        let cpu_before = process_cpu_time();
+        let cpu = PauseCpu::Own(thread_cpu_time());
         let held_lines = shared.events.hold_log();
 
         let world = World {
@@ -108,7 +129,7 @@ impl<'a> Stopper<'a> {
             start,
         };
         let mut stopped =
-            Stopped { world, collections: Vec::new(), swept: None, overhead_limit_exceeded: false };
+            Stopped { world, collections: Vec::new(), swept: None, cpu, overhead_limit_exceeded: false };
         let result = catch_unwind(AssertUnwindSafe(|| work(&mut stopped)));
         shared.broken.fetch_or(result.is_err(), Ordering::Relaxed);
         let allocated_bytes = shared.allocated_bytes(threads);
@@ -116,9 +137,11 @@ impl<'a> Stopper<'a> {
         shared.events.paused_since(start);
         shared.rendezvous.resume(others());
         let end = shared.events.now();
-        let cpu = process_cpu_time() - cpu_before + prefault_cpu;
-        // What was pre-faulted meanwhile is in the process's time already.
-        shared.storage.prefault_cpu.take();
+        let cpu = stopped.cpu.spent() + prefault_cpu;
+        if let PauseCpu::All { .. } = stopped.cpu {
+            // What was pre-faulted meanwhile is in the process's time already.
+            shared.storage.prefault_cpu.take();
+        }
         shared.rendezvous.wake();
         let result = result.unwrap_or_else(|panic| resume_unwind(panic));
 
@@ -156,6 +179,9 @@ impl Stopped<'_> {
         let World { shared, threads, .. } = self.world;
         let heap = self.world.heap();
         if !shared.collector.is_brief(demand) {
+            if let PauseCpu::Own(_) = self.cpu {
+                self.cpu = PauseCpu::All { earlier: self.cpu.spent(), since: process_cpu_time() };
+            }
             self.catch_up();
             self.world.finish_root_scan();
             note_buffers(&self.world);

@@ -7,7 +7,7 @@ mod support;
 
 use std::path::Path;
 
-use gclab_java_tests::{median, run_class, runs};
+use gclab_java_tests::{median, run_class, runs, touch_heap};
 use support::bench_classes;
 
 /// The argument of `RootSets`, what that builds, and a heap in which it has several cycles.
@@ -30,6 +30,7 @@ struct Times {
 fn measure(classes: &Path, collector: &str, root_set: &str, heap: &str) -> Times {
     let choice = format!("-XX:Collector={collector}");
     let options = [heap, &choice, "-Xlog:gc,safepoint"];
+    touch_heap(&[&heap.replace("-Xmx", "-Xms")]);
     let ran = run_class(env!("CARGO_BIN_EXE_java"), &options, classes, &["RootSets", root_set]);
     assert_eq!(ran.status, Some(0), "{collector} beside {root_set}: {}", ran.stderr);
     // The last word of each line that has `marker`, once `unit` is taken off.

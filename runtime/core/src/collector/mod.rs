@@ -70,6 +70,7 @@ pub trait Collector: Send + Sync {
 
     /// Whether the pause for `demand` only moves a concurrent cycle on. The runtime then does nothing in it that
     /// takes time for each buffer, root or monitor, and meets [`Goal::Full`] by waiting for the cycle that it starts.
+    /// It counts the processor time of the thread that runs the pause alone.
     fn is_brief(&self, _demand: Demand) -> bool {
         false
     }
