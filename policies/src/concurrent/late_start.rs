@@ -9,8 +9,8 @@ use crate::average::{Average, PaddedAverage};
 
 /// The most of its room that a cycle gets if mutators do all its work, and if background threads do.
 const SHARES: (f64, f64) = (0.15, 0.4);
-/// How much more is left than background threads have needed.
-const MARGIN: f64 = 1.5;
+/// How much more is left than background threads have needed. Each stretch of a cycle races for only a part of it.
+const MARGIN: f64 = 3.0;
 /// The least share, against a burst after a quiet time.
 const LEAST_SHARE: f64 = 0.04;
 
@@ -79,7 +79,7 @@ mod tests {
 
     #[test]
     fn background_threads_get_what_they_need_up_to_a_share_of_the_room() {
-        assert_eq!([0, 10, 50].map(|allocated| free_at_start(allocated, false)), [3, 15, 32]);
+        assert_eq!([0, 10, 50].map(|allocated| free_at_start(allocated, false)), [3, 30, 32]);
     }
 
     #[test]
