@@ -11,7 +11,8 @@
 //! - The size classes sort free spans, and blocks are not cut into cells of one size. The runtime's inlined allocation
 //!   is a pointer bump, so a span that is larger than its object becomes the thread's buffer. Objects that are allocated
 //!   together therefore lie together more often than under a cell allocator.
-//! - A large object takes the best-fitting run of free memory, and needs no space of its own.
+//! - A large object takes the best-fitting run of free memory, and needs no space of its own. Small ones leave it the
+//!   last sixteenth of the heap for as long as collections find them holes: Korn and Vo's *wilderness preservation*.
 
 use std::sync::Arc;
 

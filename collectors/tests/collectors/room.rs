@@ -181,3 +181,15 @@ fn the_overhead_limit_forgets_a_tight_spot_that_the_program_got_out_of() {
         }
     }
 }
+
+#[test]
+fn mark_sweep_keeps_room_for_a_large_object_beside_scattered_survivors() {
+    let (lab, mut mutator) = Stepped::new("mark-sweep", &[&["-Xms2m", "-Xmx2m"]]);
+    let mut shelf = Shelf::new(&lab, &mut mutator);
+    for _ in 0..2900 {
+        shelf.add(64).unwrap();
+        (0..12).for_each(|_| drop(shelf.mutator.allocate_array(lab.bytes, 52).unwrap()));
+    }
+    assert!(lab.pauses(PauseKind::Full) > 0);
+    assert_eq!(shelf.add(HEAP / 32), Ok(()));
+}

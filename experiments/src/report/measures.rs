@@ -28,6 +28,13 @@ macro_rules! measures {
     };
 }
 
+/// The mutators' share of the wall time, with any stalls. It is plotted, and has no column.
+pub(super) const OUTSIDE_PAUSES: Measure = Measure {
+    column: "outside_pauses_ms",
+    title: "Time outside pauses (ms)",
+    value: |r, _| Some(ms(r.wall_ns?.saturating_sub(r.profile.with_pauses()?.pause_total_ns()))),
+};
+
 /// A run without pauses has paused for no time, at any percentile.
 fn pause_percentile(record: &Record, percent: f64) -> Option<f64> {
     Some(record.profile.with_pauses()?.all_pauses().percentile(percent).map_or(0.0, |found| ms(found.ns)))

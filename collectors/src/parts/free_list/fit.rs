@@ -16,11 +16,11 @@ use super::holes::{BLOCK, Classes, Holes};
 use super::{FreeListSpace, OldGeneration};
 
 /// The reserve is this fraction of the capacity.
-const RESERVE_FRACTION: usize = 16;
+pub(super) const RESERVE_FRACTION: usize = 16;
 /// A buffer from the reserve is short, so that the objects which follow soon go back to the holes.
 const RESERVE_BUFFER: usize = BLOCK;
 /// A hole of at least this size is roomy.
-const ROOMY: usize = 512;
+pub(super) const ROOMY: usize = 512;
 /// An object of at least this size leaves enough of a block unused to matter.
 const LARGE: usize = 64 << 10;
 

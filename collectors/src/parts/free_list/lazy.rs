@@ -8,6 +8,7 @@ use gclab_core::{Heap, Span};
 
 use super::FreeListSpace;
 use super::fit::Cache;
+use super::fit::{RESERVE_FRACTION, ROOMY};
 use super::holes::BLOCK;
 
 impl FreeListSpace {
@@ -40,7 +41,9 @@ impl FreeListSpace {
             if let Some(span) = listed.or_else(|| free.lists.take_block(least)) {
                 return Some(Self::trim(heap, free, &mut cache.holes, span, wanted));
             }
-            let is_within_capacity = self.wilderness(free.capacity).len() >= least;
+            // Survivors that small objects scatter over all the wilderness would leave no room for a larger one.
+            let reserve = if least < ROOMY { free.capacity / RESERVE_FRACTION } else { 0 };
+            let is_within_capacity = self.wilderness(free.capacity).len() >= least + reserve;
             let is_allowed = self.unswept.load().is_empty() && (may_grow || is_within_capacity);
             is_allowed.then(|| self.extent.allocate(least, wanted))?
         })?;

@@ -71,8 +71,12 @@ pub(super) fn against_heap(section: &Section<'_>) -> Vec<Figure> {
             panels,
         )
     };
-    let more =
-        [("CPU time", &m::CPU), ("Wall overhead", &m::WALL_OVERHEAD), ("CPU overhead", &m::CPU_OVERHEAD)];
+    let more = [
+        ("Time outside pauses", &m::OUTSIDE_PAUSES),
+        ("CPU time", &m::CPU),
+        ("Wall overhead", &m::WALL_OVERHEAD),
+        ("CPU overhead", &m::CPU_OVERHEAD),
+    ];
     measures(section, &more).into_iter().filter(|_| section.has_many_heaps).filter_map(figure).collect()
 }
 
