@@ -34,10 +34,11 @@ pub(super) struct Line<'a> {
 
 impl<'a> Line<'a> {
     /// Reads the decorations at the very start of `whole`, if there are any.
+    #[inline(always)]
     pub fn parse(whole: &'a str) -> Self {
         let (mut line, mut text) = (Self::default(), whole);
         while let Some(inside) = text.strip_prefix('[')
-            && let Some(close) = inside.bytes().position(|byte| byte == b']' || byte == b'[')
+            && let Some(close) = memchr::memchr2(b']', b'[', inside.as_bytes())
             && inside.as_bytes()[close] == b']'
         {
             line.decoration(inside[..close].trim_ascii());

@@ -16,6 +16,7 @@ pub(super) fn integer(text: &str) -> Option<(u64, &str)> {
 }
 
 /// A leading decimal number times `scale`, a power of ten, and the rest.
+#[inline(always)]
 pub(super) fn scaled(text: &str, mut scale: u64) -> Option<(u64, &str)> {
     let (whole, rest) = integer(text)?;
     let mut value = whole.checked_mul(scale).filter(|&value| value < 1 << 62)?;
