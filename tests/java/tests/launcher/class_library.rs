@@ -4,19 +4,15 @@ use std::process::Command;
 
 use crate::support::*;
 
-const MODULES: [&str; 4] = [
-    "--add-modules=jdk.incubator.vector,jdk.incubator.foreign",
-    "--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED",
-    "--add-exports=java.base/jdk.internal.vm=ALL-UNNAMED",
-    "--add-exports=java.management/sun.management=ALL-UNNAMED",
-];
+/// The modules that the program needs beyond the usual ones. The lint of `.ci/run` reads them too.
+const MODULES: &str = include_str!("corners/modules.txt");
 
 fn corners(mut java: Command, options: &[&str], scene: &str) -> Ran {
     let sources = sources("corners", "java");
     let classes = built_from(&sources, |into| {
-        run(tool("javac").args(MODULES).arg("-d").arg(into).args(&sources)).success();
+        run(tool("javac").args(MODULES.lines()).arg("-d").arg(into).args(&sources)).success();
     });
-    java.args(MODULES)
+    java.args(MODULES.lines())
         .args(["--add-opens=java.rmi/sun.rmi.transport=ALL-UNNAMED", "--enable-native-access=ALL-UNNAMED"]);
     run(java.args(options).arg("-cp").arg(classes).args(["Corners", scene]))
 }
