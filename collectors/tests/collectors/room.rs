@@ -193,3 +193,11 @@ fn mark_sweep_keeps_room_for_a_large_object_beside_scattered_survivors() {
     assert!(lab.pauses(PauseKind::Full) > 0);
     assert_eq!(shelf.add(HEAP / 32), Ok(()));
 }
+
+#[test]
+fn mark_sweep_fills_that_room_with_small_objects_after_one_more_collection() {
+    let (lab, mut mutator) = Stepped::new("mark-sweep", &[&["-Xms2m", "-Xmx2m", "-XX:-UseTLAB"]]);
+    let holder = lab.countdown(&mut mutator, 0);
+    while lab.prepend(&mut mutator, &holder, 0).is_ok() {}
+    assert!(lab.runtime.usage().used() > HEAP * 99 / 100 && lab.pauses(PauseKind::Full) <= 4);
+}

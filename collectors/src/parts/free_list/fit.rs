@@ -53,6 +53,8 @@ pub(super) struct Free {
     large_percent: usize,
     /// The end of the last marked word that the sweep has passed, where the next gap starts.
     pub(super) open_gap: Option<Address>,
+    /// Set once a collection has not spared small objects the reserve, which is then theirs until the next.
+    pub(super) is_reserve_open: bool,
 }
 
 impl Free {

@@ -15,6 +15,7 @@ impl FreeListSpace {
     /// Called once a marking is complete. The dead bytes count as free from now on, though none is listed yet.
     pub fn begin_lazy_sweep(&self) {
         self.begin_sweep();
+        self.free.lock().is_reserve_open = false;
         self.released.store(self.taken(), Relaxed);
         self.taken.fetch_add(self.marker.marks().live_bytes(self.extent.occupied()), Relaxed);
     }
@@ -42,8 +43,10 @@ impl FreeListSpace {
                 return Some(Self::trim(heap, free, &mut cache.holes, span, wanted));
             }
             // Survivors that small objects scatter over all the wilderness would leave no room for a larger one.
-            let reserve = if least < ROOMY { free.capacity / RESERVE_FRACTION } else { 0 };
+            let reserve =
+                if least < ROOMY && !free.is_reserve_open { free.capacity / RESERVE_FRACTION } else { 0 };
             let is_within_capacity = self.wilderness(free.capacity).len() >= least + reserve;
+            free.is_reserve_open |= may_grow && least < ROOMY && !is_within_capacity;
             let is_allowed = self.unswept.load().is_empty() && (may_grow || is_within_capacity);
             is_allowed.then(|| self.extent.allocate(least, wanted))?
         })?;
