@@ -11,6 +11,7 @@ pub mod epsilon;
 pub mod flags;
 pub mod g1;
 pub mod generational;
+pub mod hush;
 pub mod immix;
 pub mod lxr;
 pub mod mark_sweep;
@@ -55,5 +56,6 @@ pub fn registry() -> Registry {
         .with(Young::InPlace.spec().listed(RESEARCH, "Immix with young collections by sticky marks").compared_on_request())
         .with(Young::InNursery.spec().listed(RESEARCH, "Immix behind a copying nursery").compared_on_request())
         .with(lxr::spec().listed(&["research", "low-pause"], "Counts references on an Immix heap, and traces concurrently"))
+        .with(hush::spec().listed(&["low-pause"], "Slides young and old pages together concurrently, and rations memory"))
         .with(epsilon::spec().listed(HOTSPOT, "Never collects"))
 }

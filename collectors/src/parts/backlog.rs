@@ -7,7 +7,7 @@ use super::Marks;
 
 /// The bytes of heap whose objects are visited in one unit of work.
 const WALKED_PER_UNIT: usize = 32;
-/// The bytes of heap whose marks are cleared in one unit of work.
+/// The bytes of heap whose marks are cleared or set in one unit of work.
 const CLEARED_PER_UNIT: usize = 2048;
 
 /// What is left of a span.
@@ -35,6 +35,17 @@ impl Backlog {
     /// Replaces the walks.
     pub fn set(&self, walks: impl IntoIterator<Item = Walk>) {
         *self.0.lock() = walks.into_iter().filter(|walk| !walk.span.is_empty()).collect();
+    }
+
+    /// Adds a walk.
+    #[inline(never)]
+    pub fn push(&self, walk: Walk) {
+        self.0.lock().push(walk);
+    }
+
+    /// Removes every walk.
+    pub fn take(&self) -> Vec<Walk> {
+        std::mem::take(&mut self.0.lock())
     }
 
     /// How many walks are waiting.
@@ -73,6 +84,14 @@ impl Backlog {
     pub fn clear_marks(&self, marks: Marks<'_>, budget: usize) -> usize {
         self.step(budget, CLEARED_PER_UNIT, |Walk { span, .. }| {
             marks.clear(span);
+            span.end
+        })
+    }
+
+    /// The same, but it marks every word.
+    pub fn set_marks(&self, marks: Marks<'_>, budget: usize) -> usize {
+        self.step(budget, CLEARED_PER_UNIT, |Walk { span, .. }| {
+            marks.mark_span(span);
             span.end
         })
     }

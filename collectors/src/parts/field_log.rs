@@ -74,7 +74,7 @@ impl FieldLog {
     pub fn barriers(&self) -> Barriers {
         Barriers {
             before_write: BeforeWrite::UnloggedField(self.unlogged.clone()),
-            elisions: Some(Elisions { before_write_to_newest: true, after_write_of_null: true }),
+            elisions: Some(Elisions::ALL),
             ..Barriers::default()
         }
     }

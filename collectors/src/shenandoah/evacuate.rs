@@ -1,25 +1,48 @@
-//! Emptying the collection set, and pointing every field at the copies.
+//! Emptying the collection set, an object at a time.
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use gclab_core::{Address, Heap, ObjRef, Slot, SlotBits, Span, Width, with_width};
+use gclab_core::{Address, Heap, ObjRef, Span, Width};
 
 use super::Shenandoah;
 use crate::parts::concurrent::flag::{CONDEMNED, FRESH, KEPT, OLD, YOUNG};
-use crate::parts::concurrent::{Destination, Task};
+use crate::parts::concurrent::{Destination, Remembered, Task, ToSpace};
 use crate::parts::{CopyBuffer, Walk};
 
 /// Copying this many bytes is about a unit of work.
 const BYTES_PER_UNIT: usize = 128;
-/// How many fields wait while the headers of their objects are fetched.
-const FETCHED: usize = 32;
 
-impl Shenandoah {
+impl ToSpace for Shenandoah {
     #[inline(always)]
-    pub(super) fn is_condemned(&self, object: ObjRef) -> bool {
-        self.engine.pages.flags_at(object.address()) & CONDEMNED != 0
+    fn remembered(&self) -> Option<&Remembered> {
+        self.remembered.as_ref()
     }
 
+    fn is_forwarding(&self) -> bool {
+        self.is_forwarding.load(Relaxed)
+    }
+
+    #[inline]
+    fn place(&self, heap: Heap<'_>, object: ObjRef, _: bool) -> ObjRef {
+        heap.header(object).forwardee().and_then(|_| self.race.place(heap, object)).unwrap_or_else(|| {
+            let destination = self.engine.destination(heap, self.engine.pages.regions().of(object.address()));
+            // A buffer for each of thousands of threads would waste more than their few copies take.
+            self.evacuate(heap, &mut CopyBuffer::new(0), destination, object)
+        })
+    }
+
+    #[inline(always)]
+    fn moved_place<W: Width>(&self, heap: Heap<'_, W>, object: ObjRef) -> ObjRef {
+        heap.header(object).forwardee().unwrap_or(object)
+    }
+
+    #[inline(always)]
+    fn prefetch_place<W: Width>(&self, heap: Heap<'_, W>, object: Address) {
+        heap.memory().prefetch(object);
+    }
+}
+
+impl Shenandoah {
     /// Copies a live object out of the collection set unless that is done, and returns where it is.
     #[inline(always)]
     pub(super) fn evacuate<W: Width>(
@@ -29,19 +52,14 @@ impl Shenandoah {
         destination: Destination<'_>,
         object: ObjRef,
     ) -> ObjRef {
-        let find_room =
-            |extent: Span| buffer.take(&destination, extent.len()).or_else(|| self.keep_region(extent));
+        let find_room = |extent: Span| {
+            let room = buffer.take(&destination, extent.len());
+            if room.is_none() {
+                self.engine.keep_region(extent.start);
+            }
+            room
+        };
         self.race.run(heap, object, find_room).0
-    }
-
-    #[cold]
-    fn keep_region(&self, object: Span) -> Option<Address> {
-        let regions = self.engine.pages.regions();
-        if !regions.has(regions.of(object.start), KEPT) {
-            regions.set_flag(regions.of(object.start), KEPT, true);
-            self.engine.events().count("evacuation failures", 1);
-        }
-        None
     }
 
     /// A batch of step 5.
@@ -82,70 +100,6 @@ impl Shenandoah {
         };
         engine.backlog.set(walked.into_iter().map(|page| Walk::over(regions.occupied(page))));
         self.remembered.iter().for_each(|remembered| remembered.begin_update(engine));
-    }
-
-    /// Points a field at its object's new place, and returns that.
-    #[inline(always)]
-    pub(super) fn update<W: Width>(&self, heap: Heap<'_, W>, slot: Address) -> Option<ObjRef> {
-        let bits = heap.load_bits(slot);
-        let object = bits.object()?;
-        let Some(copy) = self.is_condemned(object).then(|| heap.header(object).forwardee()).flatten() else {
-            return Some(object);
-        };
-        // If a mutator has stored something else meanwhile, that is no old place.
-        Slot::Field(slot).heal(heap, bits, SlotBits::plain(Some(copy)));
-        Some(copy)
-    }
-
-    /// A batch of step 7's walk. It also remembers the fields of the objects that have become old.
-    pub(super) fn update_some(&self, task: Task<'_>) -> usize {
-        let heap = task.heap;
-        self.engine.backlog.walk(task.budget, |walk| with_width!(heap => self.update_walk(heap, walk)))
-    }
-
-    #[inline(never)]
-    fn update_walk<W: Width>(&self, heap: Heap<'_, W>, walk: Walk) -> Address {
-        let (pages, flags) = (&self.engine.pages, self.engine.pages.flags_at(walk.span.start));
-        let remembered = self.remembered.as_ref().filter(|_| flags & OLD != 0);
-        let wanted = CONDEMNED | if remembered.is_some() { YOUNG } else { 0 };
-        let finish = |slots: &[Address]| {
-            for &slot in slots {
-                let target = self.update(heap, slot);
-                if let Some(remembered) = remembered {
-                    remembered.add_if_young(pages, slot, target);
-                }
-            }
-        };
-        let (mut waiting, mut count, table) = ([Address::new(0); FETCHED], 0, &**pages.regions().flags());
-        let shift = pages.regions().flags().shift();
-        let next = self.engine.for_each_object(
-            heap,
-            walk,
-            #[inline(always)]
-            |object, layout, span| {
-                let mut visit = |slot| {
-                    let target = heap.load(slot).map_or(Address::new(0), ObjRef::address);
-                    if table[target.offset() >> shift].load(Relaxed) & wanted != 0 {
-                        heap.memory().prefetch(target);
-                        waiting[count] = slot;
-                        count = (count + 1) % FETCHED;
-                        if count == 0 {
-                            finish(&waiting);
-                        }
-                    }
-                };
-                if flags & KEPT != 0 && heap.header(object).is_forwarded() {
-                    return;
-                }
-                if layout.is_plain() {
-                    heap.for_each_masked_slot(object, layout.mask(), &mut visit);
-                } else {
-                    heap.for_each_slot_within(object, layout, span, &mut visit);
-                }
-            },
-        );
-        finish(&waiting[..count]);
-        next
     }
 
     /// Step 8 for one region of the set. Returns the units of work done.

@@ -18,30 +18,27 @@
 //! If an allocation fails, and its thread cannot help by finishing the cycle, the cycle *degenerates*: a pause runs it.
 //! If that does not help either, a **full collection** compacts the heap.
 
-mod barrier;
 mod evacuate;
 pub mod flags;
 mod log;
-mod remembered;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use gclab_core::{
-    Address, BarrierState, Barriers, BeforeWrite, Cause, Collected, CollectorSpec, Concurrent, Demand, Goal,
-    Granularity, Heap, ObjRef, OnRead, PauseKind, Setup, SetupError, SlotBits, Span, ThreadBarrier, Usage,
-    World,
+    Address, BarrierState, Barriers, Cause, Collected, CollectorSpec, Concurrent, Demand, Goal, Granularity,
+    Heap, ObjRef, PauseKind, Setup, SetupError, SlotBits, Span, ThreadBarrier, Usage, World,
 };
 use gclab_policies::concurrent::{Policies, Reason};
 use parking_lot::Mutex;
 
-use self::remembered::Remembered;
+use crate::parts::CopyRace;
 use crate::parts::concurrent::flag::{CONDEMNED, OLD, YOUNG};
 use crate::parts::concurrent::{
-    self, ConcurrentCollector, Design, Engine, Line, Next, Phase, Sealed, Start, Task,
+    self, ConcurrentCollector, Design, Engine, Exhaustion, Line, Next, Phase, Remembered, Sealed, Start,
+    Task, ToSpace,
 };
-use crate::parts::{CopyRace, Walk};
 
 /// How to select and build Shenandoah.
 pub fn spec() -> CollectorSpec {
@@ -99,7 +96,7 @@ impl Shenandoah {
     fn new(setup: &Setup<'_>, policies: Policies) -> Result<Self, SetupError> {
         let engine = Engine::new(setup, flags::layout(setup)?, policies)?;
         let remembered =
-            engine.is_generational().then(|| Remembered::new(setup.span, &engine.pages)).transpose()?;
+            engine.is_generational().then(|| Remembered::new(setup.span, &engine.pages, 0)).transpose()?;
         Ok(Self {
             engine,
             race: CopyRace::new(setup.span)?,
@@ -123,32 +120,18 @@ impl Shenandoah {
             Sealed::ForNow => return Phase::References,
             Sealed::ForGood => engine.spare_pinned(),
         };
-        let chosen = engine.chosen();
-        if chosen.is_empty() {
+        if !engine.condemn(world, YOUNG) {
             return Phase::References;
         }
-        chosen.iter().for_each(|region| engine.pages.regions().set_flag(region.page, CONDEMNED, true));
-        world.count("regions evacuated", chosen.len() as u64);
-        // What mutators allocate from now on holds no old place, and so needs no update.
-        engine.pages.begin_fresh_pages();
         self.is_forwarding.store(true, Relaxed);
-        if engine.coverage().frees_old() {
-            world.begin_root_scan(self.barrier_state());
-        } else {
-            world.begin_minor_root_scan(self.barrier_state());
-        }
+        engine.begin_moving_roots(world, self.barrier_state());
         Phase::MoveRoots
     }
 
     /// Prepares step 5.
     fn begin_evacuation(&self) -> Phase {
-        let (engine, chosen) = (&self.engine, self.engine.chosen());
-        engine.pages.set_reserve(chosen.iter().map(|region| region.live + region.live / 8).sum());
-        engine.pace_moving(0);
-        engine
-            .backlog
-            .set(chosen.iter().rev().map(|region| Walk::over(engine.pages.regions().occupied(region.page))));
-        if chosen.is_empty() && self.remembered.is_none() { Phase::Reset } else { Phase::Move }
+        let has_work = self.engine.begin_evacuation() || self.remembered.is_some();
+        if has_work { Phase::Move } else { Phase::Reset }
     }
 
     /// Finishes the cycle in this pause, or runs a whole one.
@@ -185,7 +168,7 @@ impl Shenandoah {
 }
 
 impl Design for Shenandoah {
-    const ALLOCATION_STALL: Option<&'static str> = None;
+    const EXHAUSTION: Exhaustion = Exhaustion::FinishCycle;
     const MOVES_LONG_PAGES: bool = false;
     const MAJOR_HAS_ONE_ID: bool = false;
 
@@ -195,24 +178,11 @@ impl Design for Shenandoah {
     }
 
     fn barriers(&self) -> Barriers {
-        Barriers {
-            read: OnRead::InRegions {
-                regions: self.engine.pages.regions().flags().clone(),
-                flags: CONDEMNED,
-            },
-            before_write: BeforeWrite::WhileMarking,
-            after_write: self
-                .remembered
-                .as_ref()
-                .map(|it| it.barrier(&self.engine.pages))
-                .unwrap_or_default(),
-            stack_watermark: true,
-            ..Barriers::default()
-        }
+        self.to_space_barriers()
     }
 
     fn thread_barrier(self: Arc<Self>) -> Box<dyn ThreadBarrier> {
-        Box::new(barrier::Barrier::new(self))
+        self.to_space_barrier()
     }
 
     fn resolve(&self, heap: Heap<'_>, bits: SlotBits) -> Option<ObjRef> {
@@ -228,7 +198,7 @@ impl Design for Shenandoah {
             }
             Phase::Mark => {
                 // The marks are all but final, and choosing here keeps the pause short.
-                self.engine.select(concurrent.heap());
+                self.engine.select::<Self>(concurrent.heap());
                 return Next::Pause;
             }
             Phase::MoveRoots => Phase::References,
@@ -266,15 +236,12 @@ impl Design for Shenandoah {
     }
 
     fn work(&self, task: Task<'_>, phase: Phase) -> usize {
-        let remembered = self.remembered.as_ref();
         match phase {
-            Phase::Mark => remembered.map_or(0, |remembered| remembered.mark(&self.engine, task)),
+            Phase::Mark => {
+                self.remembered.as_ref().map_or(0, |remembered| remembered.mark(&self.engine, task))
+            }
             Phase::Move => self.evacuate_some(task),
-            Phase::Update => match self.update_some(task) {
-                0 => remembered
-                    .map_or(0, |it| it.update(&self.engine, task, |slot| self.update(task.heap, slot))),
-                units => units,
-            },
+            Phase::Update => self.update_some(task),
             _ => 0,
         }
     }

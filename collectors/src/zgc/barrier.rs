@@ -9,9 +9,9 @@ use gclab_core::{
 
 use super::Zgc;
 use super::colours::{OLD_BITS, REMEMBERED_BITS, YOUNG_BITS};
-use super::forwarding::Forwarding;
 use crate::parts::concurrent::GreyQueue;
 use crate::parts::concurrent::flag::{OLD, YOUNG};
+use crate::parts::concurrent::forwarding::Forwarding;
 
 impl Zgc {
     /// The table that knows where `object` is, if the colour of `bits` says that it may have moved. Its page may be in

@@ -21,7 +21,6 @@
 mod barrier;
 mod colours;
 pub mod flags;
-mod forwarding;
 mod log;
 mod relocate;
 
@@ -37,11 +36,11 @@ use gclab_core::{
 use gclab_policies::concurrent::{Policies, Reason};
 
 use self::colours::{Colours, OLD_BITS, REMEMBERED_BITS, YOUNG_BITS};
-use self::forwarding::{Forwarding, Overhangs};
 use crate::parts::concurrent::flag::{LARGE, OLD, YOUNG};
+use crate::parts::concurrent::forwarding::{Forwarding, Overhangs};
 use crate::parts::concurrent::{
-    self, ConcurrentCollector, Coverage, Design, Engine, GreyQueue, Line, Next, Phase, Sealed, Start, Task,
-    forget_fields, scan_fields,
+    self, ConcurrentCollector, Coverage, Design, Engine, Exhaustion, GreyQueue, Line, Next, Phase, Sealed,
+    Start, Task, forget_fields, scan_fields, summary,
 };
 use crate::parts::{Backlog, Walk};
 
@@ -141,7 +140,7 @@ impl Zgc {
     /// Step 4's choice.
     fn select(&self, heap: Heap<'_>) {
         if !self.only_remaps.load(Relaxed) {
-            self.engine.select(heap);
+            self.engine.select::<Self>(heap);
         }
         let chosen = self.engine.chosen();
         chosen.iter().for_each(|it| {
@@ -195,7 +194,7 @@ impl Zgc {
 }
 
 impl Design for Zgc {
-    const ALLOCATION_STALL: Option<&'static str> = Some("Allocation Stall");
+    const EXHAUSTION: Exhaustion = Exhaustion::Stall;
     const MOVES_LONG_PAGES: bool = true;
     const MAJOR_HAS_ONE_ID: bool = true;
 
@@ -211,7 +210,7 @@ impl Design for Zgc {
             stack_watermark: true,
             initial_state: self.colours.state(false),
             // A new object's fields have no colour, or else `array_finished` has just remembered them.
-            elisions: Some(Elisions { before_write_to_newest: true, after_write_of_null: true }),
+            elisions: Some(Elisions::ALL),
             ..Barriers::default()
         }
     }
@@ -242,9 +241,8 @@ impl Design for Zgc {
         self.overhangs.record(object, || self.engine.pages.flags_at(object.start) & LARGE != 0);
     }
 
-    fn unmarked(&self, region: usize) {
-        let bytes = self.engine.pages.regions().bytes();
-        self.overhangs.clear(Span::sized(Address::new(region * bytes), bytes));
+    fn unmarked(&self, region: Span) {
+        self.overhangs.clear(region);
     }
 
     fn after(&self, concurrent: &Concurrent<'_>, phase: Phase) -> Next {
@@ -359,15 +357,15 @@ impl Design for Zgc {
     }
 
     fn cause(&self, reason: Reason) -> Cause {
-        log::cause(reason)
+        summary::cause(reason)
     }
 
     fn log_start(&self, world: &World<'_>, start: &Start) {
-        log::start(world, start);
+        summary::start(world, start);
     }
 
     fn log_end(&self, start: &Start) {
-        log::end(&self.engine, start);
+        summary::end(&self.engine, start);
     }
 
     fn log_pause(&self, world: &World<'_>) {

@@ -1,4 +1,4 @@
-//! Emptying the relocation set, a [block](super::forwarding) at a time.
+//! Emptying the relocation set, a [block](crate::parts::concurrent::forwarding) at a time.
 //!
 //! ```text
 //! for each block of the page, in address order:
@@ -11,21 +11,17 @@
 //! Sliding overwrites only blocks that have moved, and a barrier reads only one that has not. So neither waits for the
 //! whole page.
 
-use std::time::Duration;
-
 use gclab_core::{Address, Heap, Layout, ObjRef, Slot, SlotBits, Span, Wide, Width, platform};
 
 use super::Zgc;
 use super::colours::{REMEMBERED_BITS, YOUNG_BITS};
-use super::forwarding::{BLOCK, Block, Forwarding};
 use crate::parts::concurrent::flag::OLD;
+use crate::parts::concurrent::forwarding::{BLOCK, Block, Forwarding};
 use crate::parts::concurrent::{Design, Task};
 use crate::parts::{CopyBuffer, Walk};
 
 /// Copying this many bytes is about a unit of work.
 const BYTES_PER_UNIT: usize = 64;
-/// A barrier that takes longer than this has waited for another thread or copied a long array, which is a stall.
-const LONGEST_BARRIER: Duration = Duration::from_micros(20);
 
 /// Visits an object's fields within `span`, nulls included.
 #[inline(always)]
@@ -49,14 +45,9 @@ impl Zgc {
     /// Copies a block that this thread has claimed to `place`, and publishes that.
     #[inline(always)]
     fn move_block(&self, heap: Heap<'_>, table: &Forwarding, block: Block, place: Address) {
-        let (heap, mut end) = (heap.with_width(Wide), place);
-        for run in block.runs() {
-            heap.memory().copy(run.start, end, run.len());
-            end += run.len();
-        }
+        let (heap, copies) = (heap.with_width(Wide), block.copy(heap.memory(), place));
         // No other thread can see the copies yet, so a null can be given its colour with a plain store.
         if self.engine.pages.flags_at(place) & OLD != 0 {
-            let copies = Span::new(place, end);
             for (object, layout, _) in heap.walk_skipping(copies, |at| at) {
                 for_each_field(
                     heap,
@@ -98,8 +89,8 @@ impl Zgc {
                 }
             }
         }
-        if is_access && engine.events().now() - start > LONGEST_BARRIER {
-            engine.events().stalled_since("Relocation Stall", start);
+        if is_access {
+            engine.report_slow_barrier(start);
         }
         table.moved_place(object)
     }
@@ -134,11 +125,9 @@ impl Zgc {
             #[inline(always)]
             |buffer, destination| {
                 let (mut units, mut has_room) = (0, true);
-                span.start = marks.find(*span, true);
-                while units < task.budget && !span.is_empty() {
-                    let block = self.overhangs.block(marks, span.start.offset() / BLOCK);
-                    let after = Address::new((block.number + 1) * BLOCK + block.tail / BLOCK * BLOCK);
-                    span.start = marks.find(Span::new(after.min(span.end), span.end), true);
+                while units < task.budget
+                    && let Some(block) = self.overhangs.next_block(marks, span)
+                {
                     heap.memory().prefetch(span.start);
                     units += 2 + block.bytes() / BYTES_PER_UNIT;
                     if block.words == 0 {

@@ -1,13 +1,14 @@
-//! The decisions of the collectors that mark and move beside the mutators: Shenandoah and ZGC.
+//! The decisions of the collectors that mark and move beside the mutators: Shenandoah, ZGC and Hush.
 //!
 //! | Question | Trait | HotSpot's answer | Ours |
 //! |---|---|---|---|
-//! | When does a cycle start? | [`Trigger`] | [`Adaptive`], [`FreeBelow`], [`AllocatedAbove`], [`TimeToExhaustion`] | [`LateStart`] |
+//! | When does a cycle start? | [`Trigger`] | [`Adaptive`], [`FreeBelow`], [`AllocatedAbove`], [`TimeToExhaustion`] | [`LateStart`], [`Headroom`] |
 //! | Does it cover the old generation? | [`Majors`] | [`WhenRepaid`] | the same |
 //! | Which pages does it empty? | [`Selection`] | [`Sparsest`] | the same, with more room |
 //! | How much of the heap is used? | [`Sizing`] | [`WholeHeap`] | [`FitToLoad`] |
-//! | What if it is late? | | [`Lag::Sleep`], [`Lag::Ignore`] | [`Lag::Assist`] |
+//! | What if it is late? | | [`Lag::Sleep`], [`Lag::Ignore`] | [`Lag::Assist`], [`Lag::Ration`] |
 
+mod headroom;
 mod late_start;
 mod majors;
 mod pacing;
@@ -18,9 +19,10 @@ mod triggers;
 
 use std::time::Duration;
 
+pub use headroom::Headroom;
 pub use late_start::LateStart;
 pub use majors::{Majors, WhenRepaid};
-pub use pacing::{Lag, WorkForecast, charge};
+pub use pacing::{Lag, WorkForecast, charge, ration};
 pub use selection::{Candidate, Prospect, Selection, Sparsest};
 pub use sizing::{FitToLoad, Sizing, WholeHeap};
 pub use timers::Timers;

@@ -16,6 +16,25 @@ pub enum Lag {
     Sleep(Duration),
     /// It does the work. No processor then idles while the program waits.
     Assist,
+    /// It works for this *quantum* of time, and then gets as much memory as the [`ration`] allows.
+    Ration(Duration),
+}
+
+impl Lag {
+    /// Whether mutators do the collector's work.
+    pub fn is_working(self) -> bool {
+        matches!(self, Self::Assist | Self::Ration(_))
+    }
+}
+
+/// The share of its room that mutators may have taken from a race of which `done` units of work are done.
+///
+/// It grows evenly up to 70%, which it reaches with the `expected` work. From then on, each doubling of the work is worth
+/// half of what is left. So it stays below the whole room, however wrong the forecast is.
+pub fn ration(done: usize, expected: usize) -> f64 {
+    const PLANNED: f64 = 0.7;
+    let progress = done as f64 / expected.max(1) as f64;
+    if progress <= 1.0 { GRACE + (PLANNED - GRACE) * progress } else { 1.0 - (1.0 - PLANNED) / progress }
 }
 
 /// The work that an allocation of `bytes` must wait for, if `room_left` bytes are to last until the work is done. It
@@ -63,6 +82,13 @@ impl WorkForecast {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_ration_grows_with_any_work_and_never_takes_all_the_room() {
+        let shares = [0, 500, 1000, 1001, 2000, 4000, 1_000_000_000].map(|done| ration(done, 1000));
+        assert!(shares.is_sorted_by(|less, more| less < more) && shares[6] < 1.0, "{shares:?}");
+        assert_eq!([0, 2, 4, 5].map(|index| (shares[index] * 1000.0).round()), [125.0, 700.0, 850.0, 925.0]);
+    }
 
     #[test]
     fn only_a_late_race_is_charged_and_more_as_room_runs_out() {

@@ -100,7 +100,7 @@ impl Selection for Sparsest {
         let wanted: usize = candidates.iter().filter(|page| is_sparse(page)).map(|page| page.live).sum();
         let left_alive = candidates.iter().map(|page| page.live).sum::<usize>();
         let mut budget = self.budget(prospect);
-        candidates.sort_unstable_by_key(|page| (page.live * 64 / page.bytes, page.page));
+        candidates.sort_by_cached_key(|page| (page.live * 64 / page.bytes) as u8);
         candidates.retain(|page| {
             let is_worthwhile =
                 is_sparse(page) || free < wanted_free && has_garbage(page, Self::LEAST_PERCENT);

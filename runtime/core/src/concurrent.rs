@@ -30,11 +30,20 @@ pub struct Concurrent<'a> {
     /// The part of this step's processor time that has been counted as pre-faulting, which a pause may overlap. The
     /// cell also keeps this to one thread, whose barrier the methods use.
     prefault_cpu: Cell<Duration>,
+    patience: Cell<Option<Duration>>,
 }
 
 impl<'a> Concurrent<'a> {
     fn new(shared: &'a Shared, me: &'a ThreadState, worker: usize, budget: usize) -> Self {
-        Self { shared, me, worker, budget: budget.max(1), is_in_pause: false, prefault_cpu: Cell::default() }
+        Self {
+            shared,
+            me,
+            worker,
+            budget: budget.max(1),
+            is_in_pause: false,
+            prefault_cpu: Cell::default(),
+            patience: Cell::default(),
+        }
     }
 
     pub(crate) fn in_pause(access: Access<'a>) -> Self {
@@ -70,6 +79,17 @@ impl<'a> Concurrent<'a> {
     #[inline]
     pub fn should_yield(&self) -> bool {
         self.shared.stopping.load(Ordering::Relaxed)
+    }
+
+    /// Has the [pause](Step::Pause) that this step asks for be withdrawn, if a thread takes longer than `patience` to
+    /// stop. The others then run on, and the collector must ask again.
+    pub fn withdraw_pause_after(&self, patience: Duration) {
+        self.patience.set(Some(patience));
+    }
+
+    /// How many pauses have been withdrawn.
+    pub fn withdrawn_pauses(&self) -> u64 {
+        self.shared.withdrawn_pauses.load(Ordering::Relaxed)
     }
 
     /// Does [`Heap::populate`], which can take milliseconds, without holding up a pause. One may therefore run
@@ -154,7 +174,11 @@ pub(crate) fn step(shared: &Shared, me: &ThreadState, worker: usize, budget: usi
         thread_cpu_time() - before - concurrent.prefault_cpu.get();
     if step == Step::Pause {
         let demand = Demand::new(Goal::Phase, Cause::NONE);
-        Stopper::acquire_to_collect(shared, me).pause("Concurrent Phase", |stopped| stopped.collect(demand));
+        Stopper::acquire_to_collect(shared, me).try_pause(
+            "Concurrent Phase",
+            concurrent.patience.get(),
+            |stopped| stopped.collect(demand),
+        );
     }
     step
 }

@@ -15,6 +15,7 @@ use crate::lock::Swept;
 use crate::log::{CpuTimer, note_buffers};
 use crate::platform::{process_cpu_time, thread_cpu_time};
 use crate::runtime::Shared;
+use crate::safepoint::Gate;
 use crate::thread::ThreadState;
 use crate::verify::Moment;
 use crate::{Collection, Demand, Event, Note, Pause, PauseKind, World};
@@ -107,13 +108,46 @@ impl<'a> Stopper<'a> {
     /// Runs `work` while every other thread is stopped. If it panics they are resumed all the same, so
     /// that nobody hangs, and the next stop panics too.
     pub(crate) fn pause<T>(&self, reason: &'static str, work: impl FnOnce(&mut Stopped<'_>) -> T) -> T {
+        let start = self.shared.events.now();
+        self.stop_within(None);
+        self.run_stopped(reason, start, work)
+    }
+
+    /// Like [`pause`](Self::pause), unless a thread takes longer than `patience` to stop. The request is then withdrawn,
+    /// which is reported as a pause that does nothing.
+    pub(crate) fn try_pause(
+        &self,
+        reason: &'static str,
+        patience: Option<Duration>,
+        work: impl FnOnce(&mut Stopped<'_>),
+    ) {
+        let start = self.shared.events.now();
+        if self.stop_within(patience) {
+            return self.run_stopped(reason, start, work);
+        }
+        self.run_stopped("Withdrawn", start, |_| ());
+        self.shared.withdrawn_pauses.fetch_add(1, Ordering::Relaxed);
+    }
+
+    fn others(&self) -> impl Iterator<Item = &Gate> {
+        self.threads.iter().filter(|thread| !std::ptr::eq(&***thread, self.me)).map(|thread| &thread.gate)
+    }
+
+    fn stop_within(&self, patience: Option<Duration>) -> bool {
+        self.shared.stopping.store(true, Ordering::Relaxed);
+        let have_stopped = self.shared.rendezvous.stop_within(self.others(), patience);
+        self.shared.stopping.store(false, Ordering::Relaxed);
+        have_stopped
+    }
+
+    /// Runs `work`, resumes the threads that were asked to stop at `start`, and reports the pause.
+    fn run_stopped<T>(
+        &self,
+        reason: &'static str,
+        start: Duration,
+        work: impl FnOnce(&mut Stopped<'_>) -> T,
+    ) -> T {
         let Self { shared, me, ref threads, .. } = *self;
-        let others =
-            || threads.iter().filter(|thread| !std::ptr::eq(&***thread, me)).map(|thread| &thread.gate);
-        let start = shared.events.now();
-        shared.stopping.store(true, Ordering::Relaxed);
-        shared.rendezvous.stop(others());
-        shared.stopping.store(false, Ordering::Relaxed);
         let time_to_safepoint = shared.events.now() - start;
         // Until now the other threads were running the program.
         let prefault_cpu = shared.storage.prefault_cpu.take();
@@ -135,7 +169,7 @@ impl<'a> Stopper<'a> {
         let allocated_bytes = shared.allocated_bytes(threads);
 
         shared.events.paused_since(start);
-        shared.rendezvous.resume(others());
+        shared.rendezvous.resume(self.others());
         let end = shared.events.now();
         let cpu = stopped.cpu.spent() + prefault_cpu;
         if let PauseCpu::All { .. } = stopped.cpu {

@@ -60,6 +60,7 @@ pub(crate) struct Shared {
     pub(crate) rendezvous: Rendezvous,
     /// Whether a stopper is waiting for threads.
     pub(crate) stopping: AtomicBool,
+    pub(crate) withdrawn_pauses: AtomicU64,
     /// Whether the collector has panicked.
     pub(crate) broken: AtomicBool,
     pub(crate) handshakes: Handshakes,
@@ -213,6 +214,7 @@ impl RuntimeBuilder<'_> {
             threads: Mutex::default(),
             mutators: AtomicUsize::new(0),
             rendezvous: Rendezvous::new(),
+            withdrawn_pauses: AtomicU64::new(0),
             stopping: AtomicBool::new(false),
             broken: AtomicBool::new(false),
             globals: Arc::default(),

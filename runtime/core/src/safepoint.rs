@@ -18,7 +18,11 @@
 //! Every transition is a read-modify-write of that word, so each side sees the other's earlier writes. A
 //! waiting thread is resumed straight to running, so back-to-back stops cannot starve it.
 //!
+//! A stopper that runs out of patience resumes the threads early, and so takes one from `STOP` back to running.
+//!
 //! One more bit, `MAIL`, stays through all of these. It makes the owner look into its mailbox before it runs on.
+
+use std::time::Duration;
 
 use crate::sync::{AtomicIsize, AtomicU32, Condvar, Mutex, Ordering, spin_until};
 
@@ -128,22 +132,41 @@ impl Rendezvous {
 
     /// Returns once every one of `gates` is in a safe region, where they stay until resumed.
     pub(crate) fn stop<'a>(&self, gates: impl Iterator<Item = &'a Gate>) {
+        self.stop_within(gates, None);
+    }
+
+    /// The same, unless that takes longer than `patience`. Returns whether all have stopped. Either way they must be
+    /// resumed.
+    pub(crate) fn stop_within<'a>(
+        &self,
+        gates: impl Iterator<Item = &'a Gate>,
+        patience: Option<Duration>,
+    ) -> bool {
         let running = gates.filter(|gate| gate.0.fetch_add(STOP, Ordering::AcqRel) & SAFE == 0).count();
         self.awaited.fetch_add(running as isize, Ordering::AcqRel);
         let stopped = || self.awaited.load(Ordering::Acquire) == 0;
         if !spin_until(stopped) {
             let mut lock = self.lock.lock();
-            while !stopped() {
-                self.arrived.wait(&mut lock);
+            match patience {
+                Some(patience) => _ = self.arrived.wait_while_for(&mut lock, |()| !stopped(), patience),
+                None => self.arrived.wait_while(&mut lock, |()| !stopped()),
             }
         }
+        stopped()
     }
 
     /// Lets the stopped `gates` run. Those that fell asleep need [`wake`](Self::wake) too.
     pub(crate) fn resume<'a>(&self, gates: impl Iterator<Item = &'a Gate>) {
         for gate in gates {
-            let next = |state: u32| Some(state & MAIL | if state & WAITING == 0 { SAFE } else { RUNNING });
-            let _ = gate.0.try_update(Ordering::AcqRel, Ordering::Relaxed, next);
+            let next = |state: u32| state & MAIL | if state & WAITING == 0 { state & SAFE } else { RUNNING };
+            // A thread that has not reached a safe region will never tell of its arrival.
+            if gate
+                .0
+                .try_update(Ordering::AcqRel, Ordering::Relaxed, |state| Some(next(state)))
+                .is_ok_and(|state| state & SAFE == 0)
+            {
+                self.awaited.fetch_sub(1, Ordering::AcqRel);
+            }
         }
     }
 

@@ -7,7 +7,8 @@ use std::time::Duration;
 use gclab_core::{Allocation, Heap, Request, Span, ThreadAllocator};
 use gclab_policies::concurrent::{Lag, Reason};
 
-use super::{Design, Engine, Why};
+use super::ration::UNITS_PER_LOOK;
+use super::{Design, Engine, Exhaustion, Why};
 
 /// The most units of work between two looks at the debt, and so between two polls.
 const SLICE: usize = 4096;
@@ -33,6 +34,8 @@ enum Progress {
     #[default]
     New,
     Paying(Debt),
+    /// It has worked for a quantum.
+    Rationed,
     /// It waits for the count of finished cycles to reach `ticket`, having asked for `whole_cycles` so far.
     Stalled {
         ticket: u64,
@@ -67,17 +70,21 @@ impl Engine {
         }
     }
 
+    /// All that mutators could still take.
+    pub(super) fn spendable_bytes(&self) -> usize {
+        self.pages.free_bytes().saturating_sub(self.pages.reserve() * self.pages.regions().bytes())
+    }
+
     /// What an allocation of `bytes` owes.
     fn debt(&self, bytes: usize) -> Debt {
-        let (pacer, pages) = (self.driver.pacer(), &self.pages);
+        let pacer = self.driver.pacer();
         let units = if self.lag == Lag::Ignore {
             0
         } else if self.is_wanted.load(Relaxed) && !self.is_in_cycle() {
             // No background thread has come to start the cycle yet.
             usize::from(self.lag == Lag::Assist)
         } else if pacer.is_pacing() {
-            let free = pages.free_bytes().saturating_sub(pages.reserve() * pages.regions().bytes());
-            self.pacing.charge(pacer, bytes, self.allocated.load(Relaxed), free)
+            self.pacing.charge(pacer, bytes, self.allocated.load(Relaxed), self.spendable_bytes())
         } else {
             0
         };
@@ -111,26 +118,27 @@ impl<D: Design> Allocator<D> {
         Self { design, progress: Progress::New, region: 0, reason: None }
     }
 
-    /// Waits for any cycle, then for whole ones if the collector has allocation stalls. Returns `None` once those have not helped.
+    /// Works for any cycle that is under way. Returns `None` once there is none.
+    fn finish_cycle(&mut self) -> Option<Allocation> {
+        let engine = self.design.engine();
+        let is_assisting =
+            engine.lag.is_working() && engine.is_in_cycle() && !matches!(self.progress, Progress::Failed);
+        let ticket = match self.progress {
+            Progress::Stalled { ticket, .. } => ticket,
+            _ => engine.cycles().finished + 1,
+        };
+        self.progress = Progress::Stalled { ticket, whole_cycles: 0 };
+        engine.cost.lock().is_late |= is_assisting;
+        (is_assisting && engine.cycles().finished < ticket).then_some(Allocation::Assist(SLICE))
+    }
+
+    /// Waits for any cycle, and then for whole ones. Returns `None` once those have not helped.
     fn stall(&mut self, bytes: usize) -> Option<Allocation> {
         let (engine, why) = (self.design.engine(), Why::Due(Reason::AllocationFailure));
-        if D::ALLOCATION_STALL.is_none() {
-            // Finishing the cycle here holds up this thread as long as a pause would, and no other.
-            let is_assisting = engine.lag == Lag::Assist
-                && engine.is_in_cycle()
-                && !matches!(self.progress, Progress::Failed);
-            let ticket = match self.progress {
-                Progress::Stalled { ticket, .. } => ticket,
-                _ => engine.cycles().finished + 1,
-            };
-            self.progress = Progress::Stalled { ticket, whole_cycles: 0 };
-            engine.cost.lock().is_late |= is_assisting;
-            return (is_assisting && engine.cycles().finished < ticket).then_some(Allocation::Assist(SLICE));
-        }
-        self.reason = D::ALLOCATION_STALL;
+        self.reason = Some("Allocation Stall");
         self.progress = engine.with_schedule(|schedule| match self.progress {
             Progress::Failed => Progress::Failed,
-            Progress::New | Progress::Paying(_) => {
+            Progress::New | Progress::Paying(_) | Progress::Rationed => {
                 engine.events().count("allocation stalls", 1);
                 engine.cost.lock().is_late = true;
                 Progress::Stalled { ticket: schedule.want(why), whole_cycles: 0 }
@@ -146,20 +154,27 @@ impl<D: Design> Allocator<D> {
                 Progress::Stalled { ticket: schedule.request(why, true), whole_cycles: whole_cycles + 1 }
             }
         });
-        let wait = if engine.lag == Lag::Assist { Allocation::Assist(SLICE) } else { Allocation::Wait };
+        let wait = if engine.lag.is_working() { Allocation::Assist(SLICE) } else { Allocation::Wait };
         matches!(self.progress, Progress::Stalled { .. }).then_some(wait)
     }
 }
 
 impl<D: Design> ThreadAllocator for Allocator<D> {
-    fn allocate(&mut self, _: Heap<'_>, request: Request) -> Allocation {
+    fn allocate(&mut self, _: Heap<'_>, mut request: Request) -> Allocation {
         let engine = self.design.engine();
         if request.after_collection {
             self.progress = Progress::New;
             return engine.allocate(request).map_or(Allocation::Collect, Allocation::Got);
         }
-        if let Progress::New = self.progress {
-            self.progress = Progress::Paying(engine.debt(request.wanted));
+        match (&self.progress, engine.lag) {
+            (Progress::New, Lag::Ration(_)) if engine.is_short(request.wanted) => {
+                self.progress = Progress::Rationed;
+                return Allocation::Assist(UNITS_PER_LOOK);
+            }
+            (Progress::New, Lag::Ration(_)) => {}
+            (Progress::New, _) => self.progress = Progress::Paying(engine.debt(request.wanted)),
+            (Progress::Rationed, _) => request = engine.grant(request),
+            _ => {}
         }
         if let Progress::Paying(debt) = &mut self.progress
             && let Some(answer) = debt.pay(engine)
@@ -168,7 +183,11 @@ impl<D: Design> ThreadAllocator for Allocator<D> {
             return answer;
         }
         let Some(span) = engine.allocate(request) else {
-            return self.stall(request.bytes).unwrap_or_else(|| {
+            let answer = match D::EXHAUSTION {
+                Exhaustion::FinishCycle => self.finish_cycle(),
+                Exhaustion::Stall => self.stall(request.bytes),
+            };
+            return answer.unwrap_or_else(|| {
                 self.progress = Progress::Failed;
                 Allocation::Collect
             });

@@ -82,6 +82,12 @@ impl<D: Design> Collector for ConcurrentCollector<D> {
         self.resolve(heap, bits).is_some_and(|object| self.0.engine().marking.is_reached(object.address()))
     }
 
+    fn is_tenured(&self, _: Heap<'_>, bits: SlotBits) -> bool {
+        // A colour goes stale whether or not its object moves.
+        let is_old = |object: ObjRef| self.0.engine().pages.flags_at(object.address()) & OLD != 0;
+        bits.colour() == 0 && bits.object().is_some_and(is_old)
+    }
+
     fn array_finished(&self, heap: Heap<'_>, array: ObjRef) {
         self.0.array_finished(heap, array);
     }

@@ -115,7 +115,7 @@ impl Engine {
             buffers: (0..workers)
                 .map(|_| Mutex::new(std::array::from_fn(|_| CopyBuffer::new(buffer_bytes))))
                 .collect(),
-            pacing: Pacing::default(),
+            pacing: Pacing::new(policies.lag),
             driver: CycleDriver::new(setup.events.clone(), assists),
             marking: Marking::new(heap, &pages, workers, layout.queue_size, gang.queue_size())?,
             pages,
@@ -130,7 +130,7 @@ impl Engine {
             is_degenerated: AtomicBool::new(false),
             is_generational: policies.majors.is_some(),
             lag: policies.lag,
-            stands_aside: options.get(&flags::SPARE_PROCESSORS_ONLY) && policies.lag == Lag::Assist,
+            stands_aside: options.get(&flags::SPARE_PROCESSORS_ONLY) && policies.lag.is_working(),
             background_threads,
             least_bytes: setup.initial_bytes,
             uncommit_delay: layout.uncommit_delay,
@@ -175,6 +175,14 @@ impl Engine {
     /// The runtime's clock and event stream.
     pub fn events(&self) -> &Arc<Events> {
         self.driver.events()
+    }
+
+    /// Reports a stall if a mutator's barrier, which began at `start`, has waited for another thread or copied a long array.
+    pub fn report_slow_barrier(&self, start: Duration) {
+        const LONGEST_BARRIER: Duration = Duration::from_micros(20);
+        if self.events().now() - start > LONGEST_BARRIER {
+            self.events().stalled_since("Relocation Stall", start);
+        }
     }
 
     /// How full the heap is.
@@ -353,7 +361,8 @@ impl Engine {
     }
 
     pub(super) fn unmark(&self, design: &impl Design, region: usize) -> usize {
-        design.unmarked(region);
+        let bytes = self.pages.regions().bytes();
+        design.unmarked(Span::sized(Address::new(region * bytes), bytes));
         self.marking.unmark(region)
     }
 

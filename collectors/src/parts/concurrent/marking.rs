@@ -15,12 +15,24 @@ use parking_lot::Mutex;
 
 use super::flag::{COVERED, OLD, YOUNG};
 use super::{Coverage, Design, Pages, Task};
-use crate::parts::{Found, Marker, Marks, Scope};
+use crate::parts::{Backlog, Found, Marker, Marks, Scope, Walk};
 
 /// One marker, and the reference objects that it has met.
 struct Trace {
     marker: Marker,
     discovered: Mutex<Discovered>,
+    /// The parts of huge objects that have yet to get their marks, which would take too long for one batch.
+    unmarked: Backlog,
+}
+
+impl Trace {
+    fn new(marker: Marker) -> Self {
+        Self { marker, discovered: Mutex::default(), unmarked: Backlog::default() }
+    }
+
+    fn is_complete(&self) -> bool {
+        self.marker.is_drained() && self.unmarked.is_empty()
+    }
 }
 
 /// The markings of one heap.
@@ -50,6 +62,7 @@ struct Covered<'a, D> {
     wanted: u8,
     hands_over: bool,
     live: &'a [AtomicUsize],
+    unmarked: &'a Backlog,
 }
 
 impl<D> Covered<'_, D> {
@@ -62,6 +75,7 @@ impl<D> Covered<'_, D> {
 impl<D: Design> Scope for Covered<'_, D> {
     /// Counting an object twice only makes its page look fuller.
     const TOLERATES_REPEATS: bool = true;
+    const MOST_MARKED_AT_ONCE: usize = 1 << 20;
 
     #[inline(always)]
     fn contains(&self, address: Address) -> bool {
@@ -83,6 +97,9 @@ impl<D: Design> Scope for Covered<'_, D> {
         let live = &self.live[object.start.offset() >> self.shift];
         live.store(live.load(Relaxed) + object.len(), Relaxed);
         self.design.marked(object);
+        if object.len() > Self::MOST_MARKED_AT_ONCE {
+            self.unmarked.push(Walk::over(object.split(Self::MOST_MARKED_AT_ONCE).1));
+        }
     }
 }
 
@@ -101,8 +118,8 @@ impl Marking {
     ) -> io::Result<Self> {
         let (marker, flags) = (Marker::new(heap, workers, stack_size)?, pages.regions().flags().clone());
         Ok(Self {
-            old: Trace { marker: marker.sibling(workers, stack_size), discovered: Mutex::default() },
-            cycle: Trace { marker, discovered: Mutex::default() },
+            old: Trace::new(marker.sibling(workers, stack_size)),
+            cycle: Trace::new(marker),
             live: SideTable::new(workers * flags.len())?,
             flags,
             queue_size,
@@ -197,6 +214,7 @@ impl Marking {
             wanted: COVERED | generation,
             hands_over: !is_old && self.hands_over.load(Relaxed),
             live: &self.live[worker * self.flags.len()..][..self.flags.len()],
+            unmarked: &if is_old { &self.old } else { &self.cycle }.unmarked,
         }
     }
 
@@ -204,7 +222,10 @@ impl Marking {
     pub(super) fn step<D: Design>(&self, design: &D, task: Task<'_>, is_old: bool) -> usize {
         let (trace, scope) =
             (if is_old { &self.old } else { &self.cycle }, self.scope(design, task.worker, is_old));
-        let units = trace.marker.step(task.heap, &scope, task.worker, task.budget);
+        let units = match trace.marker.step(task.heap, &scope, task.worker, task.budget) {
+            0 => trace.unmarked.set_marks(self.marks(), task.budget),
+            units => units,
+        };
         let Found { references, mut beyond } = trace.marker.take_found(task.worker);
         if !references.is_empty() {
             let discovered = &mut *trace.discovered.lock();
@@ -223,7 +244,7 @@ impl Marking {
     /// If nothing that the cycle judges is grey, takes the references that it must process. Marking ends, unless those
     /// may revive objects. The world is stopped.
     pub(super) fn try_finish(&self) -> Option<Discovered> {
-        if !self.cycle.marker.is_drained() || self.ends_old() && !self.old.marker.is_drained() {
+        if !self.cycle.is_complete() || self.ends_old() && !self.old.is_complete() {
             return None;
         }
         let mut discovered = std::mem::take(&mut *self.cycle.discovered.lock());
@@ -240,6 +261,7 @@ impl Marking {
     /// Gives up the old marking, between cycles. The caller unmarks its regions.
     pub(super) fn abandon(&self) {
         self.old.marker.abandon();
+        self.old.unmarked.set([]);
         *self.old.discovered.lock() = Discovered::default();
         self.active.store(0, Relaxed);
         self.is_overlapped.store(false, Relaxed);

@@ -1,4 +1,4 @@
-//! What Shenandoah and ZGC share: a heap of pages in up to two generations, marked and emptied beside the mutators.
+//! What Shenandoah, ZGC and Hush share: a heap of pages in up to two generations, marked and emptied beside the mutators.
 //!
 //! One cycle runs at a time, through these [phases](Phase):
 //!
@@ -21,20 +21,28 @@
 //! | [`Pages`] | allocation, ages and generations |
 //! | [`Marking`] | the two markers, live bytes, and the mutators' queues |
 //! | [`scan_fields`] | remembered sets, scanned while mutators add to them |
+//! | [`forwarding`] | the places of objects that move a block at a time |
+//! | [`ToSpace`], [`Remembered`] | the barriers and the update of fields, for references without colours |
 //! | [`Engine`] | holds those and the policies, and starts and ends cycles |
 
 mod allocator;
+mod barrier;
 mod collector;
 mod compact;
 mod engine;
 mod fields;
 pub mod flags;
+pub mod forwarding;
 mod marking;
 mod pacing;
 mod pages;
+mod ration;
+mod remembered;
 mod schedule;
 mod stepping;
+pub mod summary;
 mod survivors;
+mod to_space;
 mod walk;
 
 use std::sync::Arc;
@@ -43,14 +51,16 @@ pub use collector::ConcurrentCollector;
 pub use engine::{Engine, Layout, Sealed};
 pub use fields::{forget_fields, scan_fields};
 use gclab_core::{
-    Address, Barriers, Cause, Collected, Concurrent, Demand, Heap, ObjRef, Slot, SlotBits, Span,
-    ThreadBarrier, Usage, Width, World,
+    Address, BarrierState, Barriers, Cause, Collected, Concurrent, Demand, Heap, ObjRef, Slot, SlotBits,
+    Span, ThreadBarrier, Usage, Width, World,
 };
 pub use gclab_policies::concurrent::Coverage;
 use gclab_policies::concurrent::Reason;
 pub use marking::{GreyQueue, Marking};
 pub use pages::{Destination, Pages, flag};
+pub use remembered::Remembered;
 pub use schedule::{Start, Why};
+pub use to_space::ToSpace;
 
 use super::CyclePhase;
 
@@ -97,6 +107,8 @@ pub enum Next {
     Phase(Phase),
     /// [`Design::pause`], which chooses the next.
     Pause,
+    /// A handshake that gives the barriers this state. [`Design::after`] is then asked again.
+    Handshake(BarrierState),
 }
 
 /// One thread's batch of work, beside the mutators or in a pause.
@@ -123,13 +135,23 @@ pub struct Line {
     pub shows_heap: bool,
 }
 
+/// What a thread does that finds no memory, before it stops the world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exhaustion {
+    /// If it assists, it finishes any cycle that is under way. That holds it up as long as a pause would, and no other.
+    FinishCycle,
+    /// It waits for a cycle, and then for whole ones while they help: an *allocation stall*.
+    Stall,
+}
+
 /// What makes one such collector differ from another.
 pub trait Design: Sized + Send + Sync + 'static {
-    /// What the log calls the time in which a thread waits for memory, if it does. Otherwise a failed allocation
-    /// stops the world.
-    const ALLOCATION_STALL: Option<&'static str>;
+    /// What a thread does that finds no memory.
+    const EXHAUSTION: Exhaustion;
     /// Whether it can empty a page of several regions.
     const MOVES_LONG_PAGES: bool;
+    /// Whether it promotes a page that is old enough, however sparse.
+    const PROMOTES_ALL: bool = false;
     /// Whether the cycle that ends an old marking is logged under the number of the one that began it.
     const MAJOR_HAS_ONE_ID: bool;
 
@@ -156,7 +178,7 @@ pub trait Design: Sized + Send + Sync + 'static {
     fn marked(&self, _object: Span) {}
 
     /// Tells that a region's marks are being cleared.
-    fn unmarked(&self, _region: usize) {}
+    fn unmarked(&self, _region: Span) {}
 
     /// Gives back the memory of the collector's tables for `span`, which is free regions.
     fn discard(&self, span: Span);

@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 use gclab_core::{Concurrent, platform};
-use gclab_policies::concurrent::{Coverage, Occupancy, WorkForecast, charge};
+use gclab_policies::concurrent::{Coverage, Lag, Occupancy, WorkForecast, charge, ration};
+use gclab_policies::pacing::Race;
 use parking_lot::Mutex;
 
 use crate::parts::Pacer;
@@ -34,6 +35,8 @@ struct Ledger {
     measured: Option<(Stretch, usize, usize)>,
     /// The bytes that the old marking covers.
     old_bytes: usize,
+    /// What was free as the cycle began.
+    headroom: usize,
     /// What the last cycle left in use.
     used_after: Option<usize>,
 }
@@ -49,6 +52,7 @@ struct Look {
 /// The room and the forecasts for a [`Pacer`].
 #[derive(Default)]
 pub(super) struct Pacing {
+    is_rationed: bool,
     ledger: Mutex<Ledger>,
     look: Mutex<Look>,
     /// The bytes that the stretch may take, and what had been allocated at its start.
@@ -61,6 +65,10 @@ pub(super) struct Pacing {
 }
 
 impl Pacing {
+    pub(super) fn new(lag: Lag) -> Self {
+        Self { is_rationed: matches!(lag, Lag::Ration(_)), ..Self::default() }
+    }
+
     fn race(&self, pacer: &Pacer, heap: &Occupancy, work: usize, room: usize) {
         pacer.begin_interval();
         pacer.expect(pacer.done() + work, true);
@@ -108,7 +116,9 @@ impl Pacing {
             let whole = ledger.forecasts[Stretch::OldMarking as usize].predict(ledger.old_bytes);
             work += gclab_policies::pacing::remaining_work(whole, self.old_work.load(Relaxed));
         }
-        self.race(pacer, heap, work, heap.free() / 8 * 7);
+        ledger.headroom = heap.free();
+        // A marking that uses up its ration must leave the rest of the cycle something, since nothing may be freed between.
+        self.race(pacer, heap, work, heap.free() / 8 * if self.is_rationed { 6 } else { 7 });
     }
 
     /// Paces the rest of a cycle that has found `live` bytes. `coming` more bytes will be freed on the way.
@@ -127,7 +137,14 @@ impl Pacing {
             ledger.forecasts[Stretch::OldMarking as usize]
                 .record(self.old_work.load(Relaxed), ledger.old_bytes);
         }
-        self.race(pacer, heap, work, heap.free() / 2 + coming / 4);
+        let room = heap.free() / 2 + coming / 4;
+        // Dead pages may have made much room, but the barriers are slower for as long as the cycle lasts.
+        self.race(
+            pacer,
+            heap,
+            work,
+            if self.is_rationed { (heap.free() / 8 * 7).min(ledger.headroom) } else { room },
+        );
     }
 
     /// Ends a cycle, and paces the old marking until the next if that has grey objects.
@@ -151,6 +168,14 @@ impl Pacing {
         let taken = (allocated + bytes).saturating_sub(self.allocated_before.load(Relaxed));
         let room_left = room.saturating_sub(taken).max(room / 8).min(free);
         charge(&pacer.race(taken as f64 / room as f64), bytes, room_left)
+    }
+
+    /// The bytes that mutators may yet take for the work that has been done.
+    pub(super) fn ration(&self, pacer: &Pacer, allocated: usize) -> usize {
+        let Race { expected, done_before, done, .. } = pacer.race(0.0);
+        let share = ration(done.saturating_sub(done_before), expected.saturating_sub(done_before));
+        let allowed = (self.room.load(Relaxed) as f64 * share) as usize;
+        (self.allocated_before.load(Relaxed) + allowed).saturating_sub(allocated)
     }
 
     /// Whether a background thread should leave the work to the mutators. If those fill every processor, it would only

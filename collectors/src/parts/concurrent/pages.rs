@@ -62,7 +62,7 @@ pub struct Pages {
     /// A young page and an old one whose ends take copies when no region is free.
     spare: [AllocationRegion; 2],
     pool: Mutex<RegionPool>,
-    /// Counts of regions, which change under the pool's lock or in a pause.
+    /// Counts of regions.
     in_use: AtomicUsize,
     old: AtomicUsize,
     peak: AtomicUsize,
@@ -175,13 +175,11 @@ impl Pages {
         self.ages[region].store((self.age(region) + 1).min(MAX_AGE), Relaxed);
     }
 
-    /// Moves a young page into the old generation, in a pause.
-    pub(super) fn promote(&self, page: usize) {
-        for region in self.run(page) {
-            self.regions.flags()[region].store(self.regions.flags_of(region) & !YOUNG | OLD, Relaxed);
-            self.ages[region].store(TENURED, Relaxed);
-        }
-        self.old.fetch_add(self.run(page).len(), Relaxed);
+    /// Moves a young region into the old generation. No other thread may be changing its flags.
+    pub fn promote(&self, region: usize) {
+        self.regions.flags()[region].store(self.regions.flags_of(region) & !YOUNG | OLD, Relaxed);
+        self.ages[region].store(TENURED, Relaxed);
+        self.old.fetch_add(1, Relaxed);
     }
 
     /// Finds from `least` to `wanted` bytes for objects of an age, leaving `spared` regions free.
@@ -268,11 +266,14 @@ impl Pages {
         self.spare.iter().for_each(|spare| spare.set(None));
     }
 
-    /// Ends allocation in the mutators' open pages, in a pause. Only the young pages that they take from now on are
-    /// [`FRESH`].
-    pub fn begin_fresh_pages(&self) {
+    /// Ends allocation in the open pages of mutators, and of promotions if `generations` has [`OLD`], in a pause. Of those
+    /// generations, only the pages that are taken from now on are [`FRESH`].
+    pub(super) fn begin_fresh_pages(&self, generations: u8) {
         self.close(0..1);
-        for flags in self.regions.flags().iter().filter(|flags| flags.load(Relaxed) & YOUNG != 0) {
+        if generations & OLD != 0 {
+            self.close(TENURED..TENURED + 1);
+        }
+        for flags in self.regions.flags().iter().filter(|flags| flags.load(Relaxed) & generations != 0) {
             flags.store(flags.load(Relaxed) & !FRESH, Relaxed);
         }
     }

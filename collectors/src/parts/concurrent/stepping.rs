@@ -8,9 +8,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use gclab_core::{
-    Collected, Concurrent, Demand, Handshake, HandshakeRequest, Processed, Progress, Step, World,
+    Collected, Concurrent, Demand, Handshake, HandshakeRequest, Processed, Progress, Step, World, platform,
 };
-use gclab_policies::concurrent::Reason;
+use gclab_policies::concurrent::{Lag, Reason};
+use parking_lot::RwLockReadGuard;
 
 use super::pacing::LOOK_INTERVAL;
 use super::{Design, Engine, Next, Phase, Task, Why};
@@ -18,6 +19,9 @@ use crate::parts::{BATCH, Batch, in_batches};
 
 /// How long a background thread sleeps while another thread has the work, or has yet to reach a poll.
 const NAP: Option<Duration> = Some(Duration::from_micros(50));
+/// How soon a pause that has been withdrawn is asked for again, and for how long it may be withdrawn.
+const RETRY: Duration = Duration::from_micros(500);
+const LONGEST_COURTESY: Duration = Duration::from_millis(10);
 /// How often timers are asked between cycles.
 const TICK: Duration = Duration::from_millis(100);
 /// The same while an old marking awaits its end, whose queues must not pile up.
@@ -27,13 +31,23 @@ const RUNTIME_UNITS: usize = 64;
 /// If a handshake has brought no more work than this, the pause that ends marking will manage the next.
 const TRICKLE: usize = 64;
 
+/// A pause that has been asked for.
+#[derive(Clone, Copy)]
+struct AwaitedPause {
+    /// When that was first done, and last.
+    since: Duration,
+    asked_at: Duration,
+    /// How many pauses had been withdrawn by then.
+    withdrawn: u64,
+}
+
 /// What only the thread that leads may touch.
 #[derive(Default)]
 pub(super) struct Lead {
     /// The handshake that ends the present phase, and the work that was done when it began.
     pub(super) handshake: Option<(Handshake, usize)>,
     /// Set from the step that asks for a pause until the pause.
-    awaits_pause: bool,
+    awaited_pause: Option<AwaitedPause>,
     /// The bytes in use when a phase began whose line shows them.
     pub(super) used_before: Option<usize>,
     /// The log's number for the old marking.
@@ -53,16 +67,22 @@ impl Engine {
         };
         let is_paced = self.driver.pacer().is_pacing();
         if is_background
-            && is_paced
+            && (is_paced || self.is_wanted.load(Relaxed))
             && self.stands_aside
             && self.pacing.stands_aside(concurrent, start, self.allocated.load(Relaxed))
         {
             return Step::Idle(Some(LOOK_INTERVAL));
         }
         let (heap, freed) = (concurrent.heap(), &|span| concurrent.freed(span));
-        let step = in_batches(concurrent, |budget| {
-            self.batch(design, concurrent, Task { heap, worker, budget, freed })
-        });
+        let batches = || {
+            in_batches(concurrent, |budget| {
+                self.batch(design, concurrent, Task { heap, worker, budget, freed })
+            })
+        };
+        let step = match self.lag {
+            Lag::Ration(quantum) if !is_background => self.work_until(concurrent, start + quantum, batches),
+            _ => batches(),
+        };
         if is_paced {
             let (spent, cost) = (self.events().now() - start, &mut *self.cost.lock());
             cost.all += spent;
@@ -73,8 +93,11 @@ impl Engine {
 
     fn batch(&self, design: &impl Design, concurrent: &Concurrent<'_>, task: Task<'_>) -> Batch {
         // The backlog already belongs to the next phase while its pause is awaited.
-        let shared = self.lead.try_read().filter(|lead| !lead.awaits_pause);
-        let Some(units) = shared.map(|_shared| self.work(design, task)) else { return Batch::Idle(NAP) };
+        let shared = self.lead.try_read();
+        let work = |lead: RwLockReadGuard<'_, Lead>| {
+            if lead.awaited_pause.is_none() { self.work(design, task) } else { 0 }
+        };
+        let Some(units) = shared.map(work) else { return Batch::Idle(NAP) };
         Batch::worked_or(units, || match self.lead.try_write() {
             Some(mut lead) => self.lead(design, concurrent, task, &mut lead),
             None => Batch::Idle(NAP),
@@ -126,8 +149,10 @@ impl Engine {
         task: Task<'_>,
         lead: &mut Lead,
     ) -> Batch {
-        if lead.awaits_pause {
-            return Batch::Idle(NAP);
+        if let Some(AwaitedPause { asked_at, withdrawn, .. }) = lead.awaited_pause {
+            let asks_again =
+                concurrent.withdrawn_pauses() != withdrawn && self.events().now() >= asked_at + RETRY;
+            return if asks_again { self.ask_for_pause(concurrent, lead) } else { Batch::Idle(NAP) };
         }
         // Another thread may have put work back since this one looked.
         if let units @ 1.. = self.work(design, task) {
@@ -158,7 +183,11 @@ impl Engine {
             Progress::Finished if phase == Phase::Reset => self.end_cycle(design, lead),
             Progress::Finished => match design.after(concurrent, phase) {
                 Next::Phase(next) => self.enter(design, lead, next),
-                Next::Pause => return self.ask_for_pause(lead),
+                Next::Handshake(state) => {
+                    let request = HandshakeRequest { state: Some(state), retire_buffer: false };
+                    lead.handshake = Some((concurrent.begin_handshake(request), 0));
+                }
+                Next::Pause => return self.ask_for_pause(concurrent, lead),
             },
         }
         if phase != Phase::Mark {
@@ -193,9 +222,20 @@ impl Engine {
     }
 
     /// Ends the present phase's line, so that it comes before the pause's.
-    fn ask_for_pause(&self, lead: &mut Lead) -> Batch {
+    fn ask_for_pause(&self, concurrent: &Concurrent<'_>, lead: &mut Lead) -> Batch {
         self.end_line(lead);
-        lead.awaits_pause = true;
+        let now = self.events().now();
+        let since = lead.awaited_pause.map_or(now, |awaited| awaited.since);
+        lead.awaited_pause =
+            Some(AwaitedPause { since, asked_at: now, withdrawn: concurrent.withdrawn_pauses() });
+        // With more running threads than processors, they never all stop in time.
+        if let Lag::Ration(quantum) = self.lag
+            && now - since < LONGEST_COURTESY
+            && !self.cost.lock().is_late
+            && concurrent.running_mutators() <= platform::processors()
+        {
+            concurrent.withdraw_pause_after(quantum);
+        }
         Batch::NeedsPause
     }
 
@@ -208,7 +248,7 @@ impl Engine {
         }
         self.with_schedule(|schedule| schedule.ask_timers(&heap));
         if self.is_wanted.load(Relaxed) {
-            return self.ask_for_pause(lead);
+            return self.ask_for_pause(concurrent, lead);
         }
         if self.uncommit(design, concurrent, lead, heap.now) {
             return Batch::Worked(concurrent.budget());
@@ -244,7 +284,7 @@ impl Engine {
     /// Runs the pause that a step has asked for, or that starts a cycle which is wanted. Otherwise it does nothing.
     pub(super) fn pause(&self, design: &impl Design, world: &World<'_>) -> Collected {
         let (lead, phase) = (&mut *self.lead.write(), self.phase());
-        let is_awaited = std::mem::take(&mut lead.awaits_pause);
+        let is_awaited = lead.awaited_pause.take().is_some();
         let is_idle = matches!(phase, Phase::Idle | Phase::OldMark);
         if !(if is_idle { self.is_wanted.load(Relaxed) } else { is_awaited }) {
             return Collected::NOTHING;

@@ -9,7 +9,7 @@ use gclab_policies::generational::AgeTable;
 
 use super::flag::{COVERED, LARGE, OLD, YOUNG};
 use super::pages::TENURED;
-use super::{Destination, Engine, Task};
+use super::{Design, Destination, Engine, Task};
 use crate::parts::CopyBuffer;
 
 /// A marking's result, and the choices that have been made from it.
@@ -33,7 +33,7 @@ impl Engine {
     }
 
     /// Chooses the pages to empty and to promote, from the marks so far.
-    pub fn select(&self, heap: Heap<'_>) {
+    pub fn select<D: Design>(&self, heap: Heap<'_>) {
         let (pages, regions) = (&self.pages, self.pages.regions());
         let is_thorough = self.schedule.lock().running.as_ref().is_some_and(|start| start.is_thorough);
         let mut prospect =
@@ -65,7 +65,7 @@ impl Engine {
                 if regions.has(page, LARGE) { !is_unfinished() } else { is_thorough || live >= bytes / 2 };
             let next = self.next_age(page);
             census.survived[usize::from(pages.age(page))] += live;
-            if next == TENURED && (is_chosen[page] || can_stay) {
+            if next == TENURED && (D::PROMOTES_ALL || is_chosen[page] || can_stay) {
                 census.promoted_bytes += live;
                 census.promoted.extend((!is_chosen[page]).then_some(page));
             } else {
@@ -133,7 +133,7 @@ impl Engine {
     pub fn promote_in_place(&self) {
         for &page in &self.census.lock().promoted {
             debug_assert!(self.pages.regions().has(page, YOUNG));
-            self.pages.promote(page);
+            self.pages.run(page).for_each(|region| self.pages.promote(region));
         }
     }
 

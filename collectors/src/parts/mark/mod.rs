@@ -32,6 +32,9 @@ pub trait Scope: Sync {
     /// a reference object. That spares workers most atomic operations.
     const TOLERATES_REPEATS: bool = false;
 
+    /// Only so many bytes of an object get their marks. [`marked`](Self::marked) must see to the rest.
+    const MOST_MARKED_AT_ONCE: usize = usize::MAX;
+
     /// Whether the object at `address` is covered. False for address 0, which stands for null.
     fn contains(&self, address: Address) -> bool;
 

@@ -24,7 +24,7 @@ use gclab_core::{Address, Heap, Layout, ObjRef, Slot, Span, Width};
 
 use super::bitmap::Pending;
 use super::{Discovery, Marks, Scope};
-use crate::parts::workers::{Entry, Lookahead, Next, Queue, Seat, Stack, is_near};
+use crate::parts::workers::{Entry, Lookahead, Next, Queue, SLICE_BYTES, Seat, Stack, is_near};
 
 /// One worker's view of a marking. Without `SHARED`, no other thread may be marking.
 pub(super) struct Scanner<'a, S, W: Width, const SHARED: bool> {
@@ -71,7 +71,7 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
                 Next::Object(_, object) => object,
                 Next::Slice(slice) => {
                     self.lend().scan_slice(slice);
-                    done += 1 + slice.len() / 16;
+                    done += 1 + slice.len().min(SLICE_BYTES) / 16;
                     continue;
                 }
             };
@@ -103,7 +103,9 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
         let bytes = heap.size(object, layout);
         // A race to scan a small object twice costs less than preventing it.
         let may_defer = (!SHARED || S::TOLERATES_REPEATS) && layout.is_plain();
-        if !(may_defer && pending.add(object, bytes) || self.marks.claim::<SHARED>(object, bytes)) {
+        if !(may_defer && pending.add(object, bytes)
+            || self.marks.claim::<SHARED>(object, bytes.min(S::MOST_MARKED_AT_ONCE)))
+        {
             return None;
         }
         self.scope.marked(Span::sized(object.address(), bytes), layout);
@@ -151,6 +153,9 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
 
     #[inline(never)]
     fn scan_slice(mut self, slice: Span) {
+        if slice.len() > SLICE_BYTES {
+            return self.stack.push_halves(slice);
+        }
         // The next slice of a long array is the next to be popped.
         (0..slice.len())
             .step_by(CACHE_LINE)
@@ -188,7 +193,7 @@ impl<'a, S: Scope, W: Width, const SHARED: bool> Scanner<'a, S, W, SHARED> {
             self.shade(anchor.address());
         }
         if layout.is_reference_array() {
-            return self.stack.push_slices(heap.elements(object).intersect(span));
+            return self.stack.push_halves(heap.elements(object).intersect(span));
         }
         if layout.is_reference()
             && let Some(referent) =

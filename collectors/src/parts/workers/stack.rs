@@ -4,6 +4,8 @@ use gclab_core::{Address, Span};
 
 /// The bytes of array elements in one entry. Longer arrays are cut up, so that workers can share them.
 pub(crate) const SLICE_BYTES: usize = 1024;
+/// The unit of the longer slices that stand for the parts of a huge array.
+const STRETCH_BYTES: usize = 1 << 20;
 
 /// A stack that has grown no further than this keeps its memory.
 const KEPT_ENTRIES: usize = 1 << 16;
@@ -36,8 +38,14 @@ impl Entry {
     /// The elements, if the entry is a slice.
     #[inline(always)]
     pub fn as_slice(self) -> Option<Span> {
-        let bytes = (self.0 >> Self::LENGTH_SHIFT) as usize;
-        (bytes != 0).then(|| Span::sized(self.start(), bytes))
+        let length = (self.0 >> Self::LENGTH_SHIFT) as usize;
+        let bytes = || if length <= SLICE_BYTES { length } else { (length - SLICE_BYTES) * STRETCH_BYTES };
+        (length != 0).then(|| Span::sized(self.start(), bytes()))
+    }
+
+    /// A `length` up to [`SLICE_BYTES`] counts bytes, and one beyond that counts stretches.
+    fn slice(start: Address, length: usize) -> Self {
+        Self(start.offset() as u64 | (length as u64) << Self::LENGTH_SHIFT)
     }
 }
 
@@ -89,7 +97,21 @@ impl Stack {
         for slice in (0..elements.len().div_ceil(SLICE_BYTES)).rev() {
             let start = elements.start + slice * SLICE_BYTES;
             let bytes = (elements.end - start).min(SLICE_BYTES);
-            self.push(Entry(start.offset() as u64 | (bytes as u64) << Entry::LENGTH_SHIFT));
+            self.push(Entry::slice(start, bytes));
+        }
+    }
+
+    /// Like [`push_slices`](Self::push_slices), but in bounded time: a huge array is only halved. Whoever pops a slice of
+    /// more than [`SLICE_BYTES`] passes it to this again.
+    #[inline]
+    pub(crate) fn push_halves(&mut self, elements: Span) {
+        let stretches = elements.len() / STRETCH_BYTES;
+        let (whole, rest) = elements.split(if stretches < 2 { 0 } else { stretches * STRETCH_BYTES });
+        self.push_slices(rest);
+        if !whole.is_empty() {
+            let first = stretches / 2;
+            self.push(Entry::slice(whole.start + first * STRETCH_BYTES, SLICE_BYTES + stretches - first));
+            self.push(Entry::slice(whole.start, SLICE_BYTES + first));
         }
     }
 
@@ -130,6 +152,18 @@ impl Stack {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn halving_gives_every_slice_once_and_keeps_the_stack_short() {
+        let (array, mut stack) = (Span::sized(Address::new(12), 37 * STRETCH_BYTES + 2052), Stack::default());
+        stack.push_halves(array);
+        let mut next = array.start;
+        while let Some(slice) = stack.pop().and_then(Entry::as_slice) {
+            assert!(slice.start == next && stack.len() < 2 * STRETCH_BYTES / SLICE_BYTES);
+            if slice.len() > SLICE_BYTES { stack.push_halves(slice) } else { next = slice.end }
+        }
+        assert_eq!(next, array.end);
+    }
 
     #[test]
     fn only_a_stretched_stack_that_is_empty_gives_its_memory_back() {

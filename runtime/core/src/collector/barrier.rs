@@ -32,6 +32,14 @@ pub enum BeforeWrite {
     Never,
     /// While [`BarrierState::marking`] is on: a snapshot-at-the-beginning (SATB) barrier.
     WhileMarking,
+    /// The same, but only if the overwritten object's region has any of `flags`. The region of address 0, which stands
+    /// for null, must not have them.
+    WhileMarkingRegions {
+        /// The table to look in.
+        regions: RegionFlags,
+        /// The bits to test.
+        flags: u8,
+    },
     /// Always. Marking counts as on too.
     Always,
     /// If the field has any bit of [`BarrierState::bad_to_write`]: the store barrier of ZGC.
@@ -62,6 +70,18 @@ pub enum AfterWrite {
         /// Takes the fields that have been given a young object.
         slots: SlotSet,
     },
+    /// The field is recorded, with no call, if its own region has any of `sources` and its object's any of `targets`.
+    /// New objects must lie in regions that have none of `sources`.
+    RememberField {
+        /// The table to look in.
+        regions: RegionFlags,
+        /// The bits of the regions whose fields are watched.
+        sources: u8,
+        /// The bits of the regions that they must not refer to unnoticed.
+        targets: u8,
+        /// Takes the fields.
+        slots: SlotSet,
+    },
     /// [`ThreadBarrier::after_write`] is called.
     Call,
 }
@@ -72,8 +92,16 @@ pub struct Elisions {
     /// The barrier before a store into the thread's newest object, if no safepoint has come since it was
     /// allocated.
     pub before_write_to_newest: bool,
+    /// The barrier after such a store.
+    pub after_write_to_newest: bool,
     /// The barrier after a store of null.
     pub after_write_of_null: bool,
+}
+
+impl Elisions {
+    /// Every one.
+    pub const ALL: Self =
+        Self { before_write_to_newest: true, after_write_to_newest: true, after_write_of_null: true };
 }
 
 /// The barriers that a collector needs.
@@ -101,7 +129,11 @@ impl Barriers {
     pub fn elisions(&self) -> Elisions {
         self.elisions.unwrap_or(Elisions {
             // What a new object held was never in the snapshot.
-            before_write_to_newest: matches!(self.before_write, BeforeWrite::WhileMarking),
+            before_write_to_newest: matches!(
+                self.before_write,
+                BeforeWrite::WhileMarking | BeforeWrite::WhileMarkingRegions { .. }
+            ),
+            after_write_to_newest: matches!(self.after_write, AfterWrite::RememberField { .. }),
             after_write_of_null: !matches!(self.after_write, AfterWrite::Call),
         })
     }

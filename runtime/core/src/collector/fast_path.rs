@@ -129,8 +129,7 @@ impl Barriers {
                     bits,
                     #[inline(always)]
                     |a| {
-                        let found = regions.of_object(a, bits);
-                        let is_flagged = a.masked(found, (*flags).into());
+                        let is_flagged = regions.object_has(a, bits, *flags);
                         a.choose(
                             is_flagged,
                             Taken::Rarely,
@@ -162,6 +161,24 @@ impl Barriers {
             BeforeWrite::Never => return,
             BeforeWrite::Always => return a.call_before_write(),
             BeforeWrite::WhileMarking => a.state(StateField::Marking),
+            BeforeWrite::WhileMarkingRegions { regions, flags } => {
+                let marking = a.state(StateField::Marking);
+                return a.when(
+                    marking,
+                    Taken::Rarely,
+                    #[inline(always)]
+                    |a| {
+                        let overwritten = a.bits();
+                        let is_flagged = regions.object_has(a, overwritten, *flags);
+                        a.when(
+                            is_flagged,
+                            Taken::Rarely,
+                            #[inline(always)]
+                            |a| a.call_before_write(),
+                        );
+                    },
+                );
+            }
             BeforeWrite::BadColour => {
                 let (bits, bad) = (a.bits(), a.state(StateField::BadToWrite));
                 a.and(bits, bad)
@@ -204,6 +221,26 @@ impl Barriers {
                 let card = a.shift_right(slot, CARD_SHIFT);
                 a.set_byte(cards, card, DIRTY);
             }
+            AfterWrite::RememberField { regions, sources, targets, slots } => {
+                let slot = a.slot();
+                let region = a.shift_right(slot, regions.shift());
+                let flags = a.byte(regions, region);
+                let is_source = a.masked(flags, (*sources).into());
+                a.when(
+                    is_source,
+                    Taken::Often,
+                    #[inline(always)]
+                    |a| {
+                        let is_target = regions.object_has(a, value, *targets);
+                        a.when(
+                            is_target,
+                            Taken::Rarely,
+                            #[inline(always)]
+                            |a| slots.add(a, slot),
+                        );
+                    },
+                );
+            }
             AfterWrite::CrossRegion(regions) => regions.when_watched(
                 a,
                 value,
@@ -240,9 +277,10 @@ impl Barriers {
 
 impl RegionFlags {
     #[inline(always)]
-    fn of_object<O: Operations>(&self, o: &mut O, object: O::Word) -> O::Word {
+    fn object_has<O: Operations>(&self, o: &mut O, object: O::Word, flags: u8) -> O::Word {
         let region = o.shift_right(object, self.shift() - REFERENCE_SHIFT);
-        o.byte(self, region)
+        let found = o.byte(self, region);
+        o.masked(found, flags.into())
     }
 
     /// Gives `then` the flags of `value`'s region, if the table [watches](Self::watches) the edge to it.

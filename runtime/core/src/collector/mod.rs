@@ -87,6 +87,12 @@ pub trait Collector: Send + Sync {
         true
     }
 
+    /// While references are [sealed after a minor trace](World::seal_minor_references): whether no later one can move or
+    /// free the object that `bits` name. Those then pass over its weak handles.
+    fn is_tenured(&self, _heap: Heap<'_>, _bits: SlotBits) -> bool {
+        false
+    }
+
     /// Tells of an object allocated for [`Purpose::Object`], once its header and length are written.
     /// Until then a concurrent phase must not read its span.
     fn initialized(&self, _heap: Heap<'_>, _object: ObjRef) {}

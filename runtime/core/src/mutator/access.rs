@@ -90,7 +90,7 @@ impl Mutator {
         };
         let writes_plainly = match self.barriers.before_write {
             BeforeWrite::Never => true,
-            BeforeWrite::WhileMarking => !access.is_marking(),
+            BeforeWrite::WhileMarking | BeforeWrite::WhileMarkingRegions { .. } => !access.is_marking(),
             _ => false,
         };
         reads_plainly && writes_plainly
@@ -106,6 +106,8 @@ impl Mutator {
             }
             AfterWrite::CrossRegion(regions) | AfterWrite::CrossRegionWithYoung { regions, .. }
                 if regions.at(holder.address()) & RegionFlags::SOURCE == 0 => {}
+            AfterWrite::RememberField { regions, sources, .. }
+                if regions.at(holder.address()) & sources == 0 => {}
             _ => {
                 // If another thread has overwritten a slot since, its own barrier covers that store.
                 let after_store =

@@ -24,6 +24,7 @@ use parking_lot::Mutex;
 
 use super::spend;
 use crate::access::Access;
+use crate::roots::Unvisited;
 use crate::{
     Address, Concurrent, Heap, Mutator, Obj, ObjRef, RootSlot, Slot, SlotBits, Strength, Width, World,
 };
@@ -92,6 +93,8 @@ struct Work {
     /// How many anchors, and how many chunks of weak handles, have been swept.
     anchors: usize,
     chunks: usize,
+    /// After a minor trace, the weak handles that may have young objects. The others are passed over.
+    recent: Option<Unvisited>,
     /// Set between a round under `Weak` and the next seal.
     has_revived: bool,
     /// Whether every anchor has been a root, so that none can die.
@@ -249,6 +252,12 @@ impl<'a> Access<'a> {
             work.anchors += entries.len();
             return false;
         }
+        if let Some(recent) = &mut work.recent {
+            return !self.shared.weaks.retain_some(recent, budget, |root| {
+                sweep(root);
+                root.get().is_some() && !self.shared.collector.is_tenured(self.heap, root.bits())
+            });
+        }
         let is_through = work.chunks == self.shared.weaks.chunks();
         if !is_through {
             self.shared.weaks.visit_chunk(work.chunks, sweep);
@@ -303,7 +312,9 @@ impl World<'_> {
         assert!(state.load(Relaxed) == OPEN && work.due.is_empty(), "the last seal is still being processed");
         work.open.append(&mut discovered);
         (work.anchors, work.chunks, work.has_revived, work.is_minor) = (0, 0, false, is_minor);
-        state.store(if work.open.may_revive() { WEAK } else { ALL }, Release);
+        let may_revive = work.open.may_revive();
+        work.recent = (is_minor && !may_revive).then(|| self.shared.weaks.begin_recent());
+        state.store(if may_revive { WEAK } else { ALL }, Release);
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(crate) use handles::LocalPool;
 pub use handles::{Global, Handle, Local, SharedRoot, Weak};
-pub(crate) use table::RootTable;
+pub(crate) use table::{RootTable, Unvisited};
 
 use crate::{ObjRef, ShapeId, SlotBits, World};
 

@@ -41,14 +41,23 @@ struct Chunks {
     lingering: Option<Vec<SlotPointer>>,
 }
 
+/// What is left of a pass over the recent slots of a table, which must outlive it.
+pub(crate) enum Unvisited {
+    /// The table did not know which are recent.
+    ChunksFrom(usize),
+    Slots(Slots),
+}
+
+pub(crate) struct Slots(Vec<SlotPointer>);
+
 /// A growing set of root slots. Free ones hold null.
 #[derive(Default)]
 pub(crate) struct RootTable(RwLock<Chunks>);
 
 impl Chunks {
-    /// Adds a chunk, larger each time so that an idle thread has little to scan.
+    /// Adds a chunk. The first are small, so that an idle thread has little to scan, and none is too much for one step.
     fn grow(&mut self) {
-        let len = 32 << self.chunks.len().min(6);
+        let len = 32 << self.chunks.len().min(4);
         let chunk: Vec<_> = std::iter::repeat_with(RootSlot::default).take(len).collect();
         self.free.extend(chunk.iter().rev().map(|slot| SlotPointer(slot.into())));
         self.chunks.push(chunk);
@@ -131,6 +140,38 @@ impl RootTable {
         let visited = recent.len();
         recent.retain(|slot| keep(slot.get()));
         visited
+    }
+
+    /// Begins to do what [`retain_recent`](Self::retain_recent) does, beside the mutators. They must be stopped, so that
+    /// every slot that has been taken holds its object.
+    pub(crate) fn begin_recent(&self) -> Unvisited {
+        self.0
+            .write()
+            .recent
+            .replace(Vec::new())
+            .map_or(Unvisited::ChunksFrom(0), |slots| Unvisited::Slots(Slots(slots)))
+    }
+
+    /// Goes on with that for about `count` slots, and returns whether there were any.
+    pub(crate) fn retain_some(
+        &self,
+        unvisited: &mut Unvisited,
+        count: usize,
+        mut keep: impl FnMut(&RootSlot) -> bool,
+    ) -> bool {
+        let mut slots = match unvisited {
+            Unvisited::Slots(Slots(slots)) => slots.split_off(slots.len().saturating_sub(count)),
+            Unvisited::ChunksFrom(next) => {
+                let (table, chunk) = (self.0.read(), std::mem::replace(next, *next + 1));
+                table.chunks.get(chunk).into_iter().flatten().map(|slot| SlotPointer(slot.into())).collect()
+            }
+        };
+        let has_visited = !slots.is_empty();
+        slots.retain(|slot| keep(slot.get()));
+        if let Some(recent) = &mut self.0.write().recent {
+            recent.append(&mut slots);
+        }
+        has_visited
     }
 
     /// Makes the next [`retain_recent`](Self::retain_recent) visit every slot.

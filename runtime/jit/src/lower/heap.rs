@@ -141,12 +141,13 @@ impl Lowering<'_, '_> {
             return self.write(access, field, value);
         }
         let (barriers, target) = (&self.machine.barriers, Target::Field(field));
-        if !(fresh && barriers.elisions().before_write_to_newest) {
+        let elisions = barriers.elisions();
+        if !(fresh && elisions.before_write_to_newest) {
             barriers.before_store(&mut self.barrier(target));
         }
         let bits = barriers.encode(&mut self.barrier(target), value);
         self.write(access, field, bits);
-        if !(is_zero && barriers.elisions().after_write_of_null) {
+        if !(is_zero && elisions.after_write_of_null || fresh && elisions.after_write_to_newest) {
             barriers.after_store(&mut self.barrier(target), value);
         }
     }

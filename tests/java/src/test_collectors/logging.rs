@@ -102,6 +102,7 @@ impl Collector for Logging {
             },
             elisions: Some(Elisions {
                 before_write_to_newest: self.elides,
+                after_write_to_newest: false,
                 after_write_of_null: self.elides,
             }),
             ..Barriers::default()

@@ -51,7 +51,11 @@ fn bits(heap: Span, grain: usize) -> HeapBits {
 fn calls(barriers: &mut Barriers, elides: bool) {
     barriers.before_write = BeforeWrite::Always;
     barriers.after_write = AfterWrite::Call;
-    barriers.elisions = Some(Elisions { before_write_to_newest: elides, after_write_of_null: elides });
+    barriers.elisions = Some(Elisions {
+        before_write_to_newest: elides,
+        after_write_to_newest: false,
+        after_write_of_null: elides,
+    });
 }
 
 pub(super) fn specs() -> [CollectorSpec; PROBES.len()] {

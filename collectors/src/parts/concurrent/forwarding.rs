@@ -1,4 +1,5 @@
-//! Forwarding tables, which lie beside the heap so that a page can be used again while references to it are stale.
+//! Forwarding tables. They lie beside the heap, so that finding a copy reads no header, and so that a page can be used
+//! again while references to it are stale.
 //!
 //! The objects that start in one *block* of 512 bytes move together, and stay side by side. So an entry for each block
 //! is enough: where they went, and which of its words were theirs. An object's offset is then a population count, as
@@ -10,26 +11,30 @@
 //!                                +-----------------------------------------> stays
 //!                                         a barrier has found no room
 //! ```
+//!
+//! While a block is claimed, its claimant may [promise](Forwarding::promise) an address, which is for its own use alone.
 
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 
-use gclab_core::{Address, ObjRef, SideTable, Span, WORD};
+use gclab_core::{Address, Memory, ObjRef, SideTable, Span, WORD, platform};
 
 use crate::parts::Marks;
 use crate::sync::wait_until;
 
-pub(super) const BLOCK: usize = Marks::BLOCK;
+/// The bytes of heap for one entry.
+pub const BLOCK: usize = Marks::BLOCK;
 const BLOCK_WORDS: usize = BLOCK / WORD;
 
 const UNMOVED: u64 = 0;
+/// A bit, which a promised address has too.
 const CLAIMED: u64 = 1;
 const STAYS: u64 = 2;
 
 /// One generation's table.
-pub(super) struct Forwarding {
+pub struct Forwarding {
     /// For each block, its state and then its objects' words.
     entries: SideTable<AtomicU64>,
     /// Which regions were in the relocation set.
@@ -38,7 +43,8 @@ pub(super) struct Forwarding {
 }
 
 impl Forwarding {
-    pub(super) fn new(heap: Span, shift: u32) -> io::Result<Self> {
+    /// An empty table for a heap whose regions have `1 << shift` bytes.
+    pub fn new(heap: Span, shift: u32) -> io::Result<Self> {
         Ok(Self {
             entries: SideTable::huge(2 * heap.end.offset().div_ceil(BLOCK))?,
             regions: (0..=heap.end.offset() >> shift).map(|_| AtomicBool::new(false)).collect(),
@@ -46,57 +52,82 @@ impl Forwarding {
         })
     }
 
+    /// Whether the region of `object` is [in use](Self::set_in_use).
     #[inline(always)]
-    pub(super) fn covers(&self, object: ObjRef) -> bool {
+    pub fn covers(&self, object: ObjRef) -> bool {
         self.regions[object.address().offset() >> self.shift].load(Relaxed)
     }
 
-    pub(super) fn set_in_use(&self, regions: Range<usize>, is_in_use: bool) {
+    /// Says whether the entries of some regions count.
+    pub fn set_in_use(&self, regions: Range<usize>, is_in_use: bool) {
         self.regions[regions].iter().for_each(|region| region.store(is_in_use, Relaxed));
     }
 
     /// Whether any reference may be stale.
-    pub(super) fn is_in_use(&self) -> bool {
+    pub fn is_in_use(&self) -> bool {
         self.regions.iter().any(|region| region.load(Relaxed))
     }
 
-    /// Where an object of a covered region is, unless its block has yet to move.
+    /// Where an object of a covered region is, unless its block has yet to move. A dead one stays where it is.
     #[inline(always)]
-    pub(super) fn place(&self, object: ObjRef) -> Option<ObjRef> {
-        let block = object.word() / BLOCK_WORDS;
-        let state = self.entries[2 * block].load(Acquire);
-        if state <= STAYS {
-            return (state == STAYS).then_some(object);
-        }
-        let before = self.entries[2 * block + 1].load(Relaxed) & !(u64::MAX << (object.word() % BLOCK_WORDS));
-        ObjRef::decode(state / WORD as u64 + u64::from(before.count_ones()))
+    pub fn place(&self, object: ObjRef) -> Option<ObjRef> {
+        self.place_trusting(object, false)
     }
 
-    /// The same, once the relocation is over.
+    /// The same, or the place that has been promised if `is_own`, which says that the block is this thread's if claimed.
     #[inline(always)]
-    pub(super) fn moved_place(&self, object: ObjRef) -> ObjRef {
+    pub fn place_trusting(&self, object: ObjRef, is_own: bool) -> Option<ObjRef> {
+        let (block, word) = (object.word() / BLOCK_WORDS, object.word() % BLOCK_WORDS);
+        let state = self.entries[2 * block].load(Acquire);
+        if state <= STAYS || state & CLAIMED != 0 && !is_own {
+            return (state == STAYS).then_some(object);
+        }
+        let words = self.entries[2 * block + 1].load(Relaxed);
+        if words >> word & 1 == 0 {
+            return Some(object);
+        }
+        ObjRef::decode(state / WORD as u64 + u64::from((words & !(u64::MAX << word)).count_ones()))
+    }
+
+    /// Starts to fetch the entry of `object`.
+    #[inline(always)]
+    pub fn prefetch(&self, object: Address) {
+        platform::prefetch(&self.entries[2 * (object.offset() / BLOCK)]);
+    }
+
+    /// Where an object is, once its block has moved.
+    #[inline(always)]
+    pub fn moved_place(&self, object: ObjRef) -> ObjRef {
         self.place(object).expect("every live object of the last relocation set has moved")
     }
 
     /// Whether this thread is the one to move a block. Otherwise it waits until the one that is has done so.
     #[inline]
-    pub(super) fn claim(&self, block: usize) -> bool {
+    pub fn claim(&self, block: usize) -> bool {
         let state = &self.entries[2 * block];
         let is_claimed = state.compare_exchange(UNMOVED, CLAIMED, Relaxed, Relaxed).is_ok();
         if !is_claimed {
-            wait_until(|| state.load(Acquire) != CLAIMED);
+            wait_until(|| state.load(Acquire) & CLAIMED == 0);
         }
         is_claimed
     }
 
+    /// Says where the objects of a claimed block, which had these `words`, are going to be.
+    #[inline]
+    pub fn promise(&self, block: usize, words: u64, place: Address) {
+        self.entries[2 * block + 1].store(words, Relaxed);
+        self.entries[2 * block].store(place.offset() as u64 | CLAIMED, Relaxed);
+    }
+
     /// Ends a claim. The objects, which had these `words`, are now at `place`, or else stay.
     #[inline]
-    pub(super) fn publish(&self, block: usize, words: u64, place: Option<Address>) {
+    pub fn publish(&self, block: usize, words: u64, place: Option<Address>) {
         self.entries[2 * block + 1].store(words, Relaxed);
         self.entries[2 * block].store(place.map_or(STAYS, |place| place.offset() as u64), Release);
     }
 
-    pub(super) fn stays(&self, block: usize) -> bool {
+    /// Whether a block has found no room.
+    pub fn stays(&self, block: usize) -> bool {
         self.entries[2 * block].load(Relaxed) == STAYS
     }
 
@@ -105,17 +136,22 @@ impl Forwarding {
     }
 
     /// Forgets a region's entries, once no reference needs them. Returns the units of work done.
-    pub(super) fn clear(&self, region: usize) -> usize {
+    pub fn clear(&self, region: usize) -> usize {
         if !self.regions[region].swap(false, Relaxed) {
             return 0;
         }
-        let entries = self.entries_of(Span::sized(Address::new(region << self.shift), 1 << self.shift));
+        self.clear_entries(Span::sized(Address::new(region << self.shift), 1 << self.shift))
+    }
+
+    /// The same for a span of whole blocks, whether or not it is [in use](Self::set_in_use).
+    pub fn clear_entries(&self, span: Span) -> usize {
+        let entries = self.entries_of(span);
         self.entries.clear(entries.clone());
         1 + entries.len() / 32
     }
 
     /// Gives back the memory of the entries for some regions, unless any is still needed.
-    pub(super) fn discard(&self, span: Span) {
+    pub fn discard(&self, span: Span) {
         let regions = &self.regions[span.start.offset() >> self.shift..span.end.offset() >> self.shift];
         if !regions.iter().any(|region| region.load(Relaxed)) {
             self.entries.discard(self.entries_of(span));
@@ -125,23 +161,36 @@ impl Forwarding {
 
 /// The live objects that start in one block.
 #[derive(Clone, Copy)]
-pub(super) struct Block {
-    pub(super) number: usize,
+pub struct Block {
+    /// Its address over its size.
+    pub number: usize,
     /// Which of its words are theirs.
-    pub(super) words: u64,
+    pub words: u64,
     /// The bytes by which the last of them reaches into later blocks.
-    pub(super) tail: usize,
+    pub tail: usize,
 }
 
 impl Block {
+    /// The size of the objects.
     #[inline(always)]
-    pub(super) fn bytes(self) -> usize {
+    pub fn bytes(self) -> usize {
         self.words.count_ones() as usize * WORD + self.tail
+    }
+
+    /// Copies the objects side by side to `place`, and returns the copies.
+    #[inline(always)]
+    pub fn copy(self, memory: Memory<'_>, place: Address) -> Span {
+        let mut end = place;
+        for run in self.runs() {
+            memory.copy(run.start, end, run.len());
+            end += run.len();
+        }
+        Span::new(place, end)
     }
 
     /// The objects, as spans of adjacent ones.
     #[inline(always)]
-    pub(super) fn runs(self) -> impl Iterator<Item = Span> {
+    pub fn runs(self) -> impl Iterator<Item = Span> {
         let mut left = self.words;
         std::iter::from_fn(move || {
             let first = (left != 0).then(|| left.trailing_zeros() as usize)?;
@@ -155,16 +204,17 @@ impl Block {
 
 /// For each block, how many of its first words belong to a marked object that starts in an earlier one. The marks
 /// alone cannot tell that from an object which starts there.
-pub(super) struct Overhangs(SideTable<AtomicU8>);
+pub struct Overhangs(SideTable<AtomicU8>);
 
 impl Overhangs {
-    pub(super) fn new(heap: Span) -> io::Result<Self> {
+    /// A clear table for a heap.
+    pub fn new(heap: Span) -> io::Result<Self> {
         SideTable::new(heap.end.offset() / BLOCK + 1).map(Self)
     }
 
     /// Notes a marked object, unless it `never_moves`.
     #[inline(always)]
-    pub(super) fn record(&self, object: Span, never_moves: impl FnOnce() -> bool) {
+    pub fn record(&self, object: Span, never_moves: impl FnOnce() -> bool) {
         let (first, last) = (object.start.offset() / BLOCK, (object.end.offset() - 1) / BLOCK);
         if first == last {
             return;
@@ -175,12 +225,24 @@ impl Overhangs {
         self.0[last].store((object.end.word() - last * BLOCK_WORDS) as u8, Relaxed);
     }
 
-    pub(super) fn clear(&self, span: Span) {
+    /// Forgets the objects of `span`, whose marks are being cleared.
+    pub fn clear(&self, span: Span) {
         self.0.clear(span.start.offset() / BLOCK..span.end.offset() / BLOCK);
     }
 
+    /// Takes the first block that has marks off `span`, unless there is none. It may have no object of its own.
     #[inline(always)]
-    pub(super) fn block(&self, marks: Marks<'_>, number: usize) -> Block {
+    pub fn next_block(&self, marks: Marks<'_>, span: &mut Span) -> Option<Block> {
+        span.start = marks.find(*span, true);
+        let block = (!span.is_empty()).then(|| self.block(marks, span.start.offset() / BLOCK))?;
+        let after = Address::new((block.number + 1) * BLOCK + block.tail / BLOCK * BLOCK);
+        span.start = marks.find(Span::new(after.min(span.end), span.end), true);
+        Some(block)
+    }
+
+    /// The marked objects that start in the block with this number.
+    #[inline(always)]
+    pub fn block(&self, marks: Marks<'_>, number: usize) -> Block {
         let overhang = |block: usize| usize::from(self.0[block].load(Relaxed));
         let words = marks.of_block(number) & u64::MAX.unbounded_shl(overhang(number) as u32);
         let mut tail = 0;

@@ -1,33 +1,30 @@
 //! The slow paths of the load-reference barrier and the SATB barrier.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use gclab_core::{
     Address, Heap, ObjRef, RootSlot, Slot, SlotBits, Span, Strength, ThreadBarrier, with_width,
 };
 
-use super::Shenandoah;
-use crate::parts::CopyBuffer;
-use crate::parts::concurrent::GreyQueue;
-use crate::parts::concurrent::flag::YOUNG;
+use super::flag::YOUNG;
+use super::{GreyQueue, ToSpace};
 
-pub(super) struct Barrier {
-    gc: Arc<Shenandoah>,
+pub(super) struct Barrier<D> {
+    gc: Arc<D>,
     queue: GreyQueue,
 }
 
-impl Barrier {
-    pub(super) fn new(gc: Arc<Shenandoah>) -> Self {
+impl<D: ToSpace> Barrier<D> {
+    pub(super) fn new(gc: Arc<D>) -> Self {
         Self { gc, queue: GreyQueue::default() }
     }
 
     fn must_log(&self, holder: ObjRef) -> bool {
-        self.gc.engine.marking.must_log(self.gc.engine.pages.flags_at(holder.address()))
+        self.gc.engine().marking.must_log(self.gc.engine().pages.flags_at(holder.address()))
     }
 }
 
-impl ThreadBarrier for Barrier {
+impl<D: ToSpace> ThreadBarrier for Barrier<D> {
     #[inline]
     fn read(
         &mut self,
@@ -40,12 +37,7 @@ impl ThreadBarrier for Barrier {
         if !gc.is_condemned(object) {
             return Some(object);
         }
-        let place =
-            heap.header(object).forwardee().and_then(|_| gc.race.place(heap, object)).unwrap_or_else(|| {
-                let destination = gc.engine.destination(heap, gc.engine.pages.regions().of(object.address()));
-                // A buffer for each of thousands of threads would waste more than their few copies take.
-                gc.evacuate(heap, &mut CopyBuffer::new(0), destination, object)
-            });
+        let place = gc.place(heap, object, matches!(slot, Slot::Field(_)));
         if place != object {
             slot.heal(heap, bits, SlotBits::plain(Some(place)));
         }
@@ -60,13 +52,13 @@ impl ThreadBarrier for Barrier {
 
     #[inline]
     fn keep_alive(&mut self, _: Heap<'_>, object: ObjRef) {
-        self.gc.engine.marking.keep_alive(&mut self.queue, object);
+        self.gc.engine().marking.keep_alive(&mut self.queue, object);
     }
 
     fn minor_root(&mut self, heap: Heap<'_>, root: &RootSlot) {
         let object = self.read(heap, Slot::Root(root), root.bits(), None);
         if let Some(young) =
-            object.filter(|object| self.gc.engine.pages.flags_at(object.address()) & YOUNG != 0)
+            object.filter(|object| self.gc.engine().pages.flags_at(object.address()) & YOUNG != 0)
         {
             self.keep_alive(heap, young);
         }
@@ -78,7 +70,7 @@ impl ThreadBarrier for Barrier {
             if self.must_log(holder) {
                 narrowed.slots_in(to).filter_map(|slot| narrowed.load(slot)).for_each(|old| self.keep_alive(heap, old));
             }
-            if self.gc.is_forwarding.load(Relaxed) {
+            if self.gc.is_forwarding() {
                 for slot in narrowed.slots_in(from) {
                     self.read(heap, Slot::Field(slot), narrowed.load_bits(slot), None);
                 }
@@ -88,6 +80,6 @@ impl ThreadBarrier for Barrier {
     }
 
     fn flush(&mut self, _: Heap<'_>) {
-        self.gc.engine.marking.flush(&mut self.queue);
+        self.gc.engine().marking.flush(&mut self.queue);
     }
 }
