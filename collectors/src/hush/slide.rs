@@ -20,7 +20,7 @@ use gclab_core::{Address, Heap, ObjRef, Span, Width, platform, with_width};
 use super::Hush;
 use crate::parts::concurrent::flag::{CONDEMNED, KEPT};
 use crate::parts::concurrent::forwarding::{BLOCK, Block};
-use crate::parts::concurrent::{Destination, Remembered, Task, ToSpace};
+use crate::parts::concurrent::{Destination, Remembered, Task, ToSpace, for_each_field};
 use crate::parts::{CopyBuffer, Walk};
 
 /// The most blocks of a batch. A barrier may have to wait for all of them.
@@ -87,9 +87,7 @@ impl Hush {
         let flags = self.engine.pages.regions().flags();
         let (table, shift) = (&**flags, flags.shift());
         for (object, layout, _) in heap.walk_skipping(copies, |at| at) {
-            heap.for_each_slot(
-                object,
-                layout,
+            for_each_field(heap, object, layout, copies,
                 #[inline(always)]
                 |slot| {
                     let Some(target) = heap.load(slot) else { return };

@@ -40,7 +40,7 @@ use crate::parts::concurrent::flag::{LARGE, OLD, YOUNG};
 use crate::parts::concurrent::forwarding::{Forwarding, Overhangs};
 use crate::parts::concurrent::{
     self, ConcurrentCollector, Coverage, Design, Engine, Exhaustion, GreyQueue, Line, Next, Phase, Sealed,
-    Start, Task, forget_fields, scan_fields, summary,
+    Start, Task, forget_fields, take_fields, summary,
 };
 use crate::parts::{Backlog, Walk};
 
@@ -116,11 +116,10 @@ impl Zgc {
     /// Takes some fields out of the set that has been swapped out, and remembers again those that `is_needed`.
     fn scan_remembered(&self, task: Task<'_>, mut is_needed: impl FnMut(Address) -> bool) -> usize {
         self.engine.backlog.advance(|walk| {
-            scan_fields(&self.remembered[1 - self.colours.parity()], &mut walk.span, task.budget, |slot| {
+            take_fields(&self.remembered[1 - self.colours.parity()], task, &mut walk.span, |slot| {
                 if is_needed(slot) && task.heap.load_bits(slot).0 & YOUNG_BITS != 0 {
                     self.remember(slot);
                 }
-                false
             })
         })
     }

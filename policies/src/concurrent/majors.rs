@@ -30,11 +30,14 @@ pub struct WhenRepaid {
     lost_seconds: f64,
     /// The time in the major cycle that is under way.
     major_seconds: Option<f64>,
+    /// The share of the young generation that the last young cycle promoted. It fades while none runs.
+    promotion: f64,
 }
 
 impl WhenRepaid {
     /// The share of the room that growth may take before a major cycle starts at any cost, and before it must end.
     const LIMITS: (f64, f64) = (0.6, 0.8);
+    const FADING: f64 = 0.97;
     /// A marking that takes fewer young cycles' time than this is not worth spreading over several.
     const LEAST_TO_OVERLAP: f64 = 6.0;
 
@@ -49,6 +52,7 @@ impl WhenRepaid {
             seconds_per_byte: 3e-10,
             lost_seconds: 0.0,
             major_seconds: None,
+            promotion: 0.0,
         }
     }
 
@@ -62,6 +66,11 @@ impl WhenRepaid {
 impl Majors for WhenRepaid {
     fn coverage(&self, heap: &Occupancy) -> Coverage {
         let major_seconds = self.seconds_per_byte * heap.old as f64;
+        // A young cycle that frees little, and would only bring on a major one, is wasted.
+        let promoted = (heap.used.saturating_sub(heap.old) as f64 * self.promotion) as usize;
+        if self.promotion > 0.5 && self.growth(&Occupancy { old: heap.old + promoted, ..*heap }) >= Self::LIMITS.0 {
+            return Coverage::Whole;
+        }
         if self.lost_seconds <= major_seconds && self.growth(heap) < Self::LIMITS.0 {
             return Coverage::Young;
         }
@@ -78,7 +87,12 @@ impl Majors for WhenRepaid {
     }
 
     fn record(&mut self, outcome: &Outcome) {
-        let seconds = outcome.cost.as_secs_f64();
+        let (seconds, Outcome { before, after, .. }) = (outcome.cost.as_secs_f64(), outcome);
+        self.promotion = if outcome.coverage.frees_old() {
+            self.promotion * Self::FADING
+        } else {
+            after.old.saturating_sub(before.old) as f64 / (before.used.saturating_sub(before.old) + 1) as f64
+        };
         let beyond_young = (seconds - self.young_seconds.mean()).max(0.0);
         match (outcome.coverage, &mut self.major_seconds) {
             (Coverage::Young, None) => {

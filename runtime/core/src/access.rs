@@ -8,7 +8,7 @@ use crate::collector::fast_path::Direct;
 use crate::runtime::Shared;
 use crate::thread::ThreadState;
 use crate::{
-    Address, Barriers, BeforeWrite, Heap, ObjRef, OnRead, RootSlot, Slot, SlotAccess, SlotBits, StateField,
+    Address, AfterWrite, Barriers, BeforeWrite, Heap, ObjRef, OnRead, RootSlot, Slot, SlotAccess, SlotBits, StateField,
     Strength, ThreadBarrier,
 };
 
@@ -68,6 +68,9 @@ fn call_after_write(
     slot: Address,
     new: Option<ObjRef>,
 ) {
+    if let AfterWrite::RememberField { slots, .. } = &shared.barriers.after_write {
+        return thread.store_buffer.drain(slots);
+    }
     Access::new(shared, thread).barrier(|barrier, heap| barrier.after_write(heap, holder, slot, new));
 }
 
@@ -102,6 +105,11 @@ impl SlotAccess for Direct<Site<'_>> {
     fn call_before_write(&mut self) {
         let (holder, slot) = self.0.field();
         call_before_write(self.0.access.shared, self.0.access.thread, holder, slot);
+    }
+
+    #[inline(always)]
+    fn buffer_field(&mut self, slot: u64) -> u64 {
+        self.0.access.thread.store_buffer.push(Address::new(slot as usize)).into()
     }
 
     #[inline(always)]

@@ -219,6 +219,7 @@ impl Stopped<'_> {
             self.catch_up();
             self.world.finish_root_scan();
             note_buffers(&self.world);
+            self.world.drain_stores();
             // SAFETY: the world is stopped, and this is its stopper.
             threads.iter().for_each(|thread| unsafe { thread.retire_buffer(heap, None) });
         }

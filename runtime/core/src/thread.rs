@@ -4,13 +4,14 @@ use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use crate::collector::StoreBuffer;
 use crate::handshake::Mailbox;
 use crate::lock::Locker;
 use crate::log::BufferCounts;
 use crate::roots::RootTable;
 use crate::safepoint::Gate;
 use crate::{
-    Address, BarrierState, Frames, Heap, RootSlot, ShapeId, Span, StateField, ThreadAllocator, ThreadBarrier,
+    Address, AfterWrite, BarrierState, Barriers, Frames, Heap, RootSlot, ShapeId, Span, StateField, ThreadAllocator, ThreadBarrier,
 };
 
 /// A thread's allocation buffer, already zeroed. The safepoint protocol orders the accesses.
@@ -122,6 +123,7 @@ pub(crate) struct ThreadState {
     pub(crate) frames: OnceLock<Arc<dyn Frames>>,
     /// How many of the [GC locker](crate::gc_locker)'s pins are this thread's.
     pub(crate) pins: AtomicUsize,
+    pub(crate) store_buffer: StoreBuffer,
 }
 
 impl ThreadState {
@@ -138,6 +140,7 @@ impl ThreadState {
             locals: Arc::default(),
             frames: OnceLock::new(),
             pins: AtomicUsize::new(0),
+            store_buffer: StoreBuffer::new(),
         }
     }
 
@@ -173,6 +176,13 @@ impl ThreadState {
         };
         // SAFETY: by the caller's promise; an allocator has no way to reach its cell.
         unsafe { self.private.with(tell) }
+    }
+
+    /// Empties the store buffer. The owner must be the caller, or be stopped.
+    pub(crate) fn drain_stores(&self, barriers: &Barriers) {
+        if let AfterWrite::RememberField { slots, .. } = &barriers.after_write {
+            self.store_buffer.drain(slots);
+        }
     }
 
     /// # Safety

@@ -88,6 +88,11 @@ impl<'w> World<'w> {
         Access::new(self.shared, self.me)
     }
 
+    /// Empties every thread's store buffer.
+    pub(crate) fn drain_stores(&self) {
+        self.threads.iter().for_each(|thread| thread.drain_stores(&self.shared.barriers));
+    }
+
     /// What a step may use, with no bound on its work: to finish a concurrent cycle in this pause, as a degenerated
     /// cycle does. Only the thread that runs the pause may ask.
     pub fn concurrent(&self) -> Concurrent<'w> {

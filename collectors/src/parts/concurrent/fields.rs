@@ -1,13 +1,14 @@
 //! Going through a remembered set while mutators add to it.
 //!
-//! Whoever sets the first bit of a [`SlotSet`]'s word then dirties its card. So a scan cleans a card *before* it reads
-//! the words, and dirties it again if any bit stays. A field that is added meanwhile is either seen, or left with a
-//! dirty card.
+//! Whoever sets the first bit of a [`SlotSet`]'s word then dirties its card. So a card is cleaned *before* its words are
+//! taken, and a field that is added meanwhile is either seen, or left with a dirty card.
 
-use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
-use gclab_core::{Address, CARD, Cards, DIRTY, SlotSet, Span, platform};
+use gclab_core::{Address, CARD, Cards, SlotSet, Span, platform};
 
+use super::Task;
 use crate::parts::dirty_runs;
 
 /// The bytes of heap for one word of the set's bitmap.
@@ -16,51 +17,54 @@ const CELL: usize = SlotSet::GRAIN * u64::BITS as usize;
 const STRETCH: usize = 256 * CARD;
 const UNITS_PER_STRETCH: usize = 4;
 
-/// Visits the remembered fields at the start of `span`, which is whole cards, for about `budget` units of work. Removes
-/// those that `keep` refuses. Leaves the rest in `span`, and returns the units done.
+/// Visits the remembered fields at the start of `span`, which is whole cards, for about the task's budget. Leaves the rest
+/// in `span`, and returns the units of work done.
 #[inline]
-pub fn scan_fields(
-    set: &SlotSet,
-    span: &mut Span,
-    budget: usize,
-    mut keep: impl FnMut(Address) -> bool,
-) -> usize {
-    let mut units = 0;
-    while units < budget && !span.is_empty() {
+pub fn read_fields(set: &SlotSet, task: Task<'_>, span: &mut Span, visit: impl FnMut(Address)) -> usize {
+    scan::<false>(set, task.budget, span, |field| task.heap.memory().prefetch(field), visit)
+}
+
+/// The same, but each field is out of the set before it is visited. `visit` may put it back.
+#[inline]
+pub fn take_fields(set: &SlotSet, task: Task<'_>, span: &mut Span, visit: impl FnMut(Address)) -> usize {
+    scan::<true>(set, task.budget, span, |field| task.heap.memory().prefetch(field), visit)
+}
+
+/// All the fields are found and fetched first, so that their cache misses overlap.
+#[inline(always)]
+fn scan<const TAKES: bool>(set: &SlotSet, budget: usize, span: &mut Span, fetch: impl Fn(Address), visit: impl FnMut(Address)) -> usize {
+    let read = |cell: &AtomicU64| match cell.load(SeqCst) {
+        1.. if TAKES => cell.swap(0, SeqCst),
+        bits => bits,
+    };
+    let (mut units, mut fields) = (0, Vec::new());
+    while units + fields.len() < budget && !span.is_empty() {
         let (stretch, rest) = span.split(STRETCH.min(span.len()));
+        (*span, units) = (rest, units + UNITS_PER_STRETCH);
         let cards = || dirty_runs(&set.cards, stretch).flatten();
         cards().for_each(|card| platform::prefetch(&set.bits[card * (CARD / CELL)]));
         for card in cards() {
-            units += scan_card(set, card, &mut keep);
-            if units >= budget {
+            if TAKES {
+                set.cards[card].swap(0, SeqCst);
+            }
+            for index in card * (CARD / CELL)..(card + 1) * (CARD / CELL) {
+                let mut bits = read(&set.bits[index]);
+                while bits != 0 {
+                    let field = Address::new(index * CELL + bits.trailing_zeros() as usize * SlotSet::GRAIN);
+                    fetch(field);
+                    fields.push(field);
+                    bits &= bits - 1;
+                }
+            }
+            units += 1;
+            if units + fields.len() >= budget {
                 span.start = Cards::span(card).end;
-                return units;
+                break;
             }
         }
-        (*span, units) = (rest, units + UNITS_PER_STRETCH);
     }
-    units
-}
-
-#[inline(always)]
-fn scan_card(set: &SlotSet, card: usize, keep: &mut impl FnMut(Address) -> bool) -> usize {
-    set.cards[card].swap(0, SeqCst);
-    let (mut units, mut staying) = (1, 0);
-    for index in card * (CARD / CELL)..(card + 1) * (CARD / CELL) {
-        let cell = &set.bits[index];
-        let (present, mut removed) = (cell.load(SeqCst), 0);
-        let mut left = present;
-        while left != 0 {
-            let bit = left.trailing_zeros();
-            left &= left - 1;
-            removed |= u64::from(!keep(Address::new(index * CELL + bit as usize * SlotSet::GRAIN))) << bit;
-            units += 1;
-        }
-        staying |= if removed == 0 { present } else { cell.fetch_and(!removed, SeqCst) & !removed };
-    }
-    if staying != 0 {
-        set.cards[card].store(DIRTY, Release);
-    }
+    units += fields.len();
+    fields.into_iter().for_each(visit);
     units
 }
 
@@ -80,7 +84,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_scan_resumes_and_removes_only_what_is_refused() {
+    fn a_scan_resumes_and_leaves_only_what_is_put_back() {
         let heap = Span::sized(Address::new(1 << 20), 1 << 20);
         let set = SlotSet::covering(heap, 16).unwrap();
         let fields: Vec<_> =
@@ -89,9 +93,11 @@ mod tests {
         let scan = |keep: fn(Address) -> bool| {
             let (mut seen, mut span) = (Vec::new(), heap);
             while !span.is_empty() {
-                scan_fields(&set, &mut span, 1, |field| {
+                scan::<true>(&set, 1, &mut span, |_| (), |field| {
                     seen.push(field);
-                    keep(field)
+                    if keep(field) {
+                        set.insert(field);
+                    }
                 });
             }
             seen

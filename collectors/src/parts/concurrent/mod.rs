@@ -20,7 +20,7 @@
 //! |---|---|
 //! | [`Pages`] | allocation, ages and generations |
 //! | [`Marking`] | the two markers, live bytes, and the mutators' queues |
-//! | [`scan_fields`] | remembered sets, scanned while mutators add to them |
+//! | [`take_fields`] | remembered sets, scanned while mutators add to them |
 //! | [`forwarding`] | the places of objects that move a block at a time |
 //! | [`ToSpace`], [`Remembered`] | the barriers and the update of fields, for references without colours |
 //! | [`Engine`] | holds those and the policies, and starts and ends cycles |
@@ -49,7 +49,7 @@ use std::sync::Arc;
 
 pub use collector::ConcurrentCollector;
 pub use engine::{Engine, Layout, Sealed};
-pub use fields::{forget_fields, scan_fields};
+pub use fields::{forget_fields, read_fields, take_fields};
 use gclab_core::{
     Address, BarrierState, Barriers, Cause, Collected, Concurrent, Demand, Heap, ObjRef, Slot, SlotBits,
     Span, ThreadBarrier, Usage, Width, World,
@@ -61,6 +61,7 @@ pub use pages::{Destination, Pages, flag};
 pub use remembered::Remembered;
 pub use schedule::{Start, Why};
 pub use to_space::ToSpace;
+pub use walk::for_each_field;
 
 use super::CyclePhase;
 

@@ -1,65 +1,42 @@
 //! The old fields that may refer to young objects.
 //!
-//! The barrier adds to one set, with no call and no fence, and the collector keeps another:
+//! The barrier adds to one set, through each thread's store buffer. A cycle goes through the set twice, each time after a
+//! handshake has emptied the buffers:
 //!
-//! 1. Marking moves every field from the barrier's set to the known one, whatever it holds. So a store that races with
-//!    the move, and finds its field still in the barrier's set, is not lost.
-//! 2. The update, at least a pause later, sees what such a store has written. It drops the known fields that hold no
-//!    young object. A later store has put its field in the barrier's set again.
+//! 1. Marking takes the fields for roots.
+//! 2. The update takes each out, points it at its object's new place, and puts it back if that object stays young.
 
 use std::io;
 
 use gclab_core::{Address, AfterWrite, ObjRef, SlotSet, Span};
 
 use super::flag::{OLD, YOUNG};
-use super::{Coverage, Engine, GreyQueue, Pages, Task, forget_fields, scan_fields};
+use super::{Coverage, Engine, GreyQueue, Pages, Task, forget_fields, read_fields, take_fields};
 use crate::parts::Backlog;
 
-/// A set of fields, and the pages in which the present phase has yet to scan it.
-struct Fields {
+/// A set of fields, and the pages in which the present phase has yet to go through it.
+pub struct Remembered {
     set: SlotSet,
     unscanned: Backlog,
-}
-
-impl Fields {
-    /// See [`scan_fields`].
-    #[inline]
-    fn scan(&self, task: Task<'_>, keep: impl FnMut(Address) -> bool) -> usize {
-        self.unscanned.advance(|walk| scan_fields(&self.set, &mut walk.span, task.budget, keep))
-    }
-}
-
-/// The two sets.
-pub struct Remembered {
-    stored: Fields,
-    known: Fields,
     promoting: u8,
 }
 
 impl Remembered {
-    /// Empty sets. A young page with any of the flags `promoting` is sure to be old by the end of the cycle, so its fields
-    /// are watched already.
+    /// An empty set. A young page with any of the flags `promoting` is sure to be old by the end of the cycle, so its
+    /// fields are watched already.
     pub fn new(heap: Span, pages: &Pages, promoting: u8) -> io::Result<Self> {
-        let fields = || {
-            let set = SlotSet::covering(heap, pages.regions().flags().shift());
-            set.map(|set| Fields { set, unscanned: Backlog::default() })
-        };
-        Ok(Self { stored: fields()?, known: fields()?, promoting })
+        let set = SlotSet::covering(heap, pages.regions().flags().shift())?;
+        Ok(Self { set, unscanned: Backlog::default(), promoting })
     }
 
     pub(super) fn barrier(&self, pages: &Pages) -> AfterWrite {
         let regions = pages.regions().flags().clone();
-        AfterWrite::RememberField {
-            regions,
-            sources: OLD | self.promoting,
-            targets: YOUNG,
-            slots: self.stored.set.clone(),
-        }
+        AfterWrite::RememberField { regions, sources: OLD | self.promoting, targets: YOUNG, slots: self.set.clone() }
     }
 
-    /// Whether either set has a field.
+    /// Whether the set has a field.
     pub fn contains(&self, slot: Address) -> bool {
-        self.stored.set.bits.contains(slot) || self.known.set.bits.contains(slot)
+        self.set.bits.contains(slot)
     }
 
     /// Whether an object with these region flags is young once the cycle is over.
@@ -68,93 +45,64 @@ impl Remembered {
         flags & (YOUNG | self.promoting) == YOUNG
     }
 
-    /// Has the update come to an old field, and remember it if it must.
-    #[inline]
+    /// Adds an old field. If step 2 has yet to begin, it will update the field.
+    #[inline(never)]
     pub fn add(&self, slot: Address) {
-        self.known.set.insert(slot);
+        self.set.insert(slot);
     }
 
+    /// Adds an old field if `target`, which it holds, stays young.
     #[inline(always)]
-    fn is_needed(&self, pages: &Pages, target: Option<ObjRef>) -> bool {
-        target.is_some_and(|target| self.stays_young(pages.flags_at(target.address())))
-    }
-
-    /// Remembers an old field if `target`, which it holds, stays young.
-    #[inline]
     pub(super) fn add_if_young(&self, pages: &Pages, slot: Address, target: Option<ObjRef>) {
-        if self.is_needed(pages, target) {
+        if target.is_some_and(|target| self.stays_young(pages.flags_at(target.address()))) {
             self.add(slot);
         }
     }
 
-    /// Prepares step 1.
+    /// Prepares step 1, which a marking of everything does without.
     pub fn begin_marking(&self, engine: &Engine) {
-        self.stored.unscanned.set(engine.pages.old_walks());
         if engine.coverage() != Coverage::Whole {
-            self.known.unscanned.set(engine.pages.old_walks());
+            self.unscanned.set(engine.pages.old_walks());
         }
     }
 
-    /// A batch of step 1. The fields are roots, unless the marking covers their objects.
+    /// A batch of step 1.
     pub fn mark(&self, engine: &Engine, task: Task<'_>) -> usize {
-        let (mut queue, are_roots) = (GreyQueue::default(), engine.coverage() != Coverage::Whole);
+        let mut queue = GreyQueue::default();
         let mut shade = |slot| {
-            if let Some(young) = task
-                .heap
-                .load(slot)
-                .filter(|&target| are_roots && engine.pages.flags_at(target.address()) & YOUNG != 0)
-            {
+            if let Some(young) = task.heap.load(slot).filter(|target| engine.pages.flags_at(target.address()) & YOUNG != 0) {
                 engine.marking.keep_alive(&mut queue, young);
             }
         };
-        let units = match self.known.scan(task, |slot| {
-            shade(slot);
-            true
-        }) {
-            0 => self.stored.scan(task, |slot| {
-                shade(slot);
-                self.known.set.insert(slot);
-                false
-            }),
-            units => units,
-        };
+        let units = self.unscanned.advance(|walk| read_fields(&self.set, task, &mut walk.span, &mut shade));
         engine.marking.flush(&mut queue);
         units
     }
 
     /// Prepares step 2.
     pub fn begin_update(&self, engine: &Engine) {
-        self.stored.unscanned.set(engine.pages.old_walks());
-        self.known.unscanned.set(engine.pages.old_walks());
+        self.unscanned.set(engine.pages.old_walks());
     }
 
     /// A batch of step 2. `update` points a field at its object's new place, and returns that.
-    pub(super) fn update(
-        &self,
-        engine: &Engine,
-        task: Task<'_>,
-        update: impl Fn(Address) -> Option<ObjRef>,
-    ) -> usize {
-        // The field of a dead object may lead into a region that has been freed.
-        let is_needed = |slot| engine.marking.is_reached(slot) && self.is_needed(&engine.pages, update(slot));
-        match self.known.scan(task, is_needed) {
-            0 => self.stored.scan(task, |slot| {
-                update(slot);
-                true
-            }),
-            units => units,
-        }
+    pub(super) fn update(&self, engine: &Engine, task: Task<'_>, update: impl Fn(Address) -> Option<ObjRef>) -> usize {
+        self.unscanned.advance(|walk| {
+            take_fields(&self.set, task, &mut walk.span, |slot| {
+                // The field of a dead object may lead into a region that has been freed.
+                if engine.marking.is_reached(slot) {
+                    self.add_if_young(&engine.pages, slot, update(slot));
+                }
+            })
+        })
     }
 
     /// Removes the fields of a span into which nobody stores.
     pub fn forget(&self, page: Span) {
-        forget_fields(&self.stored.set, page);
-        forget_fields(&self.known.set, page);
+        forget_fields(&self.set, page);
     }
 
-    /// Gives back the memory of the sets for `span`, which is free regions.
+    /// Gives back the memory of the set for `span`, which is free regions.
     pub fn discard(&self, span: Span) {
-        self.stored.set.discard(span);
-        self.known.set.discard(span);
+        self.set.discard(span);
     }
 }

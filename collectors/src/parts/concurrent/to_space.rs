@@ -14,7 +14,7 @@ use gclab_core::{
 
 use super::barrier::Barrier;
 use super::flag::{CONDEMNED, COVERED, KEPT, OLD, YOUNG};
-use super::{Design, Engine, Remembered, Task};
+use super::{Design, Engine, Remembered, Task, for_each_field};
 use crate::parts::Walk;
 
 /// How many fields wait while the places of their objects are fetched.
@@ -145,32 +145,22 @@ fn update_walk<W: Width>(gc: &impl ToSpace, heap: Heap<'_, W>, walk: Walk) -> Ad
     };
     let (mut waiting, mut count, table) = ([Address::new(0); FETCHED], 0, &**pages.regions().flags());
     let shift = pages.regions().flags().shift();
-    let next = gc.engine().for_each_object(
-        heap,
-        walk,
-        #[inline(always)]
-        |object, layout, span| {
-            let mut visit = |slot| {
-                let target = heap.load(slot).map_or(Address::new(0), ObjRef::address);
-                if table[target.offset() >> shift].load(Relaxed) & wanted != 0 {
-                    gc.prefetch_place(heap, target);
-                    waiting[count] = slot;
-                    count = (count + 1) % FETCHED;
-                    if count == 0 {
-                        finish(&waiting);
-                    }
+    let next = gc.engine().for_each_object(heap, walk, #[inline(always)] |object, layout, span| {
+        if flags & KEPT != 0 && heap.header(object).is_forwarded() {
+            return;
+        }
+        for_each_field(heap, object, layout, span, #[inline(always)] |slot| {
+            let target = heap.load(slot).map_or(Address::new(0), ObjRef::address);
+            if table[target.offset() >> shift].load(Relaxed) & wanted != 0 {
+                gc.prefetch_place(heap, target);
+                waiting[count % FETCHED] = slot;
+                count += 1;
+                if count % FETCHED == 0 {
+                    finish(&waiting);
                 }
-            };
-            if flags & KEPT != 0 && heap.header(object).is_forwarded() {
-                return;
             }
-            if layout.is_plain() {
-                heap.for_each_masked_slot(object, layout.mask(), &mut visit);
-            } else {
-                heap.for_each_slot_within(object, layout, span, &mut visit);
-            }
-        },
-    );
-    finish(&waiting[..count]);
+        });
+    });
+    finish(&waiting[..count % FETCHED]);
     next
 }

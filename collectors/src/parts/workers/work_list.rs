@@ -18,6 +18,8 @@ use super::{Entry, Gang, Stack, Worker};
 const BATCH: usize = 1024;
 /// A shorter stack is kept whole: it is probably following a list, which gains nothing from sharing.
 const LEAST_TO_SHARE: usize = 4;
+/// A short step takes a whole packet and gives most of it back, so its packets are small.
+const VISIT_PACKET: usize = 256;
 /// How often an idle worker looks for a packet before it leaves: for some tens of microseconds.
 const PATIENCE: usize = 128;
 
@@ -89,7 +91,7 @@ impl<S: Send> WorkList<S> {
         let mut seat = self.seat(seat);
         let result = work(&mut seat);
         let entries = seat.stack.len();
-        self.share(&mut seat, entries);
+        self.share_in_packets(&mut seat, entries, VISIT_PACKET);
         result
     }
 
@@ -163,7 +165,11 @@ impl<S: Send> WorkList<S> {
     }
 
     fn share(&self, seat: &mut Seat<S>, entries: usize) {
-        seat.stack.take_oldest(entries, self.queue_size.div_ceil(2), |packet| seat.deque.push(packet));
+        self.share_in_packets(seat, entries, usize::MAX);
+    }
+
+    fn share_in_packets(&self, seat: &mut Seat<S>, entries: usize, most: usize) {
+        seat.stack.take_oldest(entries, self.queue_size.div_ceil(2).min(most), |packet| seat.deque.push(packet));
     }
 
     /// Brings a stack that has overflowed back to half its size.

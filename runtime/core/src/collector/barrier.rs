@@ -70,8 +70,12 @@ pub enum AfterWrite {
         /// Takes the fields that have been given a young object.
         slots: SlotSet,
     },
-    /// The field is recorded, with no call, if its own region has any of `sources` and its object's any of `targets`.
-    /// New objects must lie in regions that have none of `sources`.
+    /// The field is recorded if its own region has any of `sources`, and its object's any of `targets`. New objects must
+    /// lie in regions that have none of `sources`.
+    ///
+    /// It waits in a buffer of the thread, at most until a handshake or a pause that is not
+    /// [brief](crate::Collector::is_brief). Whoever takes a field out of the set atomically, and then reads it, misses no
+    /// store.
     RememberField {
         /// The table to look in.
         regions: RegionFlags,

@@ -104,7 +104,11 @@ pub trait SlotAccess: Operations {
     /// Calls [`ThreadBarrier::before_write`](crate::ThreadBarrier::before_write).
     fn call_before_write(&mut self);
 
-    /// Calls [`ThreadBarrier::after_write`](crate::ThreadBarrier::after_write).
+    /// Adds the field at `slot` to the thread's store buffer. Returns a condition: that the buffer is full.
+    fn buffer_field(&mut self, slot: Self::Word) -> Self::Word;
+
+    /// Calls [`ThreadBarrier::after_write`](crate::ThreadBarrier::after_write), or empties the store buffer if the barrier
+    /// has one.
     fn call_after_write(&mut self, value: Self::Word);
 }
 
@@ -221,7 +225,7 @@ impl Barriers {
                 let card = a.shift_right(slot, CARD_SHIFT);
                 a.set_byte(cards, card, DIRTY);
             }
-            AfterWrite::RememberField { regions, sources, targets, slots } => {
+            AfterWrite::RememberField { regions, sources, targets, .. } => {
                 let slot = a.slot();
                 let region = a.shift_right(slot, regions.shift());
                 let flags = a.byte(regions, region);
@@ -236,7 +240,7 @@ impl Barriers {
                             is_target,
                             Taken::Rarely,
                             #[inline(always)]
-                            |a| slots.add(a, slot),
+                            |a| { let is_full = a.buffer_field(slot); a.when(is_full, Taken::Rarely, #[inline(always)] |a| a.call_after_write(value)); },
                         );
                     },
                 );

@@ -4,6 +4,7 @@ mod allocator;
 mod barrier;
 pub(crate) mod fast_path;
 mod registry;
+mod store_buffer;
 mod tables;
 
 use std::borrow::Cow;
@@ -13,6 +14,7 @@ pub use allocator::{Allocation, ThreadAllocator};
 pub use barrier::{AfterWrite, BarrierState, Barriers, BeforeWrite, Elisions, OnRead, ThreadBarrier};
 pub use fast_path::{Operations, SlotAccess, StateField, Taken};
 pub use registry::{CollectorSpec, Granularity, Registry, Setup};
+pub(crate) use store_buffer::StoreBuffer;
 pub use tables::{CARD, CARD_SHIFT, Cards, DIRTY, HeapBits, RegionFlags, SlotSet};
 
 use crate::{Address, Concurrent, Heap, ObjRef, PauseKind, SlotBits, SoftRule, Span, World};

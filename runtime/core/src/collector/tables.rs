@@ -188,8 +188,8 @@ impl Deref for HeapBits {
 /// A set of fields that a barrier can add to with no call, in three levels so that it can be emptied without
 /// reading it all. Clones share the tables.
 ///
-/// Whoever sets a word's first bit dirties the other two levels, and does so before its next safepoint. Only
-/// pauses take fields out, so no fence is needed.
+/// Whoever sets a word's first bit dirties the other two levels, and does so before its next safepoint. It needs
+/// no fence if only pauses take fields out.
 #[derive(Clone, Debug)]
 pub struct SlotSet {
     /// A bit for each [`GRAIN`](Self::GRAIN) bytes.

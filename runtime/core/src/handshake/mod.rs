@@ -135,6 +135,7 @@ impl Access<'_> {
         }
         // SAFETY: by the caller's promise.
         unsafe { thread.flush_barrier(self.heap) };
+        thread.drain_stores(self.barriers);
         if served < orders.scans_roots {
             self.begin_thread_scan(thread);
         }

@@ -3,6 +3,7 @@
 use std::mem::offset_of;
 
 use super::{Mutator, Obj};
+use crate::collector::StoreBuffer;
 use crate::heap::Entry;
 use crate::thread::ThreadState;
 use crate::{SharedRoot, Slot, SlotBits, StateField};
@@ -31,6 +32,12 @@ impl MutatorLayout {
     pub const LIMIT: usize = offset_of!(ThreadState, tlab.limit);
     /// The position of the newest frame that has yet to be scanned. Another thread may raise it at any time.
     pub const WATERMARK: usize = offset_of!(ThreadState, mailbox.watermark);
+    /// How many fields the store buffer holds, and their addresses, as 64 bits each.
+    pub const STORE_COUNT: usize = offset_of!(ThreadState, store_buffer.count);
+    /// See [`STORE_COUNT`](Self::STORE_COUNT).
+    pub const STORES: usize = offset_of!(ThreadState, store_buffer.fields);
+    /// The count at which that buffer is full.
+    pub const MOST_STORES: usize = StoreBuffer::CAPACITY;
     /// The bytes from one shape's [anchor](Mutator::anchor_root) to the next.
     pub const ANCHOR_STRIDE: usize = size_of::<Entry>();
 

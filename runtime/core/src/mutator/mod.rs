@@ -252,6 +252,7 @@ impl Drop for Mutator {
         unsafe {
             state.retire_buffer(self.heap, None);
             state.flush_barrier(self.heap);
+            state.drain_stores(&self.barriers);
         }
         shared.handshakes.remove(state);
         shared.enter_safe(state);

@@ -68,6 +68,7 @@ impl World<'_> {
         else {
             return;
         };
+        self.drain_stores();
         let (name, start) = (["Before", "During", "After"][moment as usize], self.events().now());
         let objects = Trace::new(self, &verifier.starts.lock(), checks).run();
         let objects = objects.unwrap_or_else(|fault| panic!("Verify{name}GC failed: {fault}"));

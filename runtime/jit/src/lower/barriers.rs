@@ -207,6 +207,18 @@ impl SlotAccess for Barrier<'_, '_, '_> {
         self.ask_about_field(self.lowering.machine.helpers.before_write, &[]);
     }
 
+    fn buffer_field(&mut self, slot: ir::Value) -> ir::Value {
+        let lowering = &mut *self.lowering;
+        let mutator = lowering.thread_constant(lowering.machine.thread.mutator);
+        let count = lowering.peek(WORD, mutator, MutatorLayout::STORE_COUNT);
+        let offset = lowering.shift_left(count, size_of::<usize>().ilog2());
+        let (entry, count) = (lowering.b.ins().iadd(mutator, offset), lowering.add(count, 1));
+        lowering.poke(entry, MutatorLayout::STORES, slot);
+        lowering.poke(mutator, MutatorLayout::STORE_COUNT, count);
+        let most = lowering.word(MutatorLayout::MOST_STORES);
+        lowering.b.ins().icmp(IntCC::Equal, count, most)
+    }
+
     fn call_after_write(&mut self, value: ir::Value) {
         self.ask_about_field(self.lowering.machine.helpers.after_write, &[value]);
     }
