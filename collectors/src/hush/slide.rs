@@ -87,7 +87,11 @@ impl Hush {
         let flags = self.engine.pages.regions().flags();
         let (table, shift) = (&**flags, flags.shift());
         for (object, layout, _) in heap.walk_skipping(copies, |at| at) {
-            for_each_field(heap, object, layout, copies,
+            for_each_field(
+                heap,
+                object,
+                layout,
+                copies,
                 #[inline(always)]
                 |slot| {
                     let Some(target) = heap.load(slot) else { return };

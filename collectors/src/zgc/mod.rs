@@ -40,7 +40,7 @@ use crate::parts::concurrent::flag::{LARGE, OLD, YOUNG};
 use crate::parts::concurrent::forwarding::{Forwarding, Overhangs};
 use crate::parts::concurrent::{
     self, ConcurrentCollector, Coverage, Design, Engine, Exhaustion, GreyQueue, Line, Next, Phase, Sealed,
-    Start, Task, forget_fields, take_fields, summary,
+    Start, Task, forget_fields, summary, take_fields,
 };
 use crate::parts::{Backlog, Walk};
 

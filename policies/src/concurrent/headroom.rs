@@ -16,6 +16,9 @@ const MOST_SHARE: ByWorker = (0.2, 0.45);
 /// How many times what the program allocates in a cycle's working time is left for it.
 const MARGIN: ByWorker = (1.0, 3.0);
 
+/// The seconds of work for each byte in use, until a cycle has been timed.
+const FIRST_GUESS: f64 = 5e-10;
+
 /// Starts a cycle when the free memory is down to what the program may need meanwhile.
 #[derive(Clone, Copy, Debug)]
 pub struct Headroom {
@@ -30,10 +33,12 @@ pub struct Headroom {
 
 impl Default for Headroom {
     fn default() -> Self {
+        let mut background_share = Average::new(0.7);
+        background_share.add(0.5);
         Self {
             seconds: [PaddedAverage::new(0.3, 1.0); 2],
             has_seen: [false; 2],
-            background_share: Average::new(0.5),
+            background_share,
             after: Occupancy::default(),
             survived: 0,
         }
@@ -42,15 +47,15 @@ impl Default for Headroom {
 
 impl Trigger for Headroom {
     fn is_due(&mut self, heap: &Occupancy, coverage: Coverage) -> Option<Reason> {
-        let background =
-            if self.background_share.samples() == 0 { 1.0 } else { self.background_share.mean() };
+        let background = self.background_share.mean();
         let blend = |(alone, helped): ByWorker| alone + (helped - alone) * background;
         let room = Occupancy { used: self.survived, ..*heap }.free() as f64;
         let elapsed = heap.now.saturating_sub(self.after.now).as_secs_f64();
         let rate = (heap.allocated - self.after.allocated) as f64 / elapsed;
         let kind = usize::from(coverage.frees_old());
-        let needed =
-            if self.has_seen[kind] { self.seconds[kind].padded() * rate * blend(MARGIN) } else { room };
+        let seconds =
+            if self.has_seen[kind] { self.seconds[kind].padded() } else { heap.used as f64 * FIRST_GUESS };
+        let needed = seconds * rate * blend(MARGIN);
         // If no time has passed the rate is infinite or undefined, and `min` takes the limit for both.
         let headroom = needed.min(room * blend(MOST_SHARE)).max(room * blend(LEAST_SHARE));
         (heap.free() as f64 <= headroom).then_some(Reason::AllocationRate)

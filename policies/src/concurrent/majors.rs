@@ -68,7 +68,9 @@ impl Majors for WhenRepaid {
         let major_seconds = self.seconds_per_byte * heap.old as f64;
         // A young cycle that frees little, and would only bring on a major one, is wasted.
         let promoted = (heap.used.saturating_sub(heap.old) as f64 * self.promotion) as usize;
-        if self.promotion > 0.5 && self.growth(&Occupancy { old: heap.old + promoted, ..*heap }) >= Self::LIMITS.0 {
+        if self.promotion > 0.5
+            && self.growth(&Occupancy { old: heap.old + promoted, ..*heap }) >= Self::LIMITS.0
+        {
             return Coverage::Whole;
         }
         if self.lost_seconds <= major_seconds && self.growth(heap) < Self::LIMITS.0 {

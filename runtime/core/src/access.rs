@@ -8,8 +8,8 @@ use crate::collector::fast_path::Direct;
 use crate::runtime::Shared;
 use crate::thread::ThreadState;
 use crate::{
-    Address, AfterWrite, Barriers, BeforeWrite, Heap, ObjRef, OnRead, RootSlot, Slot, SlotAccess, SlotBits, StateField,
-    Strength, ThreadBarrier,
+    Address, AfterWrite, Barriers, BeforeWrite, Heap, ObjRef, OnRead, RootSlot, Slot, SlotAccess, SlotBits,
+    StateField, Strength, ThreadBarrier,
 };
 
 /// A running thread's view of the heap, through its barriers.

@@ -11,7 +11,8 @@ use crate::log::BufferCounts;
 use crate::roots::RootTable;
 use crate::safepoint::Gate;
 use crate::{
-    Address, AfterWrite, BarrierState, Barriers, Frames, Heap, RootSlot, ShapeId, Span, StateField, ThreadAllocator, ThreadBarrier,
+    Address, AfterWrite, BarrierState, Barriers, Frames, Heap, RootSlot, ShapeId, Span, StateField,
+    ThreadAllocator, ThreadBarrier,
 };
 
 /// A thread's allocation buffer, already zeroed. The safepoint protocol orders the accesses.

@@ -32,7 +32,13 @@ pub fn take_fields(set: &SlotSet, task: Task<'_>, span: &mut Span, visit: impl F
 
 /// All the fields are found and fetched first, so that their cache misses overlap.
 #[inline(always)]
-fn scan<const TAKES: bool>(set: &SlotSet, budget: usize, span: &mut Span, fetch: impl Fn(Address), visit: impl FnMut(Address)) -> usize {
+fn scan<const TAKES: bool>(
+    set: &SlotSet,
+    budget: usize,
+    span: &mut Span,
+    fetch: impl Fn(Address),
+    visit: impl FnMut(Address),
+) -> usize {
     let read = |cell: &AtomicU64| match cell.load(SeqCst) {
         1.. if TAKES => cell.swap(0, SeqCst),
         bits => bits,
@@ -93,12 +99,18 @@ mod tests {
         let scan = |keep: fn(Address) -> bool| {
             let (mut seen, mut span) = (Vec::new(), heap);
             while !span.is_empty() {
-                scan::<true>(&set, 1, &mut span, |_| (), |field| {
-                    seen.push(field);
-                    if keep(field) {
-                        set.insert(field);
-                    }
-                });
+                scan::<true>(
+                    &set,
+                    1,
+                    &mut span,
+                    |_| (),
+                    |field| {
+                        seen.push(field);
+                        if keep(field) {
+                            set.insert(field);
+                        }
+                    },
+                );
             }
             seen
         };

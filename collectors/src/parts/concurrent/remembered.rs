@@ -31,7 +31,12 @@ impl Remembered {
 
     pub(super) fn barrier(&self, pages: &Pages) -> AfterWrite {
         let regions = pages.regions().flags().clone();
-        AfterWrite::RememberField { regions, sources: OLD | self.promoting, targets: YOUNG, slots: self.set.clone() }
+        AfterWrite::RememberField {
+            regions,
+            sources: OLD | self.promoting,
+            targets: YOUNG,
+            slots: self.set.clone(),
+        }
     }
 
     /// Whether the set has a field.
@@ -70,7 +75,9 @@ impl Remembered {
     pub fn mark(&self, engine: &Engine, task: Task<'_>) -> usize {
         let mut queue = GreyQueue::default();
         let mut shade = |slot| {
-            if let Some(young) = task.heap.load(slot).filter(|target| engine.pages.flags_at(target.address()) & YOUNG != 0) {
+            if let Some(young) =
+                task.heap.load(slot).filter(|target| engine.pages.flags_at(target.address()) & YOUNG != 0)
+            {
                 engine.marking.keep_alive(&mut queue, young);
             }
         };
@@ -85,7 +92,12 @@ impl Remembered {
     }
 
     /// A batch of step 2. `update` points a field at its object's new place, and returns that.
-    pub(super) fn update(&self, engine: &Engine, task: Task<'_>, update: impl Fn(Address) -> Option<ObjRef>) -> usize {
+    pub(super) fn update(
+        &self,
+        engine: &Engine,
+        task: Task<'_>,
+        update: impl Fn(Address) -> Option<ObjRef>,
+    ) -> usize {
         self.unscanned.advance(|walk| {
             take_fields(&self.set, task, &mut walk.span, |slot| {
                 // The field of a dead object may lead into a region that has been freed.

@@ -145,22 +145,34 @@ fn update_walk<W: Width>(gc: &impl ToSpace, heap: Heap<'_, W>, walk: Walk) -> Ad
     };
     let (mut waiting, mut count, table) = ([Address::new(0); FETCHED], 0, &**pages.regions().flags());
     let shift = pages.regions().flags().shift();
-    let next = gc.engine().for_each_object(heap, walk, #[inline(always)] |object, layout, span| {
-        if flags & KEPT != 0 && heap.header(object).is_forwarded() {
-            return;
-        }
-        for_each_field(heap, object, layout, span, #[inline(always)] |slot| {
-            let target = heap.load(slot).map_or(Address::new(0), ObjRef::address);
-            if table[target.offset() >> shift].load(Relaxed) & wanted != 0 {
-                gc.prefetch_place(heap, target);
-                waiting[count % FETCHED] = slot;
-                count += 1;
-                if count % FETCHED == 0 {
-                    finish(&waiting);
-                }
+    let next = gc.engine().for_each_object(
+        heap,
+        walk,
+        #[inline(always)]
+        |object, layout, span| {
+            if flags & KEPT != 0 && heap.header(object).is_forwarded() {
+                return;
             }
-        });
-    });
+            for_each_field(
+                heap,
+                object,
+                layout,
+                span,
+                #[inline(always)]
+                |slot| {
+                    let target = heap.load(slot).map_or(Address::new(0), ObjRef::address);
+                    if table[target.offset() >> shift].load(Relaxed) & wanted != 0 {
+                        gc.prefetch_place(heap, target);
+                        waiting[count % FETCHED] = slot;
+                        count += 1;
+                        if count % FETCHED == 0 {
+                            finish(&waiting);
+                        }
+                    }
+                },
+            );
+        },
+    );
     finish(&waiting[..count % FETCHED]);
     next
 }

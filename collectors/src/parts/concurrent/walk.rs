@@ -41,7 +41,13 @@ impl Engine {
 /// Visits the fields of an object, the referent included. Of an array it visits the elements within `span`, and may leave
 /// out those that are null.
 #[inline(always)]
-pub fn for_each_field<W: Width>(heap: Heap<'_, W>, object: ObjRef, layout: Layout, span: Span, visit: impl FnMut(Address)) {
+pub fn for_each_field<W: Width>(
+    heap: Heap<'_, W>,
+    object: ObjRef,
+    layout: Layout,
+    span: Span,
+    visit: impl FnMut(Address),
+) {
     if layout.is_plain() {
         heap.for_each_masked_slot(object, layout.mask(), visit);
     } else {

@@ -169,7 +169,8 @@ impl<S: Send> WorkList<S> {
     }
 
     fn share_in_packets(&self, seat: &mut Seat<S>, entries: usize, most: usize) {
-        seat.stack.take_oldest(entries, self.queue_size.div_ceil(2).min(most), |packet| seat.deque.push(packet));
+        seat.stack
+            .take_oldest(entries, self.queue_size.div_ceil(2).min(most), |packet| seat.deque.push(packet));
     }
 
     /// Brings a stack that has overflowed back to half its size.

@@ -240,7 +240,15 @@ impl Barriers {
                             is_target,
                             Taken::Rarely,
                             #[inline(always)]
-                            |a| { let is_full = a.buffer_field(slot); a.when(is_full, Taken::Rarely, #[inline(always)] |a| a.call_after_write(value)); },
+                            |a| {
+                                let is_full = a.buffer_field(slot);
+                                a.when(
+                                    is_full,
+                                    Taken::Rarely,
+                                    #[inline(always)]
+                                    |a| a.call_after_write(value),
+                                );
+                            },
                         );
                     },
                 );

@@ -36,7 +36,8 @@ impl StoreBuffer {
     /// Moves the fields into `set`.
     #[inline]
     pub(crate) fn drain(&self, set: &SlotSet) {
-        let fields = self.fields[..self.count.load(Relaxed)].iter().map(|field| Address::new(field.load(Relaxed)));
+        let fields =
+            self.fields[..self.count.load(Relaxed)].iter().map(|field| Address::new(field.load(Relaxed)));
         if fields.len() == 0 {
             return;
         }
