@@ -13,7 +13,7 @@ gclab_core::declare_flags! {
     pub ALL;
     QUANTUM: usize = number("HushQuantumMicros", 60, 0, 1_000_000; "For how long a mutator works at a time, and how long a pause waits for a thread before it is withdrawn.");
     REGION_SIZE: usize = auto_size("HushRegionSize"; "The size of a page of small objects: a power of two from 4k to 2m. Auto, or 0: by the heap's size.");
-    GARBAGE_THRESHOLD: usize = number("HushGarbageThreshold", 25, 0, 100; "The percentage of garbage above which a page is moved.");
+    GARBAGE_THRESHOLD: usize = number("HushGarbageThreshold", 40, 0, 100; "The percentage of garbage above which a page is moved.");
     IMMEDIATE_THRESHOLD: usize = number("HushImmediateThreshold", 90, 0, 100; "Nothing is moved if wholly dead pages hold this percentage of the garbage. 100: never.");
     COPY_WASTE: usize = number("HushCopyRoomPercent", 112, 1, 1000; "The room that is set aside for copies, as a percentage of their size. Below 100, some may find none.");
     QUEUE_SIZE: usize = number("HushSATBBufferSize", 256, 1, 1 << 20; "The overwritten references that a thread gathers before it hands them over.");

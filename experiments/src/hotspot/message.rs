@@ -137,6 +137,7 @@ fn collector(name: &str) -> Option<&'static str> {
         "Concurrent Mark Sweep" => "cms",
         "G1" => "g1",
         "Epsilon" => "epsilon",
+        "Hush" => "hush",
         "Shenandoah" => "shenandoah",
         "The Z Garbage Collector" => "zgc",
         _ => return None,

@@ -2,7 +2,7 @@
 
 use super::overhead::Ideal;
 use crate::results::Record;
-use crate::stats::Distribution;
+use crate::stats::{Distribution, Utilisation};
 use crate::text::{mb, ms};
 
 /// A number with its names.
@@ -21,10 +21,10 @@ impl Measure {
 }
 
 macro_rules! measures {
-    ($($name:ident $column:literal $title:literal $value:expr;)*) => {
+    ($list:ident: $($name:ident $column:literal $title:literal $value:expr;)*) => {
         $(pub(super) const $name: Measure = Measure { column: $column, title: $title, value: $value };)*
-        /// Every measure, in the order of summary.csv.
-        pub(super) const ALL: &[Measure] = &[$($name),*];
+        /// Adjacent columns of summary.csv.
+        pub(super) const $list: &[Measure] = &[$($name),*];
     };
 }
 
@@ -40,6 +40,22 @@ fn pause_percentile(record: &Record, percent: f64) -> Option<f64> {
     Some(record.profile.with_pauses()?.all_pauses().percentile(percent).map_or(0.0, |found| ms(found.ns)))
 }
 
+fn interruption_percentile(record: &Record, percent: f64) -> Option<f64> {
+    let interruptions = Distribution::merged([&record.profile.with_pauses()?.all_pauses(), record.profile.known_stalls()?]);
+    Some(percentile(&interruptions, percent).unwrap_or(0.0))
+}
+
+/// The curve starts at the longest interruption, and is empty if there is none.
+fn least_utilisation(record: &Record) -> Option<f64> {
+    let (curve, window_ns) = (&record.profile.utilisation, Utilisation::BRIEF_WINDOW_NS);
+    let mmu = match interruption_percentile(record, 100.0)? {
+        0.0 => 1.0,
+        _ if curve.first()?.window_ns > window_ns => 0.0,
+        _ => curve.iter().find(|point| point.window_ns == window_ns)?.mmu,
+    };
+    Some(100.0 * mmu)
+}
+
 fn percentile(distribution: &Distribution, percent: f64) -> Option<f64> {
     distribution.percentile(percent).map(|found| ms(found.ns))
 }
@@ -53,6 +69,7 @@ fn rate(bytes: Option<u64>, record: &Record) -> Option<f64> {
 }
 
 measures! {
+    MAIN:
     WALL "wall_ms" "Wall time (ms)" |r, _| r.wall_ns.map(ms);
     CPU "cpu_ms" "CPU time (ms)" |r, _| r.cpu_ns.map(ms);
     PAUSES "pauses" "Pauses" |r, _| Some(r.profile.with_pauses()?.pause_count() as f64);
@@ -78,6 +95,14 @@ measures! {
     LATENCY_MAX "latency_max_ms" "Longest latency (ms)" |r, _| percentile(&r.latencies, 100.0);
     LOCK_TRANSITIONS "lock_transitions" "Lock transitions" |r, _| lock_sum(r, |tally| tally.count as f64);
     LOCK_TIME "lock_transition_ms" "Time in lock transitions (ms)" |r, _| lock_sum(r, |tally| ms(tally.total_ns));
+}
+
+// These end a row, so that every other column keeps its place.
+measures! {
+    LAST:
+    INTERRUPTION_P999 "interruption_p999_ms" "99.9th percentile pause or stall (ms)" |r, _| interruption_percentile(r, 99.9);
+    INTERRUPTION_MAX "interruption_max_ms" "Longest pause or stall (ms)" |r, _| interruption_percentile(r, 100.0);
+    UTILISATION "mmu_2ms_percent" "Least utilisation in 2 ms (%)" |r, _| least_utilisation(r);
 }
 
 fn lock_sum(record: &Record, part: fn(&crate::profile::Tally) -> f64) -> Option<f64> {

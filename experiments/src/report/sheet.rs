@@ -43,9 +43,9 @@ pub(super) fn summary(sections: &[Section<'_>]) -> Result<Vec<u8>> {
         "disturbed",
         "jdk",
     ];
-    let columns = measures::ALL.iter().map(|measure| measure.column);
+    let columns = measures::MAIN.iter().map(|measure| measure.column);
     sheet.write_record(
-        ["vm", "collector", "workload", "heap_mb", "status"].into_iter().chain(columns).chain(last),
+        ["vm", "collector", "workload", "heap_mb", "status"].into_iter().chain(columns).chain(last).chain(measures::LAST.iter().map(|measure| measure.column)),
     )?;
     for group in sections.iter().flat_map(|section| &section.groups) {
         let setup = group.setup;
@@ -54,7 +54,7 @@ pub(super) fn summary(sections: &[Section<'_>]) -> Result<Vec<u8>> {
         for record in &group.runs {
             let mut row = vec![text(&setup.vm), text(&setup.collector), text(&setup.workload)];
             row.extend([number(record.heap_bytes().map(mb)), record.status.name().to_owned()]);
-            row.extend(measures::ALL.iter().map(|measure| number(measure.of(record, group.ideal))));
+            row.extend(measures::MAIN.iter().map(|measure| number(measure.of(record, group.ideal))));
             row.extend([measures::with_too_few_samples(record).join(" "), text(&setup.heap), text(&options)]);
             row.extend([record.run.to_string(), record.seed.to_string()]);
             row.extend([
@@ -66,6 +66,7 @@ pub(super) fn summary(sections: &[Section<'_>]) -> Result<Vec<u8>> {
                 text(record.failure.as_deref().unwrap_or_default()),
             ]);
             row.extend([record.is_disturbed().to_string(), text(jdk(record))]);
+            row.extend(measures::LAST.iter().map(|measure| number(measure.of(record, group.ideal))));
             sheet.write_record(row)?;
         }
     }

@@ -17,6 +17,11 @@ pub struct Utilisation {
     pub bmu: f64,
 }
 
+impl Utilisation {
+    /// The window by which low-pause collectors are judged. Every curve that spans it has a point there.
+    pub const BRIEF_WINDOW_NS: u64 = 2_000_000;
+}
+
 /// The times at which a program was paused or stalled.
 pub struct Interruptions {
     /// Disjoint and ascending: each one's start, and the time lost before it. A last, empty one
@@ -69,7 +74,9 @@ impl Interruptions {
         let grid = (0..).map(|step| 10f64.powf(f64::from(step) / per_decade).round() as u64);
         let mut windows = vec![self.longest];
         windows.extend(grid.skip_while(|&w| w <= self.longest).take_while(|&w| w < self.elapsed()));
+        windows.extend(Some(Utilisation::BRIEF_WINDOW_NS).filter(|&w| self.longest < w && w < self.elapsed()));
         windows.push(self.elapsed());
+        windows.sort_unstable();
         windows.dedup();
         windows.into_par_iter().map(|window| self.at(window)).collect()
     }

@@ -85,6 +85,11 @@ const SERVER: &[Param] = &[
     param("work", Count(1, 1 << 20), "20", "structures that a request builds"),
 ];
 
+const SESSIONS: &[Param] = &[
+    param("shape", Choice(&["arrays", "trees", "map", "graph", "queue"]), "arrays", "how the live data is linked"),
+    param("phases", Count(1, 1 << 20), "1", "equal phases, in which a tenth and all of the new data survive by turns"),
+];
+
 const LOCKS: &[Param] = &[
     THREADS,
     param("pattern", Choice(&PATTERNS), "owner", "how threads share the locks"),
@@ -239,7 +244,7 @@ pub static CATALOG: &[Builtin] = &[
     ),
     java(
         ("java-server", "Server"),
-        &[&[WARMUP, LIVE, THREADS], SERVER],
+        &[&[WARMUP, LIVE, THREADS], SERVER, SESSIONS],
         "threads=1",
         "requests that arrive on a schedule",
     ),

@@ -24,6 +24,7 @@ const FILES: &[(&str, &str)] = embed![
     "Temporaries.java",
     "Stores.java",
     "Server.java",
+    "Sessions.java",
     "Locks.java",
     "Application.java",
     "Bank.java",
