@@ -81,7 +81,7 @@ pub(super) fn policies(setup: &Setup<'_>) -> Result<Policies, SetupError> {
     Ok(Policies {
         trigger: Box::new(Headroom::default()),
         timers: Timers::default(),
-        majors: Some(Box::new(concurrent::majors(options))),
+        majors: Some(Box::new(concurrent::majors(options).sooner_in_background())),
         tenuring: concurrent::fixed_tenuring(0),
         selection: Box::new(selection),
         sizing: concurrent::sizing(setup)?,

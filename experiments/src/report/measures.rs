@@ -41,7 +41,8 @@ fn pause_percentile(record: &Record, percent: f64) -> Option<f64> {
 }
 
 fn interruption_percentile(record: &Record, percent: f64) -> Option<f64> {
-    let interruptions = Distribution::merged([&record.profile.with_pauses()?.all_pauses(), record.profile.known_stalls()?]);
+    let interruptions =
+        Distribution::merged([&record.profile.with_pauses()?.all_pauses(), record.profile.known_stalls()?]);
     Some(percentile(&interruptions, percent).unwrap_or(0.0))
 }
 

@@ -45,7 +45,11 @@ pub(super) fn summary(sections: &[Section<'_>]) -> Result<Vec<u8>> {
     ];
     let columns = measures::MAIN.iter().map(|measure| measure.column);
     sheet.write_record(
-        ["vm", "collector", "workload", "heap_mb", "status"].into_iter().chain(columns).chain(last).chain(measures::LAST.iter().map(|measure| measure.column)),
+        ["vm", "collector", "workload", "heap_mb", "status"]
+            .into_iter()
+            .chain(columns)
+            .chain(last)
+            .chain(measures::LAST.iter().map(|measure| measure.column)),
     )?;
     for group in sections.iter().flat_map(|section| &section.groups) {
         let setup = group.setup;

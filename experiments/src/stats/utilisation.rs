@@ -74,7 +74,8 @@ impl Interruptions {
         let grid = (0..).map(|step| 10f64.powf(f64::from(step) / per_decade).round() as u64);
         let mut windows = vec![self.longest];
         windows.extend(grid.skip_while(|&w| w <= self.longest).take_while(|&w| w < self.elapsed()));
-        windows.extend(Some(Utilisation::BRIEF_WINDOW_NS).filter(|&w| self.longest < w && w < self.elapsed()));
+        windows
+            .extend(Some(Utilisation::BRIEF_WINDOW_NS).filter(|&w| self.longest < w && w < self.elapsed()));
         windows.push(self.elapsed());
         windows.sort_unstable();
         windows.dedup();

@@ -86,8 +86,18 @@ const SERVER: &[Param] = &[
 ];
 
 const SESSIONS: &[Param] = &[
-    param("shape", Choice(&["arrays", "trees", "map", "graph", "queue"]), "arrays", "how the live data is linked"),
-    param("phases", Count(1, 1 << 20), "1", "equal phases, in which a tenth and all of the new data survive by turns"),
+    param(
+        "shape",
+        Choice(&["arrays", "trees", "map", "graph", "queue"]),
+        "arrays",
+        "how the live data is linked",
+    ),
+    param(
+        "phases",
+        Count(1, 1 << 20),
+        "1",
+        "equal phases, in which a tenth and all of the new data survive by turns",
+    ),
 ];
 
 const LOCKS: &[Param] = &[

@@ -11,8 +11,8 @@ use crate::average::{Average, PaddedAverage};
 type ByWorker = (f64, f64);
 
 /// The least and the most of its room that a cycle gets.
-const LEAST_SHARE: ByWorker = (0.04, 0.25);
-const MOST_SHARE: ByWorker = (0.2, 0.45);
+const LEAST_SHARE: ByWorker = (0.04, 0.35);
+const MOST_SHARE: ByWorker = (0.2, 0.6);
 /// How many times what the program allocates in a cycle's working time is left for it.
 const MARGIN: ByWorker = (1.0, 3.0);
 

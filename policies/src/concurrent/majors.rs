@@ -21,6 +21,8 @@ pub trait Majors: Send {
 #[derive(Clone, Copy, Debug)]
 pub struct WhenRepaid {
     always_overlaps: bool,
+    /// The background threads' share of the work, if that is to bring major cycles forward.
+    background_share: Option<Average>,
     /// The old generation's size after the last major cycle.
     live: usize,
     young_seconds: Average,
@@ -46,6 +48,7 @@ impl WhenRepaid {
     pub fn new(always_overlaps: bool) -> Self {
         Self {
             always_overlaps,
+            background_share: None,
             live: 0,
             young_seconds: Average::new(0.3),
             // A first guess: marking about 30 bytes takes 10 ns.
@@ -54,6 +57,19 @@ impl WhenRepaid {
             major_seconds: None,
             promotion: 0.0,
         }
+    }
+
+    /// Starts major cycles after less growth as far as background threads do the work. The program does not feel their
+    /// cost then, but it does feel a lack of room for them.
+    pub fn sooner_in_background(self) -> Self {
+        Self { background_share: Some(Average::new(0.7)), ..self }
+    }
+
+    /// The growth at which a major cycle starts at any cost.
+    fn most_growth(&self) -> f64 {
+        const IN_BACKGROUND: f64 = 0.25;
+        let share = self.background_share.map_or(0.0, |share| share.mean());
+        Self::LIMITS.0 + (IN_BACKGROUND - Self::LIMITS.0) * share
     }
 
     /// The share of what the last major cycle left free that the old generation has taken since.
@@ -69,11 +85,11 @@ impl Majors for WhenRepaid {
         // A young cycle that frees little, and would only bring on a major one, is wasted.
         let promoted = (heap.used.saturating_sub(heap.old) as f64 * self.promotion) as usize;
         if self.promotion > 0.5
-            && self.growth(&Occupancy { old: heap.old + promoted, ..*heap }) >= Self::LIMITS.0
+            && self.growth(&Occupancy { old: heap.old + promoted, ..*heap }) >= self.most_growth()
         {
             return Coverage::Whole;
         }
-        if self.lost_seconds <= major_seconds && self.growth(heap) < Self::LIMITS.0 {
+        if self.lost_seconds <= major_seconds && self.growth(heap) < self.most_growth() {
             return Coverage::Young;
         }
         let is_long = major_seconds > Self::LEAST_TO_OVERLAP * self.young_seconds.mean();
@@ -90,6 +106,9 @@ impl Majors for WhenRepaid {
 
     fn record(&mut self, outcome: &Outcome) {
         let (seconds, Outcome { before, after, .. }) = (outcome.cost.as_secs_f64(), outcome);
+        if let Some(share) = self.background_share.as_mut().filter(|_| !outcome.cost.is_zero()) {
+            share.add(outcome.background_cost.div_duration_f64(outcome.cost));
+        }
         self.promotion = if outcome.coverage.frees_old() {
             self.promotion * Self::FADING
         } else {

@@ -29,6 +29,8 @@ pub struct Prospect {
     pub free: usize,
     /// In pages where nothing lives, which are free with no copying.
     pub dead: usize,
+    /// What copies should leave of those two, since mutators will want it before the cycle ends.
+    pub wanted: usize,
     /// Whether all that can be freed must be, as for `System.gc()` or a stalled thread.
     pub is_thorough: bool,
 }
@@ -74,7 +76,10 @@ impl Sparsest {
         if !self.frees_at_end {
             return usize::MAX;
         }
-        let (reserve, available) = (self.reserve(prospect.capacity), prospect.free + prospect.dead);
+        let (reserve, available) = (
+            self.reserve(prospect.capacity),
+            (prospect.free + prospect.dead).saturating_sub(prospect.wanted),
+        );
         // Mutators need some of the free pages while the copying goes on.
         let spare = if prospect.is_thorough { available } else { available / 4 * 3 };
         let room = if self.uses_free_pages || prospect.is_thorough { reserve.max(spare) } else { reserve };
@@ -136,7 +141,8 @@ mod tests {
         waste_percent: 100,
         wanted_reserve: 0,
     };
-    const ROOMY: Prospect = Prospect { capacity: 100_000, free: 50_000, dead: 0, is_thorough: false };
+    const ROOMY: Prospect =
+        Prospect { capacity: 100_000, free: 50_000, dead: 0, wanted: 0, is_thorough: false };
 
     /// The live bytes of the pages that are chosen, of 10,000 bytes each. The one with 6,000 is old.
     fn chosen(policy: &mut Sparsest, prospect: Prospect) -> Vec<usize> {

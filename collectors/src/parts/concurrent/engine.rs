@@ -58,6 +58,12 @@ pub(super) struct Cost {
     pub(super) is_late: bool,
 }
 
+impl Cost {
+    pub(super) fn background_share(&self) -> f64 {
+        if self.all.is_zero() { 0.0 } else { self.background.div_duration_f64(self.all) }
+    }
+}
+
 /// The parts of a concurrent collector. Locks are taken in the order of the fields.
 pub struct Engine {
     /// Steps share this lock for their batches, and hold it alone to move the cycle on.

@@ -18,6 +18,8 @@ use crate::parts::Pacer;
 pub(super) const LOOK_INTERVAL: Duration = Duration::from_millis(1);
 /// They stand aside only while mutators would finish the stretch within this many looks.
 const MOST_LOOKS: usize = 256;
+/// For rationed mutators they stand aside until those have allocated nothing for this long.
+const LONGEST_LULL: Duration = Duration::from_millis(100);
 
 /// A part of the work that is forecast by itself.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,6 +48,8 @@ struct Ledger {
 struct Look {
     at: Duration,
     allocated: usize,
+    /// When they last found that mutators had allocated.
+    allocated_at: Duration,
     stands_aside: bool,
 }
 
@@ -180,12 +184,27 @@ impl Pacing {
 
     /// Whether a background thread should leave the work to the mutators. If those fill every processor, it would only
     /// displace one of them for a whole time slice, and so hold up handshakes and requests alike.
-    pub(super) fn stands_aside(&self, concurrent: &Concurrent<'_>, now: Duration, allocated: usize) -> bool {
+    ///
+    /// It helps all the same if they allocate so slowly that the cycle would drag on. Rationed mutators are left alone unless
+    /// they have stopped allocating, or the cycle `is_awaited`.
+    pub(super) fn stands_aside(
+        &self,
+        concurrent: &Concurrent<'_>,
+        now: Duration,
+        allocated: usize,
+        is_awaited: impl FnOnce() -> bool,
+    ) -> bool {
         let look = &mut *self.look.lock();
         if now.saturating_sub(look.at) >= LOOK_INTERVAL {
-            let is_brisk = allocated.saturating_sub(look.allocated) > self.room.load(Relaxed) / MOST_LOOKS;
+            let taken = allocated.saturating_sub(look.allocated);
+            let allocated_at = if taken == 0 { look.allocated_at } else { now };
+            let is_brisk = if self.is_rationed && !is_awaited() {
+                now.saturating_sub(allocated_at) < LONGEST_LULL
+            } else {
+                taken > self.room.load(Relaxed) / MOST_LOOKS
+            };
             let stands_aside = is_brisk && concurrent.running_mutators() >= platform::processors();
-            *look = Look { at: now, allocated, stands_aside };
+            *look = Look { at: now, allocated, allocated_at, stands_aside };
         }
         look.stands_aside
     }

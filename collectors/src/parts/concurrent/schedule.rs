@@ -79,6 +79,12 @@ impl Schedule {
         self.request.or(self.due).is_some()
     }
 
+    /// Whether the program or the runtime has asked for the present cycle or the next, and so may be waiting.
+    pub(super) fn is_asked_for(&self) -> bool {
+        self.request.is_some()
+            || self.running.as_ref().is_some_and(|start| matches!(start.why, Why::Asked(_)))
+    }
+
     /// Asks for a whole cycle that has yet to start. Returns the count of finished cycles that shows its end.
     pub(super) fn request(&mut self, why: Why, is_thorough: bool) -> u64 {
         self.counts.started += u64::from(self.request.is_none());

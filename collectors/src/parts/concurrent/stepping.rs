@@ -69,7 +69,9 @@ impl Engine {
         if is_background
             && (is_paced || self.is_wanted.load(Relaxed))
             && self.stands_aside
-            && self.pacing.stands_aside(concurrent, start, self.allocated.load(Relaxed))
+            && self.pacing.stands_aside(concurrent, start, self.allocated.load(Relaxed), || {
+                self.schedule.lock().is_asked_for()
+            })
         {
             return Step::Idle(Some(LOOK_INTERVAL));
         }

@@ -4,7 +4,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use gclab_core::{Heap, MAX_AGE, ObjRef, ShapeId};
-use gclab_policies::concurrent::{Candidate, Prospect};
+use gclab_policies::concurrent::{Candidate, Lag, Prospect};
 use gclab_policies::generational::AgeTable;
 
 use super::flag::{COVERED, LARGE, OLD, YOUNG};
@@ -36,8 +36,13 @@ impl Engine {
     pub fn select<D: Design>(&self, heap: Heap<'_>) {
         let (pages, regions) = (&self.pages, self.pages.regions());
         let is_thorough = self.schedule.lock().running.as_ref().is_some_and(|start| start.is_thorough);
-        let mut prospect =
-            Prospect { capacity: pages.max_bytes(), free: pages.free_bytes(), dead: 0, is_thorough };
+        let mut prospect = Prospect {
+            capacity: pages.max_bytes(),
+            free: pages.free_bytes(),
+            dead: 0,
+            wanted: 0,
+            is_thorough,
+        };
         let (mut census, mut young) = (Census::default(), Vec::new());
         for page in pages.having(COVERED).filter(|&page| self.marking.judges(regions.flags_of(page))) {
             let (bytes, is_old) = (regions.span(page).len(), regions.has(page, OLD));
@@ -51,6 +56,11 @@ impl Engine {
                 census.chosen.push(candidate);
             }
             young.extend((!is_old).then_some(candidate));
+        }
+        if matches!(self.lag, Lag::Ration(_)) && !is_thorough {
+            // Copying less now only brings the next cycle forward, which is free as far as background threads do it.
+            prospect.wanted =
+                ((prospect.free + prospect.dead) as f64 * self.cost.lock().background_share() / 2.0) as usize;
         }
         self.schedule.lock().policies.selection.choose(&mut census.chosen, &prospect);
 
