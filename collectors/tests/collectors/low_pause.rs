@@ -1,4 +1,4 @@
-//! Moments that have broken production collectors, at every step of a cycle of Shenandoah and ZGC.
+//! Moments that have broken production collectors, at every step of a cycle of Shenandoah, ZGC and Hush.
 
 use gclab_core::{Goal, Local, MAX_ARRAY_LENGTH, Mutator, OutOfMemory, Shape};
 
@@ -6,10 +6,11 @@ use crate::stepped::{Stepped, VERIFY, assert_table, run_cycle};
 use crate::support::assert_countdown;
 
 /// Each is set to move all that it can.
-const COLLECTORS: [(&str, &[&str]); 3] = [
+const COLLECTORS: [(&str, &[&str]); 4] = [
     ("shenandoah", &["-XX:ShenandoahGarbageThreshold=0", "-XX:ShenandoahImmediateThreshold=100"]),
     ("shenandoah", &["-XX:ShenandoahGCMode=generational", "-XX:ShenandoahImmediateThreshold=100"]),
     ("zgc", &["-XX:ZFragmentationLimit=0", "-XX:ZYoungCompactionLimit=0"]),
+    ("hush", &["-XX:HushGarbageThreshold=0", "-XX:HushImmediateThreshold=100"]),
 ];
 
 fn each(options: &[&[&str]], test: impl Fn(&Stepped, &mut Mutator)) {
@@ -151,6 +152,22 @@ fn a_huge_old_array_keeps_young_objects_wherever_it_holds_them() {
                 mutator.finish_cycle();
             }
             assert_table(mutator, &table);
+        }
+    });
+}
+
+#[test]
+fn an_array_too_long_to_mark_at_once_keeps_its_first_and_last_elements() {
+    const LENGTH: usize = 1_400_000;
+    each(&[&["-Xms64m", "-Xmx64m"], VERIFY], |lab, mutator| {
+        let table = mutator.allocate_array(lab.array, LENGTH).unwrap();
+        let indices = [0, 300_000, 700_001, LENGTH - 1];
+        for _ in 0..3 {
+            indices.into_iter().for_each(|index| lab.replace(mutator, &table, index));
+            run_cycle(mutator);
+            let held = indices
+                .map(|index| mutator.read(mutator.load(mutator.get(&table), index).unwrap(), 0) as usize);
+            assert_eq!(held, indices);
         }
     });
 }

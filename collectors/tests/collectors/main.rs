@@ -6,6 +6,7 @@ mod cms;
 mod defaults;
 mod g1;
 mod generations;
+mod hush;
 mod low_pause;
 mod marking;
 mod options;

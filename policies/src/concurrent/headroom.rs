@@ -72,3 +72,40 @@ impl Trigger for Headroom {
         self.has_seen[kind] = true;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::super::fixtures::*;
+    use super::*;
+
+    /// The free megabytes at the next start, after cycles of `millis` that left 20 MB alive. The program allocates a
+    /// megabyte in each millisecond.
+    fn free_at_start(millis: u64, is_assisted: bool) -> usize {
+        let mut outcome = cycle(Coverage::Young, heap(0, 90, 90), heap(millis, 20, 90));
+        outcome.cost = Duration::from_millis(millis);
+        outcome.background_cost = outcome.cost * u32::from(!is_assisted);
+        let mut trigger = Headroom::default();
+        (0..40).for_each(|_| trigger.record(&outcome));
+        let is_due = |&taken: &usize| {
+            trigger.is_due(&heap(millis + taken as u64, 20 + taken, 90 + taken), Coverage::Young).is_some()
+        };
+        80 - (1..=80).find(is_due).unwrap()
+    }
+
+    #[test]
+    fn mutators_that_do_the_work_get_the_room_to_keep_half_their_time() {
+        let [least, middle, most] = [1, 10, 100].map(|millis| free_at_start(millis, true));
+        assert!(
+            least == 3 && (9..=10).contains(&middle) && (15..=16).contains(&most),
+            "{least} {middle} {most}"
+        );
+    }
+
+    #[test]
+    fn background_threads_get_a_third_of_the_room_however_little_they_need() {
+        let [least, most] = [1, 100].map(|millis| free_at_start(millis, false));
+        assert!((27..=28).contains(&least) && (47..=48).contains(&most), "{least} {most}");
+    }
+}

@@ -5,7 +5,7 @@ use plotters::style::RGBColor;
 use std::collections::BTreeMap;
 
 /// Okabe and Ito's colours for the colour-blind, and Paul Tol's muted ones beyond those.
-const COLLECTORS: [(&str, RGBColor); 17] = [
+const COLLECTORS: [(&str, RGBColor); 18] = [
     ("serial", RGBColor(0xe6, 0x9f, 0x00)),
     ("parnew", RGBColor(0x56, 0xb4, 0xe9)),
     ("parallel", RGBColor(0x00, 0x9e, 0x73)),
@@ -16,6 +16,7 @@ const COLLECTORS: [(&str, RGBColor); 17] = [
     ("scavenge-serial-old", RGBColor(0x99, 0x99, 0x33)),
     ("shenandoah", RGBColor(0xd5, 0x5e, 0x00)),
     ("zgc", RGBColor(0x33, 0x22, 0x88)),
+    ("hush", RGBColor(0xee, 0x33, 0x77)),
     ("semispace", RGBColor(0x88, 0xcc, 0xee)),
     ("mark-sweep", RGBColor(0xcc, 0x66, 0x77)),
     ("mark-compact", RGBColor(0xbb, 0xaa, 0x55)),

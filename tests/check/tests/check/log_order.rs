@@ -88,16 +88,18 @@ fn check_block(block: &[Line], names_causes: bool) -> Result<(), String> {
 
 fn check(lines: &[Line], collector: &str) -> Result<(), (usize, String)> {
     let (is_cms, is_shenandoah) = (collector.ends_with("cms"), collector == "shenandoah");
+    let has_allocation_stalls = matches!(collector, "zgc" | "hush");
     let mut open_phase = None;
     for (index, line) in lines.iter().enumerate() {
         let fail = |why: &str| Err((index, why.to_owned()));
         if line.tags == "gc,start" {
-            check_block(&lines[index..], !is_shenandoah && collector != "zgc").map_err(|why| (index, why))?;
+            check_block(&lines[index..], !is_shenandoah && !has_allocation_stalls)
+                .map_err(|why| (index, why))?;
         }
         if index > 0 && line.uptime_ns < lines[index - 1].uptime_ns {
             return fail("time runs back");
         }
-        if line.text.starts_with("Allocation Stall") && collector != "zgc" {
+        if line.text.starts_with("Allocation Stall") && !has_allocation_stalls {
             return fail("a stall would be counted as a pause");
         }
         // Another thread's stall can come between a phase and its time, and both tools pass over it.
@@ -142,6 +144,7 @@ fn every_collector_writes_its_lines_in_hotspots_order() {
             "zgc" => {
                 &["Major Collection (", "O: Pause Mark Start", "O: Concurrent Mark", "O: Pause Mark End"]
             }
+            "hush" => &["Major Collection (", "Pause Init Mark", "Concurrent Mark", "Pause Final Mark"],
             _ if spec.groups.contains(&"research") => &["Pause Full"],
             _ => &["Pause Young", "Pause Full", "Phase 4: Move objects"],
         };

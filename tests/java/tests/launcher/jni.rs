@@ -57,6 +57,7 @@ fn a_critical_array_holds_up_only_the_thread_that_collects_and_not_even_that_whe
         ("baker", pinned),
         ("shenandoah", pinned),
         ("zgc", pinned),
+        ("hush", pinned),
         ("immix", pinned),
     ] {
         let mut java = with_library(gclab());

@@ -26,7 +26,7 @@ fn frames_behind_the_watermark_are_scanned_however_they_are_returned_to() {
         "looping 1812",
         "dumping 18012",
     ];
-    for collector in ["restarting", "assisted", "baker", "shenandoah", "zgc"] {
+    for collector in ["restarting", "assisted", "baker", "shenandoah", "zgc", "hush"] {
         for mode in MODES {
             let printed = output(collector, &[mode, &forced], "DeepStacks");
             let (mut results, mut has_met_watermark) = (Vec::new(), false);
@@ -50,8 +50,18 @@ fn frames_behind_the_watermark_are_scanned_however_they_are_returned_to() {
 fn long_copies_and_fills_are_right_when_objects_move_between_their_pieces() {
     let forced = ["-XX:CollectEvery=256k", "-XX:+PoisonFreedMemory"];
     // In these heaps the arrays are young, and small enough for a region. So they move.
-    let collectors =
-        ["baker", "assisted", "zgc", "shenandoah", "lxr", "field-logging", "object-logging", "serial", "g1"];
+    let collectors = [
+        "baker",
+        "assisted",
+        "zgc",
+        "shenandoah",
+        "lxr",
+        "field-logging",
+        "object-logging",
+        "serial",
+        "g1",
+        "hush",
+    ];
     let options = ["-Xmx512m", "-XX:G1HeapRegionSize=4m"];
     for (index, collector) in collectors.into_iter().enumerate() {
         let options = &options[..1 + usize::from(collector == "g1")];

@@ -1,4 +1,4 @@
-//! Faults in Shenandoah and ZGC.
+//! Faults in Shenandoah, ZGC and Hush.
 
 use super::*;
 
@@ -29,4 +29,16 @@ faults! {
     zgc_skips_blocked_threads: missing("zgc", is_lazy_root) => LOST;
     zgc_resurrects_referents: mistaken("zgc", Mistake::ResurrectsReferents) => LOST;
     zgc_relocates_pinned_pages: mistaken("zgc", Mistake::IgnoresPins) => &["has moved while pinned"];
+}
+
+faults! {
+    hush_misses_the_load_barrier: missing("hush", |at| is_by_mutator(at, Call::ReadField)) => LOST;
+    hush_leaves_roots_unhealed: missing("hush", |at| at.call == Call::HealRoot) => LOST;
+    hush_misses_the_satb_barrier: missing("hush", |at| at.call == Call::BeforeWrite) => LOST;
+    hush_skips_blocked_threads: missing("hush", is_lazy_root) => LOST;
+    hush_remembers_no_field: mistaken("hush", Mistake::NoBarrierAfterStores) => LOST;
+    hush_watches_promoted_pages_late: mistaken("hush", Mistake::WatchesPagesLate) => LOST;
+    hush_tenures_weak_handles_early: mistaken("hush", Mistake::TenuresWeakHandlesEarly) => LOST;
+    hush_resurrects_referents: mistaken("hush", Mistake::ResurrectsReferents) => LOST;
+    hush_moves_pinned_pages: mistaken("hush", Mistake::IgnoresPins) => &["has moved while pinned"];
 }

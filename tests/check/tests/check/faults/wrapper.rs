@@ -44,6 +44,10 @@ pub enum Mistake {
     NoCycles,
     /// Nothing follows a store.
     NoBarrierAfterStores,
+    /// A page's fields are watched only once it is old, and not from its snapshot on.
+    WatchesPagesLate,
+    /// Minor cycles pass over a weak handle that one of them has seen, although its object was new then.
+    TenuresWeakHandlesEarly,
     /// A pin is accepted, and forgotten.
     IgnoresPins,
     /// Every referent counts as reached, so a program can read one that the trace has given up.
@@ -135,6 +139,17 @@ impl Collector for Wrapper {
             barriers if let Mistake::NoBarrierAfterStores = self.mistake => {
                 Barriers { after_write: AfterWrite::Nothing, ..barriers }
             }
+            barriers
+                if let Mistake::WatchesPagesLate = self.mistake
+                    && let AfterWrite::RememberField { regions, targets, slots, .. } =
+                        barriers.after_write.clone() =>
+            {
+                let sources = gclab_collectors::parts::concurrent::flag::OLD;
+                Barriers {
+                    after_write: AfterWrite::RememberField { regions, sources, targets, slots },
+                    ..barriers
+                }
+            }
             barriers @ Barriers { after_write: AfterWrite::MarkCard(_), .. } => {
                 Barriers { after_write: AfterWrite::Call, ..barriers }
             }
@@ -177,6 +192,10 @@ impl Collector for Wrapper {
 
     fn is_reached(&self, heap: Heap<'_>, bits: SlotBits) -> bool {
         matches!(self.mistake, Mistake::ResurrectsReferents) || self.inner.is_reached(heap, bits)
+    }
+
+    fn is_tenured(&self, heap: Heap<'_>, bits: SlotBits) -> bool {
+        matches!(self.mistake, Mistake::TenuresWeakHandlesEarly) || self.inner.is_tenured(heap, bits)
     }
 
     fn collects(&self) -> bool {
