@@ -19,6 +19,11 @@ const MARGIN: ByWorker = (1.0, 3.0);
 /// The seconds of work for each byte in use, until a cycle has been timed.
 const FIRST_GUESS: f64 = 5e-10;
 
+/// What a cycle that ends late adds to the caution, its limit, and what is left of it after one that does not.
+const CAUTION_STEP: f64 = 0.1;
+const MOST_CAUTION: f64 = 0.3;
+const CAUTION_FADING: f64 = 0.995;
+
 /// Starts a cycle when the free memory is down to what the program may need meanwhile.
 #[derive(Clone, Copy, Debug)]
 pub struct Headroom {
@@ -26,6 +31,8 @@ pub struct Headroom {
     seconds: [PaddedAverage; 2],
     has_seen: [bool; 2],
     background_share: Average,
+    /// The share of the room that is added since cycles have run out of it, as large objects can make them.
+    caution: f64,
     /// The heap as the last cycle ended, and what that left in use of all that it had covered.
     after: Occupancy,
     survived: usize,
@@ -39,6 +46,7 @@ impl Default for Headroom {
             seconds: [PaddedAverage::new(0.3, 1.0); 2],
             has_seen: [false; 2],
             background_share,
+            caution: 0.0,
             after: Occupancy::default(),
             survived: 0,
         }
@@ -57,7 +65,8 @@ impl Trigger for Headroom {
             if self.has_seen[kind] { self.seconds[kind].padded() } else { heap.used as f64 * FIRST_GUESS };
         let needed = seconds * rate * blend(MARGIN);
         // If no time has passed the rate is infinite or undefined, and `min` takes the limit for both.
-        let headroom = needed.min(room * blend(MOST_SHARE)).max(room * blend(LEAST_SHARE));
+        let headroom =
+            needed.min(room * blend(MOST_SHARE)).max(room * blend(LEAST_SHARE)) + room * self.caution;
         (heap.free() as f64 <= headroom).then_some(Reason::AllocationRate)
     }
 
@@ -66,6 +75,11 @@ impl Trigger for Headroom {
         if outcome.ending == Ending::Full || outcome.cost.is_zero() {
             return;
         }
+        self.caution = if outcome.ending == Ending::Late {
+            (self.caution + CAUTION_STEP).min(MOST_CAUTION)
+        } else {
+            self.caution * CAUTION_FADING
+        };
         let kind = usize::from(outcome.coverage.frees_old());
         self.background_share.add(outcome.background_cost.div_duration_f64(outcome.cost));
         self.seconds[kind].add(outcome.cost.as_secs_f64());

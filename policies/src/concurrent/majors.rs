@@ -39,7 +39,8 @@ pub struct WhenRepaid {
 impl WhenRepaid {
     /// The share of the room that growth may take before a major cycle starts at any cost, and before it must end.
     const LIMITS: (f64, f64) = (0.6, 0.8);
-    const FADING: f64 = 0.97;
+    /// What a major cycle leaves of the share that was promoted, so that a young one is tried again in the end.
+    const FADING: f64 = 0.98;
     /// A marking that takes fewer young cycles' time than this is not worth spreading over several.
     const LEAST_TO_OVERLAP: f64 = 6.0;
 
@@ -72,6 +73,14 @@ impl WhenRepaid {
         Self::LIMITS.0 + (IN_BACKGROUND - Self::LIMITS.0) * share
     }
 
+    /// Whether most of the young generation would survive, so that a major cycle frees more in the same time. That takes
+    /// the live data to be what it was.
+    fn is_young_futile(&self, heap: &Occupancy, major_seconds: f64) -> bool {
+        let young_garbage = heap.used.saturating_sub(heap.old) as f64 * (1.0 - self.promotion);
+        let garbage = heap.used.saturating_sub(self.live) as f64;
+        self.promotion > 0.5 && garbage * self.young_seconds.mean() > young_garbage * major_seconds
+    }
+
     /// The share of what the last major cycle left free that the old generation has taken since.
     fn growth(&self, heap: &Occupancy) -> f64 {
         let room = heap.capacity.saturating_sub(self.live + heap.reserve);
@@ -82,11 +91,7 @@ impl WhenRepaid {
 impl Majors for WhenRepaid {
     fn coverage(&self, heap: &Occupancy) -> Coverage {
         let major_seconds = self.seconds_per_byte * heap.old as f64;
-        // A young cycle that frees little, and would only bring on a major one, is wasted.
-        let promoted = (heap.used.saturating_sub(heap.old) as f64 * self.promotion) as usize;
-        if self.promotion > 0.5
-            && self.growth(&Occupancy { old: heap.old + promoted, ..*heap }) >= self.most_growth()
-        {
+        if self.is_young_futile(heap, major_seconds) {
             return Coverage::Whole;
         }
         if self.lost_seconds <= major_seconds && self.growth(heap) < self.most_growth() {
@@ -155,6 +160,19 @@ mod tests {
     fn a_major_cycle_waits_until_it_is_repaid_and_overlaps_if_it_is_long() {
         assert_eq!(young_cycles(1, 42), (8, Coverage::Whole));
         assert_eq!(young_cycles(10, 42), (77, Coverage::BeginOld));
+    }
+
+    #[test]
+    fn young_cycles_that_promote_everything_are_skipped_for_a_while() {
+        let mut majors = WhenRepaid::new(false);
+        let (full, emptied) =
+            (Occupancy { old: 10 * MB, ..heap(0, 30, 30) }, Occupancy { old: 10 * MB, ..heap(5, 10, 30) });
+        majors.record(&cycle(Coverage::Young, full, Occupancy { old: 30 * MB, ..heap(5, 30, 30) }));
+        let skipped = std::iter::from_fn(|| {
+            majors.record(&cycle(Coverage::Whole, full, emptied));
+            (majors.coverage(&full) == Coverage::Whole).then_some(())
+        });
+        assert_eq!(skipped.take(100).count(), 34);
     }
 
     #[test]

@@ -14,8 +14,8 @@ use parking_lot::Mutex;
 
 use crate::parts::Pacer;
 
-/// How long background threads stand aside before they look again.
-pub(super) const LOOK_INTERVAL: Duration = Duration::from_millis(1);
+/// For how long a look at the mutators holds.
+const LOOK_INTERVAL: Duration = Duration::from_millis(1);
 /// They stand aside only while mutators would finish the stretch within this many looks.
 const MOST_LOOKS: usize = 256;
 /// For rationed mutators they stand aside until those have allocated nothing for this long.
@@ -180,6 +180,12 @@ impl Pacing {
         let share = ration(done.saturating_sub(done_before), expected.saturating_sub(done_before));
         let allowed = (self.room.load(Relaxed) as f64 * share) as usize;
         (self.allocated_before.load(Relaxed) + allowed).saturating_sub(allocated)
+    }
+
+    /// How long a background thread stands aside before it looks again. Each look displaces a mutator for some tens of
+    /// microseconds, which only matters if nothing else holds that up for longer.
+    pub(super) fn nap(&self) -> Duration {
+        LOOK_INTERVAL * if self.is_rationed { 5 } else { 1 }
     }
 
     /// Whether a background thread should leave the work to the mutators. If those fill every processor, it would only

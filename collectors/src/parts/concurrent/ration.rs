@@ -25,7 +25,11 @@ const ALMS: usize = 256;
 impl Engine {
     fn ration(&self) -> usize {
         let pacer = self.driver.pacer();
-        if pacer.is_pacing() { self.pacing.ration(pacer, self.allocated.load(Relaxed)) } else { usize::MAX }
+        if !pacer.is_pacing() {
+            return usize::MAX;
+        }
+        // The ends of pages that objects leave unfilled use up room, and are not counted as allocated.
+        self.pacing.ration(pacer, self.allocated.load(Relaxed)).min(self.spendable_bytes() / 8)
     }
 
     /// Whether a thread must work before it takes `bytes`: to earn them, or to start a cycle that is wanted.

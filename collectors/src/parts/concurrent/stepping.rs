@@ -13,7 +13,6 @@ use gclab_core::{
 use gclab_policies::concurrent::{Lag, Reason};
 use parking_lot::RwLockReadGuard;
 
-use super::pacing::LOOK_INTERVAL;
 use super::{Design, Engine, Next, Phase, Task, Why};
 use crate::parts::{BATCH, Batch, in_batches};
 
@@ -73,7 +72,7 @@ impl Engine {
                 self.schedule.lock().is_asked_for()
             })
         {
-            return Step::Idle(Some(LOOK_INTERVAL));
+            return Step::Idle(Some(self.pacing.nap()));
         }
         let (heap, freed) = (concurrent.heap(), &|span| concurrent.freed(span));
         let batches = || {
