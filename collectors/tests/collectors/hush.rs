@@ -100,3 +100,32 @@ fn one_cycle_promotes_all_that_it_finds_alive_whether_or_not_that_moves() {
         assert_eq!((lab.runtime.usage().spaces[0].used, moved != 0), (0, garbage.ends_with("=0")));
     }
 }
+
+#[test]
+fn a_thread_that_finds_no_work_does_not_use_up_the_room() {
+    let (lab, seen) =
+        observed(&["-Xms32m", "-Xmx32m"], |builder| builder.simulated_clock(Duration::from_micros(10)));
+    let (mutator, runtime) = (&mut lab.runtime.attach(), &lab.runtime);
+    let _list = lab.countdown(mutator, 200_000);
+    while runtime.cycles().started == runtime.cycles().finished {
+        drop(mutator.allocate(lab.node).unwrap());
+    }
+    let free = || runtime.usage().capacity() - runtime.usage().used();
+    let (room, (attached, has_attached), (release, is_released)) =
+        (free(), mpsc::channel(), mpsc::channel::<()>());
+    std::thread::scope(|scope| {
+        // Marking cannot end without a handshake, which this thread holds up.
+        scope.spawn(move || {
+            let _never_polls = runtime.attach();
+            attached.send(()).unwrap();
+            is_released.recv().unwrap_err();
+        });
+        let _release = release;
+        mutator.blocking(|| has_attached.recv().unwrap());
+        seen.0.lock().clear();
+        while seen.0.lock().len() < 3000 {
+            drop(mutator.allocate(lab.node).unwrap());
+            assert!(free() > room / 8, "{} of {room} bytes are left", free());
+        }
+    });
+}

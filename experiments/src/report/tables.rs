@@ -121,6 +121,8 @@ pub(super) fn costs(section: &Section<'_>) -> Table {
         m::ALLOCATION,
         m::PROMOTION,
         m::PEAK_MEMORY,
+        m::INTERRUPTION_P999,
+        m::UTILISATION,
     ];
     let mut table = Table::new("Costs", &["Collector"], &measures.each_ref().map(|measure| measure.title));
     for group in section.measured() {

@@ -174,11 +174,12 @@ impl Pacing {
         charge(&pacer.race(taken as f64 / room as f64), bytes, room_left)
     }
 
-    /// The bytes that mutators may yet take for the work that has been done.
-    pub(super) fn ration(&self, pacer: &Pacer, allocated: usize) -> usize {
+    /// The bytes that mutators may yet take for the work that has been done, and as an `advance` on the share of the room
+    /// that they have not earned.
+    pub(super) fn ration(&self, pacer: &Pacer, allocated: usize, advance: f64) -> usize {
         let Race { expected, done_before, done, .. } = pacer.race(0.0);
         let share = ration(done.saturating_sub(done_before), expected.saturating_sub(done_before));
-        let allowed = (self.room.load(Relaxed) as f64 * share) as usize;
+        let allowed = (self.room.load(Relaxed) as f64 * (share + advance * (1.0 - share))) as usize;
         (self.allocated_before.load(Relaxed) + allowed).saturating_sub(allocated)
     }
 

@@ -18,18 +18,27 @@ use super::Engine;
 
 /// The units of work between two looks at the clock. At a cache miss for each, that is some tens of microseconds.
 pub(super) const UNITS_PER_LOOK: usize = 384;
-/// A quantum that has found no work still gets this fraction of the free memory. The cycle is then waiting for
-/// another thread, which should not stop this one.
+/// A thread that has found no work still gets *alms*, since the cycle is then waiting for another thread. They are this
+/// fraction of an advance on half of the room that has not been earned, so they too never use it up.
 const ALMS: usize = 256;
+const ADVANCE: f64 = 0.5;
+/// With less alms than this, a thread waits for work until its quantum is over. Otherwise it would take object after
+/// object while another thread follows a long list.
+const LEAST_ALMS: usize = 1024;
 
 impl Engine {
-    fn ration(&self) -> usize {
+    fn left(&self, advance: f64) -> Option<usize> {
         let pacer = self.driver.pacer();
-        if !pacer.is_pacing() {
-            return usize::MAX;
-        }
+        pacer.is_pacing().then(|| self.pacing.ration(pacer, self.allocated.load(Relaxed), advance))
+    }
+
+    fn alms(&self) -> usize {
+        self.left(ADVANCE).map_or(usize::MAX, |left| left.min(self.spendable_bytes()) / ALMS)
+    }
+
+    fn ration(&self) -> usize {
         // The ends of pages that objects leave unfilled use up room, and are not counted as allocated.
-        self.pacing.ration(pacer, self.allocated.load(Relaxed)).min(self.spendable_bytes() / 8)
+        self.left(0.0).map_or(usize::MAX, |left| left.min(self.spendable_bytes() / 8))
     }
 
     /// Whether a thread must work before it takes `bytes`: to earn them, or to start a cycle that is wanted.
@@ -39,11 +48,11 @@ impl Engine {
 
     /// What a thread gets of its request after a quantum. An object that is larger than that is an advance on the ration.
     pub(super) fn grant(&self, request: Request) -> Request {
-        let allowed = self.ration().max(self.spendable_bytes() / ALMS) / WORD * WORD;
+        let allowed = self.ration().max(self.alms()) / WORD * WORD;
         Request { wanted: allowed.clamp(request.bytes, request.wanted), ..request }
     }
 
-    /// Takes steps until `end` by the clock, or until there is nothing to do but wait.
+    /// Takes steps until `end` by the clock, or until there is nothing to do and there are alms.
     pub(super) fn work_until(
         &self,
         concurrent: &Concurrent<'_>,
@@ -52,8 +61,12 @@ impl Engine {
     ) -> Step {
         loop {
             let last = step();
-            if last != Step::Worked || concurrent.should_yield() || self.events().now() >= end {
+            let waits = matches!(last, Step::Idle(_)) && self.alms() < LEAST_ALMS;
+            if !(waits || last == Step::Worked) || concurrent.should_yield() || self.events().now() >= end {
                 return last;
+            }
+            if waits {
+                std::thread::yield_now();
             }
         }
     }
