@@ -2,6 +2,7 @@
 
 mod collectors;
 mod compare;
+mod home;
 mod measure;
 mod minheap;
 mod report;
@@ -30,6 +31,8 @@ struct Cli {
 enum Command {
     /// Stand in for `java`: gclab java [HotSpot options] (MAIN | -jar JAR) [ARGS]
     Java,
+    /// Make a folder that passes for a JDK, whose bin/java is gclab
+    Home(home::Arguments),
     /// Run one workload, and show its pause histogram
     Run(run::Arguments),
     /// Run a workload under each collector, and write a report
@@ -97,6 +100,7 @@ fn dispatch(command: Command, registry: &Registry) -> Result<ExitCode> {
     }
     match command {
         Command::Java => gclab_jvm::main(registry, Vec::new(), Vec::new()),
+        Command::Home(arguments) => home::run(arguments),
         Command::Run(arguments) => run::run(arguments, registry),
         Command::Compare(arguments) => compare::run(arguments, registry),
         Command::Sweep(arguments) => sweep::run(arguments, registry),

@@ -198,6 +198,18 @@ impl<'a> Crossing<'a> {
                 anyhow!("{option} chooses a collector; do that with --gc, or with `collectors` in a plan");
             return Err(self.plan.blame(option, advice));
         }
+        let is_varied = |option: &&String| self.plan.variants.iter().any(|variant| variant.contains(option));
+        if cell.vm.is_gclab()
+            && let Some(option) = cell
+                .options
+                .iter()
+                .filter(is_varied)
+                .find(|option| gclab_jvm::is_inert(self.registry, option))
+        {
+            return Err(self
+                .plan
+                .blame(option, anyhow!("{option} has no effect on gclab, so it cannot be varied")));
+        }
         let options = cell.vm_options()?;
         let key = [&[cell.vm.name.clone(), cell.workload.is_java().to_string()], &options[..]].concat();
         if !self.tried.contains_key(&key) {

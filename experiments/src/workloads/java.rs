@@ -108,6 +108,6 @@ fn javac() -> Result<PathBuf> {
         .map(|home| Path::new(&home).join("bin/javac"))
         .filter(|javac| javac.exists());
     at_home.or_else(|| which::which("javac").ok()).context(
-        "there is no javac in JAVA_HOME or on PATH; install a JDK, such as Debian's openjdk-17-jdk-headless",
+        "there is no javac in JAVA_HOME or on PATH; install a JDK, such as Debian's default-jdk-headless",
     )
 }

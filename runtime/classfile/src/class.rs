@@ -37,6 +37,25 @@ impl Version {
     pub(crate) const JAVA_17: u16 = 61;
 }
 
+/// The class files that a machine takes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Accepted {
+    /// The newest Java release, such as 21.
+    pub release: u16,
+    /// Whether classes may need that release's preview features.
+    pub preview: bool,
+}
+
+impl Accepted {
+    /// The newest release whose format this crate knows.
+    pub const LATEST: Self = Self { release: 25, preview: false };
+
+    /// The version of that release's class files.
+    pub fn newest(self) -> Version {
+        Version { major: Version::JAVA_1 - 1 + self.release, minor: 0 }
+    }
+}
+
 impl std::fmt::Display for Version {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}.{}", self.major, self.minor)
@@ -89,11 +108,25 @@ pub struct ClassFile<'a> {
 impl<'a> ClassFile<'a> {
     /// Reads a class file. No input makes this, or any accessor of its result, panic.
     pub fn parse(bytes: &'a [u8], trust: Trust) -> Result<ClassFile<'a>, FormatError> {
-        let class = crate::parse::class(bytes, trust)?;
+        Self::parse_within(bytes, trust, Accepted::LATEST)
+    }
+
+    /// Like [`parse`](Self::parse), for a machine of some release.
+    pub fn parse_within(
+        bytes: &'a [u8],
+        trust: Trust,
+        accepted: Accepted,
+    ) -> Result<ClassFile<'a>, FormatError> {
+        let class = crate::parse::class(bytes, trust, accepted)?;
         if trust == Trust::Untrusted {
             crate::check::class(&class)?;
         }
         Ok(class)
+    }
+
+    /// The row of [`inner_classes`](Self::inner_classes) that describes this class, if it is nested.
+    pub fn as_inner_class(&self) -> Option<InnerClass> {
+        self.inner_classes.iter().find(|row| self.pool.class_name(row.inner) == Some(self.name))
     }
 }
 

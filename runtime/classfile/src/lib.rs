@@ -24,8 +24,8 @@ mod verify;
 
 pub use annotations::Annotations;
 pub use class::{
-    BootstrapMethod, ClassFile, EnclosingMethod, Field, InnerClass, Method, Parameter, RecordComponent,
-    Trust, Version,
+    Accepted, BootstrapMethod, ClassFile, EnclosingMethod, Field, InnerClass, Method, Parameter,
+    RecordComponent, Trust, Version,
 };
 pub use code::{Code, Handler, LineNumber, LocalVariable};
 pub use error::FormatError;

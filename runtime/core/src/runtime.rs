@@ -34,6 +34,7 @@ type Hook = Box<dyn Fn(&World<'_>, PauseKind) + Send + Sync>;
 pub(crate) struct Settings {
     pub(crate) use_tlab: bool,
     pub(crate) fixed_tlab_bytes: usize,
+    pub(crate) resize_tlab: bool,
     pub(crate) collect_every: usize,
     pub(crate) forced_full_interval: usize,
     pub(crate) disable_explicit_gc: bool,
@@ -167,6 +168,9 @@ impl RuntimeBuilder<'_> {
         let verifier = Verifier::new(options, span)?;
         let events = Arc::new(Events::new(observers, Log::open(options)?, tick));
         let storage = Storage::reserve(span, width, options.get(&flags::USE_TRANSPARENT_HUGE_PAGES))?;
+        if options.get(&flags::ALWAYS_PRE_TOUCH) {
+            storage.heap().populate(Span { end: span.start + initial_bytes.min(span.len()), ..span });
+        }
         let waker = Waker::default();
         let setup = Setup { span, initial_bytes, width, options, events: &events, waker: &waker };
         let (collector, granularity) = (spec.build(&setup)?, (spec.granularity)(&setup));
@@ -183,6 +187,7 @@ impl RuntimeBuilder<'_> {
         let settings = Settings {
             use_tlab: options.get(&flags::USE_TLAB),
             fixed_tlab_bytes: options.get(&flags::TLAB_SIZE),
+            resize_tlab: options.get(&flags::RESIZE_TLAB),
             collect_every: if collector.collects() { options.get(&flags::COLLECT_EVERY) } else { 0 },
             forced_full_interval: options.get(&flags::FORCED_FULL_INTERVAL),
             disable_explicit_gc: options.get(&flags::DISABLE_EXPLICIT_GC),

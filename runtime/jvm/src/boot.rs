@@ -1,17 +1,9 @@
-//! Starting the class library, and ending the process.
-
-use std::io::Write;
+//! Starting the class library, and shutting it down.
 
 use crate::class::Primitives;
+use crate::process::exit;
 use crate::thread::{Known, Preallocated, Result, Thread};
 use crate::vm::{Basics, vm};
-
-/// Reports that the machine could not start, as HotSpot does, and exits.
-pub fn fail(message: &str) -> ! {
-    // There is nothing to do about a closed standard output.
-    let _ = writeln!(std::io::stdout(), "Error occurred during initialization of VM\n{message}");
-    std::process::exit(1)
-}
 
 /// Loads what every other class needs, and gives mirrors to those that came before `Class`.
 fn load_basics(t: &mut Thread) -> Result<()> {
@@ -47,14 +39,13 @@ pub fn start(t: &mut Thread) -> Result<()> {
     t.scope(|t| {
         load_basics(t)?;
         initialize(t, &["java/lang/String", "java/lang/System", "java/lang/Class"])?;
+        describe_platform(t)?;
         let system = t.construct("java/lang/ThreadGroup", "()V", &[])?;
         let name = t.new_string("main")?;
-        let descriptor = "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
-        let main =
-            t.construct("java/lang/ThreadGroup", descriptor, &[None.into(), system.into(), name.into()])?;
+        let descriptor = "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
+        let main = t.construct("java/lang/ThreadGroup", descriptor, &[system.into(), name.into()])?;
         vm().threads.main_group.set(t.global(t.get(&main)));
         t.adopt_as_java_thread(main, Some("main"), false)?;
-        describe_platform(t)?;
         vm().preallocated.set(Preallocated::create(t)?);
         initialize(
             t,
@@ -94,20 +85,4 @@ pub fn shut_down(t: &mut Thread, status: i32) -> ! {
     // As on HotSpot, a failure here, such as a full heap, does not change the status.
     let _ = hooks.and_then(|()| t.call_static("java/lang/Shutdown", "shutdown", "()V", &[]));
     exit(t, status)
-}
-
-/// Prints why the process ends, and ends it without running shutdown hooks.
-pub fn terminate(t: &mut Thread, message: &str, status: i32) -> ! {
-    let _ = writeln!(std::io::stdout(), "{message}");
-    exit(t, status)
-}
-
-/// Tells the observers that the run is over, and exits. Of several threads that try, the first one does.
-pub fn exit(t: &mut Thread, status: i32) -> ! {
-    static EXITING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
-    t.blocking(|| {
-        std::mem::forget(EXITING.lock());
-        vm().runtime.finish();
-        std::process::exit(status)
-    })
 }

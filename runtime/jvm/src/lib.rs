@@ -1,4 +1,4 @@
-//! A Java 17 virtual machine on any gclab collector.
+//! A Java virtual machine on any gclab collector.
 
 mod boot;
 mod bus_errors;
@@ -15,10 +15,14 @@ mod loader;
 mod management;
 mod natives;
 mod platform;
+mod process;
 mod reflect;
+mod release;
 mod stderr;
 mod strings;
 mod thread;
 mod vm;
 
-pub use launcher::{LaunchError, find_jdk, invoked_as_java, main, split_argument_file, validate};
+pub use launcher::{
+    LaunchError, find_jdk, invoked_as_java, is_inert, main, make_home, split_argument_file, validate,
+};

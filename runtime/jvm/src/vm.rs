@@ -12,6 +12,8 @@ use crate::late::Late;
 use crate::loader::{BootPath, Loader};
 use crate::management::Management;
 use crate::natives::Builtins;
+use crate::process::OnOutOfMemory;
+use crate::release::Release;
 use crate::strings::StringPool;
 use crate::thread::{Preallocated, Threads};
 
@@ -20,6 +22,9 @@ use crate::thread::{Preallocated, Threads};
 pub struct Config {
     /// The JDK's top folder.
     pub jdk: PathBuf,
+    pub release: &'static Release,
+    /// `--enable-preview`.
+    pub preview: bool,
     /// The folder that `java.home` names, whose `bin/java` is this executable, or why there is none.
     pub home: Result<PathBuf, String>,
     /// The arguments of the `java` command, as given.
@@ -45,8 +50,9 @@ pub struct Config {
     pub metaspace: MetaspaceLimits,
     /// How to compile, if at all.
     pub compiler: Option<compiler::Settings>,
-    /// Whether a full heap ends the process instead of throwing.
-    pub exit_on_out_of_memory: bool,
+    pub on_out_of_memory: OnOutOfMemory,
+    /// Whether the signals that end a process, and `SIGQUIT`, are the machine's to handle.
+    pub handles_signals: bool,
 }
 
 /// Classes that the machine itself uses.
@@ -112,6 +118,12 @@ impl Vm {
             classes: GrowingTable::new(ShapeId::COUNT)?,
         });
         Ok(vm())
+    }
+
+    /// The release of the class library.
+    #[inline]
+    pub fn release(&self) -> &'static Release {
+        self.config.release
     }
 
     pub fn heap(&self) -> Heap<'_> {

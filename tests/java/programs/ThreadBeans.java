@@ -79,7 +79,7 @@ public class ThreadBeans {
         System.out.println(ManagementFactory.getClassLoadingMXBean().getTotalLoadedClassCount() > loaded);
         RuntimeMXBean runtime = ManagementFactory.getRuntimeMXBean();
         System.out.println(runtime.getPid() == ProcessHandle.current().pid() && runtime.getUptime() > 0
-                && runtime.getStartTime() <= System.currentTimeMillis() && runtime.getSpecVersion().equals("17"));
+                && runtime.getStartTime() <= System.currentTimeMillis() && runtime.getSpecVersion().equals("" + Runtime.version().feature()));
         System.out.println(ManagementFactory.getOperatingSystemMXBean().getAvailableProcessors() > 0);
     }
 }

@@ -6,6 +6,7 @@ use std::ffi::OsStr;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use wait_timeout::ChildExt;
@@ -13,9 +14,21 @@ use wait_timeout::ChildExt;
 /// A run that takes this long has hung.
 const HUNG: Duration = Duration::from_secs(300);
 
-/// A tool of JDK 17, such as `javac`, or `java` for HotSpot.
+/// A tool of the JDK that `gclab java` takes, such as `javac`, or `java` for HotSpot.
 pub fn jdk_tool(name: &str) -> PathBuf {
     gclab_jvm::find_jdk(None).unwrap_or_else(|error| panic!("{error}")).join("bin").join(name)
+}
+
+/// That JDK's release, such as 21, as its own `javac` tells it.
+pub fn jdk_release() -> u16 {
+    static RELEASE: LazyLock<u16> = LazyLock::new(|| {
+        let version = run(Command::new(jdk_tool("javac")).arg("--version")).stdout;
+        version
+            .split(|c: char| !c.is_ascii_digit())
+            .find_map(|digits| digits.parse().ok())
+            .expect("javac has a version")
+    });
+    *RELEASE
 }
 
 /// The option that selects each built-in collector that frees memory, and the tutorial's concurrent one.

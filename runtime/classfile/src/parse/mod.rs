@@ -19,9 +19,9 @@ struct Parser<'a> {
     pool: Pool<'a>,
 }
 
-pub(crate) fn class(bytes: &[u8], trust: Trust) -> Result<ClassFile<'_>> {
+pub(crate) fn class(bytes: &[u8], trust: Trust, accepted: crate::Accepted) -> Result<ClassFile<'_>> {
     let input = &mut Input(bytes);
-    let version = header(input)?;
+    let version = header(input, accepted)?;
     let parser = Parser { version, pool: Pool::read(input, version)? };
     if trust == Trust::Untrusted && !parser.pool.describes_module {
         check::pool(&parser.pool, version)?;
@@ -61,18 +61,21 @@ pub(crate) fn class(bytes: &[u8], trust: Trust) -> Result<ClassFile<'_>> {
     Ok(class)
 }
 
-fn header(input: &mut Input<'_>) -> Result<Version> {
+fn header(input: &mut Input<'_>, accepted: crate::Accepted) -> Result<Version> {
     let (magic, minor, major) = (input.array()?, input.u16()?, input.u16()?);
     require!(magic == MAGIC, "Incompatible magic value {}", u32::from_be_bytes(magic));
     let version = Version { major, minor };
+    let newest = accepted.newest().major;
     let reason = match (major, minor) {
-        (Version::JAVA_1..Version::JAVA_12, _) | (Version::JAVA_12..=Version::JAVA_17, 0) => {
-            return Ok(version);
-        }
         (..Version::JAVA_1, _) => "is older than any Java release",
-        (..=Version::JAVA_17, PREVIEW_MINOR) => "needs preview features, which are not supported",
-        (..=Version::JAVA_17, _) => "has an invalid minor version",
-        _ => "is for a more recent Java; this runtime recognizes class file versions up to 61.0",
+        _ if major > newest => &format!(
+            "is for a more recent Java; this runtime recognizes class file versions up to {newest}.0"
+        ),
+        (..Version::JAVA_12, _) | (_, 0) => return Ok(version),
+        (_, PREVIEW_MINOR) if major < newest => "needs the preview features of an older Java",
+        (_, PREVIEW_MINOR) if accepted.preview => return Ok(version),
+        (_, PREVIEW_MINOR) => "needs preview features. Try running with '--enable-preview'",
+        _ => "has an invalid minor version",
     };
     Err(FormatError::UnsupportedVersion(format!("Class file version {version} {reason}")))
 }

@@ -1,4 +1,4 @@
-//! Tests of the reader and the verifier. They need JDK 17, in `JAVA_HOME` or on `PATH`.
+//! Tests of the reader and the verifier. They need JDK 17, 21 or 25, in `JAVA_HOME` or on `PATH`.
 
 mod assembler;
 mod corpus;

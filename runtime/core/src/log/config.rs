@@ -13,6 +13,8 @@ crate::declare_flags! {
     PRINT_TENURING: bool = switch("PrintTenuringDistribution", false; "As `-Xlog:gc+age=trace`.");
     PRINT_HEAP_AT_GC: bool = switch("PrintHeapAtGC", false; "As `-Xlog:gc+heap=debug`.");
     PRINT_TLAB: bool = switch("PrintTLAB", false; "As `-Xlog:gc+tlab=debug`.");
+    PRINT_TIME_STAMPS: bool = switch("PrintGCTimeStamps", true; "The lines of these flags, and of -Xloggc, start with the uptime.");
+    PRINT_DATE_STAMPS: bool = switch("PrintGCDateStamps", false; "They start with the date and time.");
     PRINT_STOPPED_TIME: bool = switch("PrintGCApplicationStoppedTime", false; "As `-Xlog:safepoint`.");
 }
 
@@ -112,6 +114,12 @@ impl LogConfig {
             if on {
                 config.select(target.clone(), selections).map_err(SetupError::Option)?;
             }
+        }
+        let stamps = (options.get(&PRINT_DATE_STAMPS), options.get(&PRINT_TIME_STAMPS));
+        if stamps != (false, true) {
+            let names = [(stamps.0, "time,"), (stamps.1, "uptime,"), (true, "level,tags")];
+            let names: String = names.iter().filter(|(on, _)| *on).map(|(_, name)| *name).collect();
+            config.output(target).decorators = Decorators::parse(&names).expect("these decorators exist");
         }
         Ok(config)
     }

@@ -164,6 +164,7 @@ impl Mutator {
         }
         let ceiling = (self.heap.span().len() / (128 * threads)).clamp(MIN_BUFFER / 4, MAX_BUFFER);
         let mut wanted = match settings.fixed_tlab_bytes {
+            0 if !settings.resize_tlab => ceiling,
             0 => (2 * sizing.buffer_bytes.max(bytes)).max(MIN_BUFFER).min(ceiling),
             fixed => fixed,
         };

@@ -4,14 +4,20 @@ crate::declare_flags! {
     pub ALL;
     COLLECTOR: String = auto_text("Collector"; "Selects a collector by name. Auto: the one that the switches above select.");
     CLASSIC_POLICIES: bool = switch("ClassicPolicies", false; "The textbook's decisions, and not our heuristics: each flag that has a classic value defaults to it.");
-    MAX_HEAP_SIZE: usize = auto_size("MaxHeapSize"; "The largest heap (`-Xmx`). Auto: a quarter of memory.");
-    INITIAL_HEAP_SIZE: usize = auto_size("InitialHeapSize"; "The first and least heap (`-Xms`). Auto: 1/64 of memory.");
-    NEW_SIZE: usize = auto_size("NewSize"; "The first and least young generation (`-Xmn`). Auto: the collector's choice.");
-    MAX_NEW_SIZE: usize = auto_size("MaxNewSize"; "The largest young generation (`-Xmn`). Auto: the collector's choice.");
+    MAX_HEAP_SIZE: usize = auto_size("MaxHeapSize"; "The largest heap (`-Xmx`). Auto, or 0: MaxRAMPercentage of memory.");
+    INITIAL_HEAP_SIZE: usize = auto_size("InitialHeapSize"; "The first and least heap (`-Xms`). Auto, or 0: InitialRAMPercentage of memory.");
+    MAX_RAM: usize = auto_size("MaxRAM"; "The memory that the percentages are of. Auto, or 0: what the process may use.");
+    MAX_RAM_PERCENTAGE: String = auto_text("MaxRAMPercentage"; "The default of -Xmx, such as 62.5. Auto: 25.");
+    MIN_RAM_PERCENTAGE: String = auto_text("MinRAMPercentage"; "Takes the place of MaxRAMPercentage where it gives under 125 MB. Auto: it does not.");
+    INITIAL_RAM_PERCENTAGE: String = auto_text("InitialRAMPercentage"; "The default of -Xms. Auto: 1.5625.");
+    ALWAYS_PRE_TOUCH: bool = switch("AlwaysPreTouch", false; "Faults in the lowest -Xms bytes of the heap at the start: all of it, if that is -Xmx.");
+    NEW_SIZE: usize = auto_size("NewSize"; "The first and least young generation (`-Xmn`). Auto, or 0: the collector's choice.");
+    MAX_NEW_SIZE: usize = auto_size("MaxNewSize"; "The largest young generation (`-Xmn`). Auto, or 0: the collector's choice.");
     USE_COMPRESSED_OOPS: bool = switch("UseCompressedOops", true; "References take 32 bits where the heap allows.");
     USE_TRANSPARENT_HUGE_PAGES: bool = switch("UseTransparentHugePages", true; "Asks for huge pages for the heap.");
     USE_TLAB: bool = switch("UseTLAB", true; "Threads allocate from buffers of their own.");
-    TLAB_SIZE: usize = auto_size("TLABSize"; "Fixes the size of the threads' allocation buffers. Auto: it follows each thread's allocation.");
+    TLAB_SIZE: usize = auto_size("TLABSize"; "Fixes the size of the threads' allocation buffers. Auto, or 0: it follows each thread's allocation.");
+    RESIZE_TLAB: bool = switch("ResizeTLAB", true; "Off: without TLABSize, every buffer has the largest size that the heap allows.");
     COLLECT_EVERY: usize = size("CollectEvery", 0; "Forces a collection each time a thread has allocated this much.");
     FORCED_FULL_INTERVAL: usize = number("ForcedFullInterval", 64, 0, u32::MAX; "Of that many forced collections one is full, and one starts a concurrent cycle. 0: none.");
     POISON_FREED_MEMORY: bool = switch("PoisonFreedMemory", false; "Overwrites freed memory, so that a stale reference fails at once.");
@@ -29,3 +35,7 @@ crate::declare_flags! {
     UNLOCK_EXPERIMENTAL_VM_OPTIONS: bool = switch("UnlockExperimentalVMOptions", true; "Every flag is always unlocked.");
     UNLOCK_DIAGNOSTIC_VM_OPTIONS: bool = switch("UnlockDiagnosticVMOptions", true; "Every flag is always unlocked.");
 }
+
+/// The sizes for which 0 means `auto`, as on HotSpot.
+pub(super) static AUTO_AT_ZERO: [&super::Flag<usize>; 6] =
+    [&MAX_HEAP_SIZE, &INITIAL_HEAP_SIZE, &MAX_RAM, &NEW_SIZE, &MAX_NEW_SIZE, &TLAB_SIZE];

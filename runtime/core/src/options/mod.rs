@@ -101,6 +101,11 @@ impl Options {
         self.flags.values().map(|known| &known.spec)
     }
 
+    /// Whether a flag has been declared.
+    pub fn knows(&self, name: &str) -> bool {
+        self.flags.contains_key(name)
+    }
+
     /// Takes in one argument. Returns false if it is not of a form that the runtime reads, and so may be
     /// the caller's.
     pub fn accept(&mut self, argument: &str) -> Result<bool, SetupError> {
@@ -174,7 +179,8 @@ impl Options {
             SetupError::Option(format!("Improperly specified VM option '{bare}'\nWrite {form}"))
         })?;
         let text = value.filter(|_| spec.kind == FlagKind::Text).unwrap_or("").to_owned();
-        self.give(spec.name, Some(Given { argument: argument.into(), number, text }));
+        let is_auto = number == 0 && flags::AUTO_AT_ZERO.iter().any(|flag| flag.spec.name == name);
+        self.give(spec.name, (!is_auto).then(|| Given { argument: argument.into(), number, text }));
         Ok(())
     }
 

@@ -1,25 +1,38 @@
 //! How much of the machine this process may use.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use super::cgroup;
 
 static GROUPS: LazyLock<cgroup::Limits> = LazyLock::new(|| cgroup::Limits::of("/proc/self".as_ref()));
+static PROCESSORS: OnceLock<usize> = OnceLock::new();
 
 /// The bytes of memory that this process may use: the machine's, or its control groups' limit.
 pub fn physical_memory() -> usize {
+    GROUPS.memory_bytes.map_or(machine_memory(), |limit| machine_memory().min(limit))
+}
+
+fn machine_memory() -> usize {
     // SAFETY: `sysconf` has no preconditions.
-    let machine = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-    GROUPS.memory_bytes.map_or(machine, |limit| machine.min(limit))
+    unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE)) as usize }
+}
+
+/// Whether control groups allow this process less than the whole machine.
+pub fn is_limited_by_control_group() -> bool {
+    physical_memory() < machine_memory() || GROUPS.processors.is_some()
 }
 
 /// The processors that this process may use: those that it may run on, within its control groups' quota.
 pub fn processors() -> usize {
-    static COUNT: LazyLock<usize> = LazyLock::new(|| {
+    *PROCESSORS.get_or_init(|| {
         let allowed = allowed_processors().unwrap_or_else(machine_processors);
         GROUPS.processors.map_or(allowed, |quota| allowed.min(quota))
-    });
-    *COUNT
+    })
+}
+
+/// Makes [`processors`] answer `count`. Returns false if it has already given another answer.
+pub fn assume_processors(count: usize) -> bool {
+    *PROCESSORS.get_or_init(|| count) == count
 }
 
 /// The size of the affinity mask, unless the machine has more processors than a `cpu_set_t` holds.

@@ -5,7 +5,10 @@ mod limits;
 
 use std::time::Duration;
 
-pub use limits::{MappingLimits, machine_processors, physical_memory, processors};
+pub use limits::{
+    MappingLimits, assume_processors, is_limited_by_control_group, machine_processors, physical_memory,
+    processors,
+};
 
 /// Starts to fetch the cache line at `pointer`, which need not be valid.
 #[inline(always)]

@@ -115,6 +115,7 @@ fn lay_out(
 ) -> (Vec<Slot>, FieldLayout, FieldLayout) {
     let declared = file.fields.iter().map(|field| (field.name, field.descriptor, field.flags));
     let injected = INJECTED.iter().filter(|(class, ..)| is_boot && file.name == *class);
+    let injected = injected.filter(|(_, name, _)| file.fields.iter().all(|field| field.name != *name));
     let injected =
         injected.map(|(_, name, descriptor)| (Name::new(name), Name::new(descriptor), Flags::PRIVATE));
     let slot = |(name, descriptor, flags)| {
@@ -189,7 +190,8 @@ impl Class {
         // borrows from it.
         let borrowed = unsafe { std::slice::from_raw_parts(bytes.as_ptr(), bytes.len()) };
         let trust = if trusted && !vm().config.verify_jdk_classes { Trust::Jdk } else { Trust::Untrusted };
-        let file = ClassFile::parse(borrowed, trust).map_err(|error| {
+        let accepted = vm().release().class_files(vm().config.preview);
+        let file = ClassFile::parse_within(borrowed, trust, accepted).map_err(|error| {
             let name = name.map_or_else(|| "<Unknown>".to_owned(), Name::to_string);
             t.throw(error.java_class(), &format!("{error} (class file {name})"))
         })?;

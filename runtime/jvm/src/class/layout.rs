@@ -5,17 +5,20 @@ use gclab_core::{Fields, Strength, WORD};
 
 use super::element_bytes;
 
-/// Fields that the machine adds to classes of the JDK: class, name and descriptor.
+/// Fields that the machine adds to classes of the JDK, unless they have them: class, name and descriptor.
 pub(super) const INJECTED: &[(&str, &str, &str)] = &[
     ("java/lang/Class", "vmClass", "J"),
     ("java/lang/Class", "vmKept", "Ljava/lang/Object;"),
-    ("java/lang/Class", "vmProtectionDomain", "Ljava/lang/Object;"),
+    ("java/lang/Class", "protectionDomain", "Ljava/lang/Object;"),
     ("java/lang/Class", "vmSigners", "Ljava/lang/Object;"),
     ("java/lang/ClassLoader", "vmLoader", "J"),
     ("java/lang/ClassLoader", "vmKept", "Ljava/lang/Object;"),
     ("java/lang/Module", "vmModule", "J"),
     ("java/lang/ref/FinalReference", "vmState", "J"),
     ("java/lang/invoke/MemberName", "vmindex", "J"),
+    ("java/lang/invoke/ResolvedMethodName", "vmindex", "J"),
+    ("java/lang/invoke/ResolvedMethodName", "vmholder", "Ljava/lang/Class;"),
+    ("java/lang/Thread", "vmScopedValueCache", "[Ljava/lang/Object;"),
 ];
 
 /// The fields placed so far in one kind of object. A subclass goes on from a copy.

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use gclab_classfile::Name;
+use gclab_classfile::{Flags, Name};
 use gclab_core::Shape;
 
 use super::Class;
@@ -14,7 +14,9 @@ static KEPT: Known<Option<Ref>> = Known::new("java/lang/Class", "vmKept");
 static LOADER: Known<Option<Ref>> = Known::new("java/lang/Class", "classLoader");
 static MODULE: Known<Option<Ref>> = Known::new("java/lang/Class", "module");
 static COMPONENT: Known<Option<Ref>> = Known::new("java/lang/Class", "componentType");
-static PROTECTION_DOMAIN: Known<Option<Ref>> = Known::new("java/lang/Class", "vmProtectionDomain");
+static PROTECTION_DOMAIN: Known<Option<Ref>> = Known::new("java/lang/Class", "protectionDomain");
+static MODIFIERS: Known<u16> = Known::new("java/lang/Class", "modifiers");
+static PRIMITIVE: Known<bool> = Known::new("java/lang/Class", "primitive");
 
 impl Class {
     /// Makes the mirror, unless `Class` is not loaded yet: the boot sequence comes back for those.
@@ -39,9 +41,24 @@ impl Class {
         t.set_field(mirror, &VM_CLASS, self.address() as i64);
         t.set_field(mirror, &LOADER, self.loader.object(t));
         t.set_field(mirror, &COMPONENT, self.component().map(|component| component.mirror(t)));
-        t.set_field(mirror, &PROTECTION_DOMAIN, protection_domain);
+        let of_component = || self.component()?.protection_domain(t);
+        t.set_field(mirror, &PROTECTION_DOMAIN, protection_domain.or_else(of_component));
+        if vm().release().mirror_has_modifiers {
+            t.set_field(mirror, &MODIFIERS, self.modifiers().bits());
+            t.set_field(mirror, &PRIMITIVE, self.is_primitive());
+        }
         self.attach_module(t);
         Ok(Some(mirror))
+    }
+
+    /// The modifiers that the class has in source code.
+    pub fn modifiers(&self) -> Flags {
+        if self.is_array() {
+            let visibility = Flags::PUBLIC | Flags::PROTECTED | Flags::PRIVATE;
+            return self.innermost().modifiers() & visibility | Flags::ABSTRACT | Flags::FINAL;
+        }
+        let nested = self.file().and_then(|file| Some(file.as_inner_class()?.flags(file.version)));
+        Flags::from_bits(nested.unwrap_or(self.flags).bits() & !Flags::SUPER.bits())
     }
 
     /// Points the mirror at its `Module`. Classes that come before `java.base` is defined need it twice.
@@ -64,7 +81,7 @@ impl Class {
 
     /// The protection domain that the class, or its element type, was defined with.
     pub fn protection_domain(&self, t: &Thread) -> Option<Ref> {
-        t.field(self.innermost().mirror(t), &PROTECTION_DOMAIN)
+        t.field(self.mirror(t), &PROTECTION_DOMAIN)
     }
 
     /// Where a mirror holds the array that [`keep`](Self::keep) fills.

@@ -144,6 +144,13 @@ pub(super) extern "C" fn has_negatives(t: &mut Thread, array: u64, from: i32, co
     view::<u8>(t, array, from, count).map_or(REFUSED, |bytes| (!bytes.is_ascii()).into())
 }
 
+/// `StringCoding.countPositives`.
+pub(super) extern "C" fn count_positives(t: &mut Thread, array: u64, from: i32, count: i32) -> i32 {
+    let leading = |bytes: &[u8]| bytes.iter().take_while(|byte| byte.is_ascii()).count() as i32;
+    view::<u8>(t, array, from, count)
+        .map_or(REFUSED, |bytes| if bytes.is_ascii() { count } else { leading(bytes) })
+}
+
 /// `StringLatin1.inflate`.
 pub(super) extern "C" fn inflate(
     t: &mut Thread,
@@ -159,7 +166,8 @@ pub(super) extern "C" fn inflate(
     write(t, to, to_index, count, widen).map_or(REFUSED, |()| 0)
 }
 
-/// `StringUTF16.compress`: the count if every unit fits in a byte, and otherwise 0.
+/// `StringUTF16.compress`: how many units in a row fit in a byte. Older libraries give 0 unless all do, but
+/// their callers only compare it with the count.
 pub(super) extern "C" fn compress(
     t: &mut Thread,
     from: u64,
@@ -173,5 +181,6 @@ pub(super) extern "C" fn compress(
     let narrow = |target: &mut [u8]| {
         target.iter_mut().zip(source).for_each(|(byte, &unit)| (*byte, all) = (unit as u8, all | unit))
     };
-    write(t, to, to_index, count, narrow).map_or(REFUSED, |()| if all <= 0xff { count } else { 0 })
+    let fitting = || source.iter().take_while(|&&unit| unit <= 0xff).count() as i32;
+    write(t, to, to_index, count, narrow).map_or(REFUSED, |()| if all <= 0xff { count } else { fitting() })
 }

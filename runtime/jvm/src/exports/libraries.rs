@@ -20,6 +20,13 @@ extern "C" fn JVM_LoadLibrary(path: Text, throw_on_failure: bool) -> *mut c_void
     })
 }
 
+/// `libjimage` inflates a compressed image with this.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_LoadZipLibrary() -> *mut c_void {
+    let path = crate::vm::vm().config.jdk.join("lib/libzip.so");
+    jni::open_library(path.as_os_str()).unwrap_or(std::ptr::null_mut())
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn JVM_UnloadLibrary(library: *mut c_void) {
     // SAFETY: C passes what `JVM_LoadLibrary` returned, once.

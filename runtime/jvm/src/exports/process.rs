@@ -40,3 +40,14 @@ extern "C" fn JVM_NanoTime() -> i64 {
 extern "C" fn JVM_IsUseContainerSupport() -> bool {
     true
 }
+
+/// Whether a control group limits the process.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsContainerized() -> bool {
+    gclab_core::platform::is_limited_by_control_group()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsStaticallyLinked() -> bool {
+    false
+}

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use crate::jni::{self, Text};
 use crate::stderr::tell;
 use crate::thread::Thread;
+use crate::vm::vm;
 
 /// What `jdk.internal.misc.Signal` passes for a handler of its own, and what it takes for a refusal.
 const JAVA_HANDLER: usize = 2;
@@ -60,7 +61,9 @@ pub fn install() -> std::io::Result<PipeReader> {
     PIPE.store(writer.into_raw_fd(), Ordering::Relaxed);
     handler(libc::SIGPIPE, Some(address(disregard)));
     handler(libc::SIGXFSZ, Some(address(disregard)));
-    handler(libc::SIGQUIT, Some(address(forward)));
+    if vm().config.handles_signals {
+        handler(libc::SIGQUIT, Some(address(forward)));
+    }
     crate::bus_errors::install();
     Ok(reader)
 }
@@ -103,6 +106,7 @@ extern "C" fn JVM_FindSignal(name: Text) -> c_int {
 extern "C" fn JVM_RegisterSignal(signal: c_int, new: usize) -> usize {
     let old = match signal {
         libc::SIGQUIT | libc::SIGFPE | libc::SIGILL | libc::SIGSEGV => REFUSED,
+        libc::SIGHUP | libc::SIGINT | libc::SIGTERM if !vm().config.handles_signals => REFUSED,
         // A process that was started with these ignored, as by `nohup`, goes on ignoring them.
         libc::SIGHUP | libc::SIGINT | libc::SIGTERM if handler(signal, None) == libc::SIG_IGN => {
             libc::SIG_IGN

@@ -9,6 +9,7 @@ use super::{Linker, NATIVES, method_named_by};
 use crate::class::{Class, Method};
 use crate::reflect::{class_array, object_array};
 use crate::thread::{INCOMPATIBLE_CHANGE, Ref, Result, Thread, Value};
+use crate::vm::vm;
 
 /// What a call site or a call of a signature-polymorphic method runs.
 #[derive(Clone, Copy)]
@@ -116,14 +117,16 @@ fn bootstrap_arguments(
         [Some(only)] if !t.class_of(only).is_array() => Some(only),
         _ => Some(object_array(t, &constants)?),
     };
-    Ok(vec![
-        class.mirror(t).into(),
-        index.into(),
-        handle.into(),
-        name.into(),
-        result_type.into(),
-        constants.into(),
-    ])
+    let index = vm().release().links_with_index.then(|| index.into());
+    let rest = [handle.into(), name.into(), result_type.into(), constants.into()];
+    Ok([class.mirror(t).into()].into_iter().chain(index).chain(rest).collect())
+}
+
+/// The descriptor of a method that takes the [`bootstrap_arguments`], and goes on with `rest`.
+fn bootstrap_descriptor(rest: &str) -> String {
+    const OBJECT: &str = "Ljava/lang/Object;";
+    let index = if vm().release().links_with_index { "I" } else { "" };
+    format!("({OBJECT}{index}{}{rest}", OBJECT.repeat(4))
 }
 
 /// Runs a dynamic constant's bootstrap method. A value of a primitive type comes boxed.
@@ -134,7 +137,7 @@ pub fn dynamic_constant(
     dynamic: DynamicRef<'static>,
 ) -> Result<Option<Ref>> {
     let arguments = bootstrap_arguments(t, class, index, dynamic)?;
-    let descriptor = "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
+    let descriptor = &bootstrap_descriptor(")Ljava/lang/Object;");
     t.call_static(NATIVES, "linkDynamicConstant", descriptor, &arguments).map(Value::object)
 }
 
@@ -166,8 +169,7 @@ pub fn link_call_site(t: &mut Thread, class: &'static Class, index: u16) -> Resu
             &format!("Illegal type at constant pool entry {index} in class {class}"),
         ));
     };
-    let descriptor = "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;\
-                      [Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
+    let descriptor = &bootstrap_descriptor("[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;");
     t.scope(|t| {
         let arguments = bootstrap_arguments(t, class, index, site)?;
         link_adapter(t, class, "linkCallSite", descriptor, arguments)

@@ -11,6 +11,7 @@ use crate::class::{Class, Field, Method};
 use crate::natives::ClassBuiltins;
 use crate::reflect::{self, KnownRef};
 use crate::thread::{Known, Ref, Result, Thread, Value};
+use crate::vm::vm;
 
 const MEMBER_NAME: &str = "java/lang/invoke/MemberName";
 pub(super) static CLASS: KnownRef = Known::new(MEMBER_NAME, "clazz");
@@ -19,12 +20,18 @@ pub(super) static TYPE: KnownRef = Known::new(MEMBER_NAME, "type");
 static FLAGS: Known<i32> = Known::new(MEMBER_NAME, "flags");
 static TARGET: Known<i64> = Known::new(MEMBER_NAME, "vmindex");
 
+/// A `ResolvedMethodName` is no more than a method's address, and the class that keeps it alive.
+const RESOLVED: &str = "java/lang/invoke/ResolvedMethodName";
+static RESOLVED_CLASS: KnownRef = Known::new(RESOLVED, "vmholder");
+static RESOLVED_TARGET: Known<i64> = Known::new(RESOLVED, "vmindex");
+
 /// The bits of `flags` above the modifiers.
 const IS_METHOD: i32 = 1 << 16;
 const IS_CONSTRUCTOR: i32 = 1 << 17;
 const IS_FIELD: i32 = 1 << 18;
 const CALLER_SENSITIVE: i32 = 1 << 20;
 const TRUSTED_FINAL: i32 = 1 << 21;
+const HIDDEN: i32 = 1 << 22;
 const KIND_SHIFT: i32 = 24;
 
 pub(super) fn register(natives: &mut ClassBuiltins) {
@@ -114,6 +121,11 @@ pub(super) fn bind_method(
         // The JDK expects a virtual call to name a class, also when an interface declares the method.
         _ => (HandleKind::InvokeVirtual, named),
     };
+    bind(t, member, class, method_flags(method), kind, method.address());
+}
+
+/// A method's modifiers, and the bits above them.
+pub fn method_flags(method: &Method) -> i32 {
     let mut flags =
         i32::from(method.flags.bits()) | if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
     if method.is_signature_polymorphic() {
@@ -122,7 +134,26 @@ pub(super) fn bind_method(
     if reflect::is_caller_sensitive(method) {
         flags |= CALLER_SENSITIVE;
     }
-    bind(t, member, class, flags, kind, method.address());
+    if vm().release().has_class_frames && method.is_hidden() {
+        flags |= HIDDEN;
+    }
+    flags
+}
+
+/// A `ResolvedMethodName`.
+pub fn new_resolved_method(t: &mut Thread, method: &'static Method) -> Result<Ref> {
+    let class = t.boot_class(RESOLVED)?;
+    let resolved = t.new_object(class)?;
+    t.set_field(resolved, &RESOLVED_CLASS, Some(method.class.mirror(t)));
+    t.set_field(resolved, &RESOLVED_TARGET, method.address() as i64);
+    Ok(resolved)
+}
+
+/// The method of a `ResolvedMethodName`, if that is what `object` is.
+pub fn resolved_method(t: &Thread, object: Ref) -> Option<&'static Method> {
+    let address = t.class_of(object).is_boot(RESOLVED).then(|| t.field(object, &RESOLVED_TARGET) as usize);
+    // SAFETY: `new_resolved_method` stored the address, and the class that keeps the method alive.
+    address.filter(|&address| address != 0).map(|address| unsafe { Method::from_address(address) })
 }
 
 /// Makes a blank `MemberName` stand for `method`.

@@ -11,7 +11,7 @@ mod resolution;
 
 pub use bootstrap::{Linked, dynamic_constant, link_call_site, link_polymorphic, method_handle, method_type};
 pub use linker::Linker;
-pub use member::{method_named_by, name_method};
+pub use member::{method_flags, method_named_by, name_method, new_resolved_method, resolved_method};
 
 use crate::natives::Builtins;
 use crate::reflect::KnownRef;

@@ -145,6 +145,9 @@ fn direct_buffer(t: &Thread, buffer: Object) -> Option<Ref> {
 
 pub extern "C" fn new_direct_buffer(env: Env, address: i64, capacity: i64) -> Object {
     env.run(|t| match i32::try_from(capacity) {
+        Ok(_) if crate::vm::vm().release().buffer_has_long_capacity => {
+            t.construct("java/nio/DirectByteBuffer", "(JJ)V", &[address.into(), capacity.into()])
+        }
         Ok(capacity) => t.construct("java/nio/DirectByteBuffer", "(JI)V", &[address.into(), capacity.into()]),
         Err(_) => Err(t.throw(ILLEGAL_ARGUMENT, &format!("a buffer cannot have {capacity} bytes"))),
     })

@@ -78,6 +78,10 @@ pub extern "C" fn module(env: Env, class: Object) -> Object {
     env.run(|t| Ok(class.class(t)?.module.object(t)))
 }
 
+pub extern "C" fn is_virtual_thread(env: Env, object: Object) -> bool {
+    env.run(|t| Ok(object.get(t).is_some_and(|object| t.is_virtual(object))))
+}
+
 pub extern "C" fn object_class(env: Env, object: Object) -> Object {
     env.run(|t| object.non_null(t).map(|object| t.class_of(object)))
 }

@@ -29,7 +29,7 @@ struct Attachment {
 }
 
 pub extern "C" fn version(_: Env) -> i32 {
-    jni_sys::JNI_VERSION_10
+    vm().release().jni_version
 }
 
 pub fn is_supported_version(version: i32) -> bool {
@@ -42,8 +42,13 @@ pub fn is_supported_version(version: i32) -> bool {
         JNI_VERSION_1_8,
         JNI_VERSION_9,
         JNI_VERSION_10,
+        JNI_VERSION_19,
+        JNI_VERSION_20,
+        JNI_VERSION_21,
+        JNI_VERSION_24,
     ]
     .contains(&version)
+        && version <= vm().release().jni_version
 }
 
 pub extern "C" fn get_java_vm(_: Env, into: Buffer<Machine>) -> i32 {

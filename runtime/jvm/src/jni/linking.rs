@@ -17,7 +17,7 @@ use crate::vm::vm;
 /// The handle of `libjava`, which the class library needs before it can load anything.
 static LIBJAVA: LazyLock<usize> = LazyLock::new(|| {
     let library = open_library(vm().config.jdk.join("lib/libjava.so").as_os_str());
-    library.unwrap_or_else(|error| crate::boot::fail(&error)).expose_provenance()
+    library.unwrap_or_else(|error| crate::process::fail(&error)).expose_provenance()
 });
 
 /// Loads a native library, and returns its handle.
@@ -68,8 +68,13 @@ fn look_up(t: &mut Thread, method: &Method) -> Result<Option<usize>> {
         return Ok(None);
     }
     for symbol in symbols {
-        let arguments = [method.class.loader.object(t).into(), t.new_string(&symbol)?.into()];
-        let descriptor = "(Ljava/lang/ClassLoader;Ljava/lang/String;)J";
+        let (loader, symbol) = (method.class.loader.object(t).into(), t.new_string(&symbol)?.into());
+        let (descriptor, arguments) = if vm().release().checks_native_access {
+            let (class, name) = (method.class.mirror(t).into(), t.intern_name(method.name)?.into());
+            ("(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J", vec![loader, class, symbol, name])
+        } else {
+            ("(Ljava/lang/ClassLoader;Ljava/lang/String;)J", vec![loader, symbol])
+        };
         let address = t.call_static("java/lang/ClassLoader", "findNative", descriptor, &arguments)?.bits();
         if address != 0 {
             return Ok(Some(address as usize));

@@ -45,7 +45,11 @@ pub extern "C" fn length(env: Env, string: Object) -> i32 {
 }
 
 pub extern "C" fn utf_length(env: Env, string: Object) -> i32 {
-    env.run(|t| Ok(Name::from_utf16(&units(t, string)?).as_bytes().len() as i32))
+    utf_length_as_long(env, string).min(i32::MAX.into()) as i32
+}
+
+pub extern "C" fn utf_length_as_long(env: Env, string: Object) -> i64 {
+    env.run(|t| Ok(Name::from_utf16(&units(t, string)?).as_bytes().len() as i64))
 }
 
 /// `GetStringChars` and `GetStringCritical`.

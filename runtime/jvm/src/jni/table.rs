@@ -105,6 +105,8 @@ pub static FUNCTIONS: LazyLock<Vec<usize>> = LazyLock::new(|| {
             arrays::direct_buffer_capacity,
             references::reference_type,
             classes::module,
+            classes::is_virtual_thread,
+            strings::utf_length_as_long,
         ],
     ]
     .concat()

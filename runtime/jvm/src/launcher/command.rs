@@ -9,6 +9,8 @@ use gclab_core::{Options, Registry, SetupError};
 use super::argument_files::{self, Words};
 use super::{LaunchError, class_path, flags, help, refusals};
 
+const PATCHES: &str = "jdk.module.patch.";
+
 /// The module options that take a value, with their properties. One that ends in a dot is numbered, since the
 /// option may be repeated.
 const MODULE_OPTIONS: &[(&str, &str)] = &[
@@ -19,6 +21,9 @@ const MODULE_OPTIONS: &[(&str, &str)] = &[
     ("--add-reads", "jdk.module.addreads."),
     ("--add-exports", "jdk.module.addexports."),
     ("--add-opens", "jdk.module.addopens."),
+    ("--patch-module", PATCHES),
+    ("--illegal-native-access", "jdk.module.illegal.native.access"),
+    ("--sun-misc-unsafe-memory-access", "sun.misc.unsafe.memory.access"),
     ("--enable-native-access", "jdk.module.enable.native.access."),
 ];
 
@@ -27,11 +32,13 @@ pub enum Target {
     Class(String),
     Jar(String),
     Module(String),
+    /// A file that the JDK compiles first.
+    Source(String),
 }
 
 impl Target {
     pub fn name(&self) -> &str {
-        let (Self::Class(name) | Self::Jar(name) | Self::Module(name)) = self;
+        let (Self::Class(name) | Self::Jar(name) | Self::Module(name) | Self::Source(name)) = self;
         name
     }
 }
@@ -84,10 +91,16 @@ pub struct Command {
     pub program_arguments: Vec<OsString>,
     /// Whether to stop short of calling `main`.
     pub dry_run: bool,
+    pub preview: bool,
+    /// `-Xbootclasspath/a`.
+    pub boot_class_path: Vec<PathBuf>,
     /// What to tell the user on the way.
     pub notices: Vec<String>,
-    /// Whether `-jar` has come, and whether an option has asked for no program to run.
+    /// The errors that `-XX:+IgnoreUnrecognizedVMOptions` pardons, wherever it comes.
+    unrecognized: Vec<LaunchError>,
+    /// Whether `-jar` or `--source` has come, and whether an option has asked for no program to run.
     is_jar: bool,
+    is_source: bool,
     only_queries: bool,
 }
 
@@ -107,6 +120,9 @@ impl Command {
         }
         command.program_arguments = words.rest();
         command.read_variable(registry, "_JAVA_OPTIONS", "")?;
+        if !command.options.get(&flags::IGNORE_UNRECOGNIZED) && !command.unrecognized.is_empty() {
+            return Err(command.unrecognized.swap_remove(0));
+        }
         flags::stack_bytes(&command.options)?;
         match &command.target {
             None if command.only_queries => Ok(command),
@@ -142,18 +158,28 @@ impl Command {
     }
 
     fn program(&mut self, name: String) -> Result<(), LaunchError> {
-        if self.is_jar {
+        self.target = Some(if self.is_jar {
+            if self.is_source {
+                return Err(LaunchError::Missing("option -jar is not allowed with --source".into()));
+            }
             if std::fs::File::open(&name).is_err() {
                 return Err(LaunchError::Missing(format!("Unable to access jarfile {name}")));
             }
             self.set("java.class.path", &name);
-        } else if name.ends_with(".java") && Path::new(&name).is_file() {
-            return Err(LaunchError::Missing(format!(
-                "gclab does not support source-file mode: compile {name} with javac first"
-            )));
-        }
-        self.target = Some(if self.is_jar { Target::Jar(name) } else { Target::Class(name) });
+            Target::Jar(name)
+        } else if self.is_source || name.ends_with(".java") && Path::new(&name).is_file() {
+            self.module_option("--add-modules", "jdk.module.addmods.", "ALL-DEFAULT");
+            Target::Source(name)
+        } else {
+            Target::Class(name)
+        });
         Ok(())
+    }
+
+    fn module_option(&mut self, option: &str, key: &str, value: &str) {
+        let earlier = self.properties.iter().filter(|(known, _)| known.starts_with(key)).count();
+        self.set(&if key.ends_with('.') { format!("{key}{earlier}") } else { key.into() }, value);
+        self.machine_arguments.push(format!("{option}={value}"));
     }
 
     fn set(&mut self, key: &str, value: &str) {
@@ -182,10 +208,7 @@ impl Command {
         };
         let long_name = if name == "-p" { "--module-path" } else { name };
         if let Some((_, key)) = MODULE_OPTIONS.iter().find(|(option, _)| *option == long_name) {
-            let value = value("a value")?;
-            let earlier = self.properties.iter().filter(|(known, _)| known.starts_with(key)).count();
-            self.set(&if key.ends_with('.') { format!("{key}{earlier}") } else { (*key).into() }, &value);
-            self.machine_arguments.push(format!("{long_name}={value}"));
+            self.module_option(long_name, key, &value("a value")?);
             return Ok(());
         }
         match (name, joined) {
@@ -199,6 +222,14 @@ impl Command {
             }
             ("--jdk", _) => self.jdk = Some(value("the folder of a JDK")?.into()),
             ("-d" | "--describe-module", _) => self.only(Query::Module(value("module name")?)),
+            ("--source", _) => {
+                self.set("jdk.internal.javac.source", &value("source version")?);
+                self.is_source = true;
+            }
+            ("--enable-preview", None) => {
+                self.preview = true;
+                self.machine_arguments.push(argument);
+            }
             ("-jar", None) => self.is_jar = true,
             ("--list-modules", None) => self.only(Query::Modules),
             ("-version" | "--version", None) => self.only(Query::Version { to_stderr: name == "-version" }),
@@ -223,29 +254,46 @@ impl Command {
             }
             ("--list-flags", None) => return Err(SetupError::Help(help::flag_tables(registry)).into()),
             // There is one machine, and it is a server's.
-            ("-server", None) => {}
+            ("-server" | "-client", None) => {}
             _ => self.machine_option(argument)?,
         }
         Ok(())
     }
 
     fn machine_option(&mut self, argument: String) -> Result<(), LaunchError> {
+        let flag = refusals::flag_name(&argument);
         // The machine never shares class data, and never dumps the heap.
-        let always_so =
-            matches!(&*argument, "-Xshare:off" | "-Xshare:auto" | "-XX:-HeapDumpOnOutOfMemoryError");
-        if let Some(warning) = refusals::ignored(&argument) {
-            self.notices.push(warning);
-        } else if let Some(refusal) = refusals::lacking(&argument).filter(|_| !always_so) {
+        if matches!(&*argument, "-Xshare:off" | "-Xshare:auto" | "-XX:-HeapDumpOnOutOfMemoryError") {
+        } else if let Some(reason) = refusals::inert(&self.options, &argument) {
+            self.notices.push(format!("warning: {argument} has no effect: {reason}"));
+        } else if let Some(path) = argument.strip_prefix("-Xbootclasspath/a:") {
+            self.boot_class_path.extend(std::env::split_paths(path));
+        } else if flag.is_none_or(|name| !self.options.knows(name))
+            && let Some(refusal) = refusals::lacking(&argument)
+        {
             return Err(LaunchError::option(refusal));
         } else if let Some(property) = argument.strip_prefix("-D") {
             let (key, value) = property.split_once('=').unwrap_or((property, ""));
             self.set(key, value);
         } else if let Some(flags) = flags::aliases(&argument)? {
             self.options = std::mem::take(&mut self.options).with(flags)?;
-        } else if !(always_so || self.assertions.accept(&argument) || self.options.accept(&argument)?) {
-            return Err(LaunchError::option(refusals::unknown(&argument)));
+        } else if flag.is_some_and(|name| !self.options.knows(name)) {
+            self.unrecognized.extend(self.options.accept(&argument).err().map(LaunchError::from));
+        } else if !(self.assertions.accept(&argument) || self.options.accept(&argument)?) {
+            let error = LaunchError::option(refusals::unknown(&argument));
+            if !argument.starts_with("-X") {
+                return Err(error);
+            }
+            self.unrecognized.push(error);
         }
         self.machine_arguments.push(argument);
         Ok(())
+    }
+
+    /// The folders and jars that `--patch-module` gives for each module.
+    pub fn patches(&self) -> impl Iterator<Item = (&str, Vec<PathBuf>)> {
+        let values = self.properties.iter().filter(|(key, _)| key.starts_with(PATCHES));
+        let split = values.filter_map(|(_, value)| value.split_once('='));
+        split.map(|(module, path)| (module, std::env::split_paths(path).collect()))
     }
 }

@@ -10,6 +10,13 @@ gclab_core::declare_flags! {
     pub ALL;
     THREAD_STACK_SIZE: usize = number("ThreadStackSize", 1024, 0, 1 << 20; "A Java thread's stack, in kilobytes (`-Xss`).");
     EXIT_ON_OUT_OF_MEMORY: bool = auto_switch("ExitOnOutOfMemoryError"; "A full heap ends the process, with status 3. Auto: on under a collector that frees nothing.");
+    CRASH_ON_OUT_OF_MEMORY: bool = switch("CrashOnOutOfMemoryError", false; "A full heap aborts the process, which may dump core.");
+    ON_OUT_OF_MEMORY: String = auto_text("OnOutOfMemoryError"; "Shell commands to run when the heap is first full. %p is the process. Auto: none.");
+    ACTIVE_PROCESSOR_COUNT: i64 = signed("ActiveProcessorCount", -1, -1, 1024; "The processors that collectors and the program plan for. -1 or 0: those that the process may use.");
+    REDUCE_SIGNAL_USAGE: bool = switch("ReduceSignalUsage", false; "Leaves SIGHUP, SIGINT, SIGQUIT and SIGTERM alone (`-Xrs`).");
+    IGNORE_UNRECOGNIZED: bool = switch("IgnoreUnrecognizedVMOptions", false; "Passes over unknown -XX: and -X options.");
+    PRINT_FLAGS_FINAL: bool = switch("PrintFlagsFinal", false; "Prints every flag's value at the start, in HotSpot's form.");
+    PRINT_COMMAND_LINE_FLAGS: bool = switch("PrintCommandLineFlags", false; "Prints the flags that were given, the collector and the heap's sizes.");
     MAX_DIRECT_MEMORY_SIZE: usize = auto_size("MaxDirectMemorySize"; "The most memory in direct buffers. Auto: the largest heap.");
     CLASS_UNLOADING: bool = switch("ClassUnloading", true; "Unloads the classes of unreachable loaders (`-Xnoclassgc` turns it off).");
     VERIFY_USER_CLASSES: bool = switch("BytecodeVerificationRemote", true; "Verifies classes from outside the JDK (`-Xverify`).");
@@ -39,6 +46,7 @@ pub fn aliases(argument: &str) -> Result<Option<Vec<String>>, SetupError> {
         "-Xmixed" => &["+UseCompiler"],
         "-Xbatch" => &["-BackgroundCompilation"],
         "-Xcomp" => &["+UseCompiler", "-BackgroundCompilation", "CompileThreshold=1"],
+        "-Xrs" => &["+ReduceSignalUsage"],
         "-Xnoclassgc" => &["-ClassUnloading"],
         "-Xverify" | "-Xverify:all" | "-verify" => {
             &["+BytecodeVerificationRemote", "+BytecodeVerificationLocal"]

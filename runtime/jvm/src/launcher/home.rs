@@ -83,11 +83,23 @@ impl Home {
                 let _ = remove_abandoned(&homes);
             }
             turn.lock_shared()?;
+            make_own_folder(&path)?;
             fill(&path, executable, jdk)?;
             Self::hold(path)
         };
         make().map_err(|error| Error::new(error.kind(), format!("{}: {error}", homes.display())))
     }
+}
+
+/// Makes a home where a user asks for one: in a new or empty folder, or over the same home.
+pub fn make(folder: &Path, executable: &Path, jdk: &Path) -> Result<()> {
+    DirBuilder::new().mode(0o755).recursive(true).create(folder)?;
+    let leads_to =
+        |link: &str, target: &Path| folder.join(link).read_link().is_ok_and(|found| found == target);
+    if folder.read_dir()?.next().is_some() && !(leads_to(JDK_LINK, jdk) && leads_to(JAVA, executable)) {
+        return Err(Error::other("it is not empty, and is not a home of this executable on this JDK"));
+    }
+    fill(folder, executable, jdk)
 }
 
 /// Opens the lock of a user's homes, which no other user can.
@@ -113,7 +125,7 @@ fn make_own_folder(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Makes `home` the home of `executable` on `jdk`, or completes it.
+/// Makes the folder `home` the home of `executable` on `jdk`, or completes it.
 fn fill(home: &Path, executable: &Path, jdk: &Path) -> Result<()> {
     let link = |target: &Path, path: PathBuf| unless_it_exists(std::os::unix::fs::symlink(target, path));
     let mirror = |from: &Path, into: &Path| -> Result<()> {
@@ -125,7 +137,6 @@ fn fill(home: &Path, executable: &Path, jdk: &Path) -> Result<()> {
         }
         Ok(())
     };
-    make_own_folder(home)?;
     make_own_folder(&home.join("bin"))?;
     link(jdk, home.join(JDK_LINK))?;
     link(executable, home.join(JAVA))?;

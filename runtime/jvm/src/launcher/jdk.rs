@@ -4,9 +4,14 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::{LaunchError, home};
+use crate::release::Release;
 
-/// The release whose classes and native libraries the machine knows.
-pub const RELEASE: &str = "17";
+/// A JDK that the machine can run on.
+pub struct Jdk {
+    /// Its top folder, without symbolic links.
+    pub path: PathBuf,
+    pub release: &'static Release,
+}
 
 /// What follows `key` on a line of `text`.
 fn value_of(text: &str, key: &str) -> Option<String> {
@@ -23,29 +28,32 @@ fn version_of(home: &Path) -> Option<String> {
     value_of(&manifest, "Implementation-Version:")
 }
 
-/// The JDK that `home` is or stands for, without symbolic links, if it is of the right release. Otherwise, what is
-/// wrong with it.
-fn check(home: &Path) -> Result<PathBuf, String> {
+/// The JDK that `home` is or stands for, if it is of a known release. Otherwise, what is wrong with it.
+fn check(home: &Path) -> Result<Jdk, String> {
     let problem = |problem: &str| format!("{} {problem}", home.display());
     let jdk = home::jdk_behind(home);
     let home = jdk.as_deref().unwrap_or(home).canonicalize().map_err(|_| problem("does not exist"))?;
     let version = version_of(&home).ok_or_else(|| problem("is not a JDK"))?;
-    if version.split(|c: char| !c.is_ascii_digit()).next() != Some(RELEASE) {
-        return Err(problem(&format!("is Java {version}")));
-    }
+    let release = Release::of(&version).ok_or_else(|| problem(&format!("is Java {version}")))?;
     match ["lib/modules", "lib/libjava.so", "lib/libjimage.so"].iter().find(|file| !home.join(file).is_file())
     {
         Some(file) => Err(problem(&format!("lacks {file}"))),
-        None => Ok(home),
+        None => Ok(Jdk { path: home, release }),
     }
 }
 
-/// The top folder of OpenJDK 17: `given`, or else the first that is of that release among the JDK of the home
-/// that this process was started from, `JAVA_HOME` and each `java` on `PATH`.
+/// The top folder of the JDK to run on: `given`, or else the first that is of a known release among the JDK of the
+/// home that this process was started from, `JAVA_HOME` and each `java` on `PATH`.
 pub fn find_jdk(given: Option<&Path>) -> Result<PathBuf, LaunchError> {
+    find(given).map(|jdk| jdk.path)
+}
+
+/// The JDK that [`find_jdk`] names.
+pub fn find(given: Option<&Path>) -> Result<Jdk, LaunchError> {
+    let releases = Release::list();
     if let Some(given) = given {
         return check(given).map_err(|problem| {
-            LaunchError::Missing(format!("--jdk must name OpenJDK {RELEASE}, but {problem}"))
+            LaunchError::Missing(format!("--jdk must name OpenJDK {releases}, but {problem}"))
         });
     }
     let java_home = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
@@ -62,8 +70,8 @@ pub fn find_jdk(given: Option<&Path>) -> Result<PathBuf, LaunchError> {
     }
     let passed_over: String = passed_over.iter().map(|problem| format!("\n  {problem}")).collect();
     Err(LaunchError::Missing(format!(
-        "gclab runs Java on the class library of OpenJDK {RELEASE}, and found none by JAVA_HOME or PATH.{passed_over}\n\
-         Install it (on Debian, openjdk-{RELEASE}-jdk-headless), or name it with --jdk DIR."
+        "gclab runs Java on the class library of OpenJDK {releases}, and found none by JAVA_HOME or PATH.{passed_over}\n\
+         Install one (on Debian, default-jdk-headless), or name it with --jdk DIR."
     )))
 }
 

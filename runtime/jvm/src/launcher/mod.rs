@@ -7,13 +7,14 @@ mod flags;
 mod help;
 mod home;
 mod jdk;
+mod printed_flags;
 mod program;
 mod properties;
 mod refusals;
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use argument_files::split as split_argument_file;
@@ -21,12 +22,14 @@ use command::Command;
 use gclab_core::platform::MappingLimits;
 use gclab_core::{Observer, Options, Registry, SetupError};
 use home::Home;
+use jdk::Jdk;
 pub use jdk::find_jdk;
 
 use crate::compiler;
 use crate::exports::signals;
 use crate::loader::BootPath;
 use crate::management::{Ledger, Management};
+use crate::process::OnOutOfMemory;
 use crate::stderr::tell;
 use crate::thread::Thread;
 use crate::vm::{Config, Vm};
@@ -78,6 +81,23 @@ pub fn validate(registry: &Registry, arguments: Vec<OsString>) -> Result<Options
     Ok(command.options)
 }
 
+/// Whether `gclab java` takes an option with a warning, and does nothing about it.
+pub fn is_inert(registry: &Registry, option: &str) -> bool {
+    refusals::inert(&registry.options(), option).is_some()
+}
+
+/// Makes `folder` pass for a JDK whose `bin/java` is this executable. Returns the JDK behind it, which is chosen as
+/// by [`find_jdk`].
+pub fn make_home(folder: &Path, jdk: Option<&Path>) -> Result<PathBuf, LaunchError> {
+    let jdk = find_jdk(jdk)?;
+    jdk::check_stand_in()?;
+    let made = std::env::current_exe().and_then(|executable| home::make(folder, &executable, &jdk));
+    made.map_err(|error| {
+        LaunchError::Missing(format!("cannot make a home in {}: {error}", folder.display()))
+    })?;
+    Ok(jdk)
+}
+
 /// Whether this process was started under the name `java`, as through a symbolic link.
 pub fn invoked_as_java() -> bool {
     std::env::args_os().next().is_some_and(|command| Path::new(&command).ends_with("java"))
@@ -125,12 +145,21 @@ fn launch(
     let command = Command::parse(registry, arguments.clone())?;
     command.notices.iter().for_each(|notice| tell!("{notice}"));
     let (options, spec) = (&command.options, registry.select(&command.options)?);
-    let jdk = find_jdk(command.jdk.as_deref())?;
+    if let count @ 1.. = options.get(&flags::ACTIVE_PROCESSOR_COUNT)
+        && !gclab_core::platform::assume_processors(count as usize)
+    {
+        return Err(SetupError::conflict(
+            "ActiveProcessorCount comes too late: the processors have been counted",
+        )
+        .into());
+    }
+    let Jdk { path: jdk, release } = jdk::find(command.jdk.as_deref())?;
     jdk::check_stand_in()?;
     // The home stays in use for as long as this function runs, which is until the process ends.
     let home = Home::of_this_executable(&jdk);
     let java_home = home.as_ref().map_or(&*jdk, Home::path);
-    let boot_path = BootPath::open(&jdk, java_home).map_err(LaunchError::Missing)?;
+    let boot_path = BootPath::open(&jdk, java_home, command.patches(), &command.boot_class_path)
+        .map_err(LaunchError::Missing)?;
     let ledger = Arc::new(Ledger::default());
     let builder = gclab_core::Runtime::builder(spec, options).observer(ledger.clone());
     let runtime =
@@ -139,9 +168,11 @@ fn launch(
     options.settle(&flags::MAX_DIRECT_MEMORY_SIZE, direct_bytes);
     let exits = options.given(&flags::EXIT_ON_OUT_OF_MEMORY).unwrap_or(!runtime.collects());
     let config = Config {
-        properties: properties::all(&command, &jdk, java_home),
+        properties: properties::all(&command, &jdk, release, java_home),
         home: home.as_ref().map(|home| home.path().to_owned()).map_err(ToString::to_string),
         jdk,
+        release,
+        preview: command.preview,
         command_line: arguments,
         arguments: command.machine_arguments.clone(),
         stack_bytes: flags::stack_bytes(options)?,
@@ -153,8 +184,21 @@ fn launch(
         compiler: compiler_settings(options),
         metaspace: crate::class::MetaspaceLimits::from(options),
         unload_classes: options.get(&flags::CLASS_UNLOADING),
-        exit_on_out_of_memory: options.settle(&flags::EXIT_ON_OUT_OF_MEMORY, exits),
+        on_out_of_memory: OnOutOfMemory {
+            commands: options.given(&flags::ON_OUT_OF_MEMORY),
+            aborts: options.get(&flags::CRASH_ON_OUT_OF_MEMORY),
+            exits: options.settle(&flags::EXIT_ON_OUT_OF_MEMORY, exits),
+        },
+        handles_signals: !options.get(&flags::REDUCE_SIGNAL_USAGE),
     };
+    let lists: [(_, fn(&Options) -> String); 2] = [
+        (&flags::PRINT_COMMAND_LINE_FLAGS, printed_flags::chosen),
+        (&flags::PRINT_FLAGS_FINAL, printed_flags::all),
+    ];
+    for (_, list) in lists.iter().filter(|(flag, _)| options.get(flag)) {
+        // A reader that has closed the pipe has all that it wants.
+        let _ = write!(std::io::stdout(), "{}", list(options));
+    }
     let stack_bytes = config.stack_bytes;
     Vm::install(config, runtime, boot_path, Management::new(ledger, options.clone()))
         .map_err(SetupError::System)?;

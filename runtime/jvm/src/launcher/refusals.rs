@@ -1,5 +1,6 @@
 //! What to say of an option that the launcher does not take.
 
+use gclab_core::Options;
 use gclab_core::options::nearest;
 
 /// The start of each option of a feature that gclab lacks, and the feature.
@@ -8,36 +9,47 @@ const LACKING: &[(&str, &str)] = &[
     ("-agentlib", "JVMTI agents"),
     ("-agentpath", "JVMTI agents"),
     ("-Xrun", "JVMTI agents"),
-    ("-Xdebug", "JVMTI agents"),
     ("-XX:StartFlightRecording", "Java Flight Recorder (JFR)"),
     ("-XX:+FlightRecorder", "Java Flight Recorder (JFR)"),
     ("-XX:FlightRecorderOptions", "Java Flight Recorder (JFR)"),
     ("-Dcom.sun.management.jmxremote", "the JMX agent"),
-    ("--source", "source-file mode: compile with javac first"),
-    ("--enable-preview", "preview features"),
-    ("--patch-module", "patched modules"),
-    ("-Xbootclasspath", "changes to the boot class path"),
+    ("-Xbootclasspath", "replacing the boot class path: use -Xbootclasspath/a or --patch-module"),
     ("-Xshare", "class data sharing"),
-    ("-XX:SharedArchiveFile", "class data sharing"),
     ("-Xcheck:jni", "checked JNI"),
-    ("-XX:+HeapDump", "heap dumps"),
-    ("-XX:+PrintFlags", "printing flags in HotSpot's form: use --list-flags"),
+    ("-XX:+PrintFlags", "this list of flags: use -XX:+PrintFlagsFinal or --list-flags"),
     ("-splash", "splash screens"),
 ];
 
 /// Options to suggest for one that is unknown.
 const KNOWN: &str = "-cp -classpath --class-path -jar -m --module -p --module-path --upgrade-module-path \
     --add-modules --limit-modules --add-reads --add-exports --add-opens --enable-native-access --list-modules \
-    --describe-module --show-module-resolution --dry-run --jdk -ea -da -esa -dsa -enableassertions \
+    --describe-module --show-module-resolution --patch-module --source --enable-preview --dry-run --jdk -ea -da -esa -dsa -enableassertions \
     -disableassertions -version --version -showversion --help --list-flags -verbose:gc -verbose:class -Xmx -Xms \
     -Xmn -Xss -Xint -Xmixed -Xbatch -Xcomp -Xlog -Xloggc -Xverify -Xnoclassgc -XshowSettings";
 
-/// The warning for an option that gclab cannot honour, but that cannot change a program's results either. Build
-/// tools pass these to every JVM that they start.
-pub fn ignored(argument: &str) -> Option<String> {
-    let dumps_heap =
-        argument == "-XX:+HeapDumpOnOutOfMemoryError" || argument.starts_with("-XX:HeapDumpPath=");
-    dumps_heap.then(|| format!("warning: {argument} has no effect: gclab does not support heap dumps"))
+/// The names of HotSpot's flags, in releases 8 to 25, that tune or trace something that gclab lacks, and cannot
+/// change what a program computes.
+const INERT_FLAGS: &str = include_str!("inert_flags.txt");
+
+/// The name in `-XX:+Name`, `-XX:-Name` or `-XX:Name=VALUE`.
+pub fn flag_name(argument: &str) -> Option<&str> {
+    let setting = argument.strip_prefix("-XX:")?;
+    setting.strip_prefix(['+', '-']).unwrap_or(setting).split('=').next()
+}
+
+/// Why an option has no effect, if gclab cannot honour it but it cannot change a program's results either. `options`
+/// tell which flags there are, since a user's collector may give one of HotSpot's a meaning.
+pub fn inert(options: &Options, argument: &str) -> Option<&'static str> {
+    match flag_name(argument) {
+        Some(name) if options.knows(name) => None,
+        Some(name) if INERT_FLAGS.split_ascii_whitespace().any(|inert| inert == name) => Some(match name {
+            _ if name.contains("HeapDump") => "gclab does not support heap dumps",
+            _ => "gclab lacks what it tunes",
+        }),
+        None if argument.starts_with("--illegal-access=") => Some("support for it was removed in Java 17"),
+        None if matches!(argument, "-Xdebug" | "-Xnoagent") => Some("it is obsolete"),
+        _ => None,
+    }
 }
 
 /// The message for an option of a feature that gclab lacks.

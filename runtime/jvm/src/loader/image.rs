@@ -1,4 +1,4 @@
-//! The boot loader's class files: the JDK's `lib/modules`, read through the JDK's own `libjimage`.
+//! The JDK's `lib/modules`, read through the JDK's own `libjimage`.
 
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
@@ -11,7 +11,7 @@ type Open = unsafe extern "C" fn(*const c_char, *mut i32) -> *mut c_void;
 type Find = unsafe extern "C" fn(*mut c_void, *const c_char, *const c_char, *const c_char, *mut i64) -> i64;
 type Read = unsafe extern "C" fn(*mut c_void, i64, *mut u8, i64) -> i64;
 
-pub struct BootPath {
+pub(super) struct Image {
     image: *mut c_void,
     find: Find,
     read: Read,
@@ -19,11 +19,11 @@ pub struct BootPath {
 }
 
 // SAFETY: an open image is read-only, and `libjimage` serves any thread.
-unsafe impl Send for BootPath {}
+unsafe impl Send for Image {}
 // SAFETY: as for `Send`.
-unsafe impl Sync for BootPath {}
+unsafe impl Sync for Image {}
 
-impl BootPath {
+impl Image {
     /// `libjimage` shares an open image with the class library only if both name it alike, and the class library
     /// goes by `java_home`.
     pub fn open(jdk: &Path, java_home: &Path) -> Result<Self, String> {
@@ -50,9 +50,10 @@ impl BootPath {
     pub fn class_file(&self, module: &CStr, class: &Name) -> Option<Vec<u8>> {
         let resource = CString::new([class.as_bytes(), b".class"].concat()).ok()?;
         let mut size = 0;
-        // SAFETY: the image is open, and the strings end in NUL.
+        // SAFETY: the image is open, and the strings end in NUL. An image has one version of each class, and
+        // the one asked for is not read.
         let location =
-            unsafe { (self.find)(self.image, module.as_ptr(), c"17".as_ptr(), resource.as_ptr(), &mut size) };
+            unsafe { (self.find)(self.image, module.as_ptr(), c"".as_ptr(), resource.as_ptr(), &mut size) };
         if location == 0 {
             return None;
         }

@@ -1,5 +1,6 @@
 //! Class loaders: which class a name means to whom (JVMS 5.3).
 
+mod boot_path;
 mod constraints;
 mod image;
 mod module;
@@ -7,11 +8,11 @@ mod module;
 use std::ffi::CStr;
 use std::sync::OnceLock;
 
+pub use boot_path::BootPath;
 pub use constraints::constrained_names;
 use gclab_classfile::Name;
 use gclab_classfile::descriptor::FieldType;
 use gclab_core::{Global, Weak};
-pub use image::BootPath;
 pub use module::{Audience, Declaration, Module};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -248,7 +249,7 @@ impl Loader {
         }
         t.check_native_stack()?;
         t.scope(|t| match self.object(t) {
-            None => self.load_from_image(t, name),
+            None => self.load_from_boot_path(t, name),
             // What an accessor names is looked up in the reflected class's loader, and recorded there.
             Some(object) if self.reflective => Self::of(t, t.field(object, &PARENT)).load(t, name),
             Some(object) => self.exclusively(t, |t| self.ask(t, object, name)),
@@ -263,20 +264,26 @@ impl Loader {
         }
     }
 
-    fn load_from_image(&'static self, t: &mut Thread, name: &Name) -> Result<Option<&'static Class>> {
-        let Some(module) = self.module_of(name.package()).name() else { return Ok(None) };
-        let Some(bytes) = vm().boot_path.class_file(module, name) else { return Ok(None) };
-        let source = &format!("jrt:/{}", module.to_string_lossy());
+    fn load_from_boot_path(&'static self, t: &mut Thread, name: &Name) -> Result<Option<&'static Class>> {
+        let module = self.module_of(name.package()).name();
+        let Some(found) = vm().boot_path.class_file(module, name) else { return Ok(None) };
         let definition = Definition {
             loader: self,
             name: Some(name),
-            bytes,
-            trusted: true,
+            bytes: found.bytes,
+            trusted: found.is_from_image,
             protection_domain: None,
             hidden: None,
-            source,
+            source: &found.source,
         };
-        Class::define(t, definition).map(|(class, _)| Some(class))
+        match Class::define(t, definition) {
+            // Another thread has defined the same class from outside the image.
+            Err(_) if !found.is_from_image && self.loaded(name).is_some() => {
+                t.catch();
+                Ok(self.loaded(name))
+            }
+            defined => defined.map(|(class, _)| Some(class)),
+        }
     }
 
     fn ask(&self, t: &mut Thread, object: Ref, name: &Name) -> Result<Option<&'static Class>> {
@@ -310,6 +317,9 @@ impl Loader {
     pub fn check_package_access(&self, t: &mut Thread, user: &Class, class: &Class) -> Result<()> {
         static MANAGER: Known<Option<Ref>> = Known::new("java/lang/System", "security");
         let (Some(loader), Some(domain)) = (self.object(t), user.protection_domain(t)) else { return Ok(()) };
+        if !vm().release().has_security_manager {
+            return Ok(());
+        }
         let system = t.boot_class("java/lang/System")?.mirror(t);
         let is_own = |t: &Thread| t.same(Some(domain), class.protection_domain(t));
         if t.field(system, &MANAGER).is_none() || class.innermost().is_primitive() || is_own(t) {

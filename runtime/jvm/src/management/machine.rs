@@ -77,10 +77,10 @@ pub(super) fn register(table: &mut Builtins) {
         })
         .add("getUptime0", |_: &mut Thread| uptime_millis())
         .add("getTotalThreadCount", |_: &mut Thread| vm().threads.started())
-        .add("getLiveThreadCount", |_: &mut Thread| vm().threads.all().len() as i32)
+        .add("getLiveThreadCount", |_: &mut Thread| vm().threads.platform().len() as i32)
         .add("getPeakThreadCount", |_: &mut Thread| vm().threads.peak() as i32)
         .add("getDaemonThreadCount", |_: &mut Thread| {
-            vm().threads.all().iter().filter(|peer| peer.daemon).count() as i32
+            vm().threads.platform().iter().filter(|peer| peer.daemon).count() as i32
         });
     table
         .class("sun/management/MemoryImpl")

@@ -92,7 +92,7 @@ fn peer_with_id(t: &Thread, id: i64) -> Option<Arc<Peer>> {
     if id == 0 {
         return vm().threads.find(t, t.object());
     }
-    vm().threads.all().into_iter().find(|peer| t.read_at::<i64>(t.get(&peer.object), ID.offset()) == id)
+    vm().threads.platform().into_iter().find(|peer| t.read_at::<i64>(t.get(&peer.object), ID.offset()) == id)
 }
 
 /// A quantity of a thread, unless it has just ended.
@@ -149,7 +149,7 @@ pub(super) fn register(table: &mut Builtins) {
             state().times_contention.store(on, Ordering::Relaxed)
         })
         .add("resetContentionTimes0", |_: &mut Thread| {
-            for peer in vm().threads.all() {
+            for peer in vm().threads.platform() {
                 peer.tally.blocked.reset_time();
                 peer.tally.waited.reset_time();
             }

@@ -3,7 +3,7 @@
 use super::Builtins;
 use crate::thread::{Result, Thread, Thrown};
 
-const FOREIGN_LINKER: &str = "the incubating foreign linker";
+const FOREIGN_LINKER: &str = "the foreign linker";
 
 /// A class, its methods, and their feature. Where a class has many, the one that its initialiser calls is enough.
 const METHODS: &[(&str, &[&str], &str)] = &[
@@ -13,6 +13,9 @@ const METHODS: &[(&str, &[&str], &str)] = &[
     ("jdk/internal/foreign/abi/ProgrammableInvoker", &["registerNatives"], FOREIGN_LINKER),
     ("jdk/internal/foreign/abi/ProgrammableUpcallHandler", &["registerNatives"], FOREIGN_LINKER),
     ("jdk/internal/foreign/abi/UpcallStubs", &["registerNatives"], FOREIGN_LINKER),
+    ("java/lang/foreign/Linker", &["nativeLinker"], FOREIGN_LINKER),
+    ("jdk/internal/vm/Continuation", &["run"], "continuations"),
+    ("jdk/internal/vm/ThreadSnapshot", &["create"], "thread dumps to a file"),
     ("jdk/jfr/internal/JVM", &["registerNatives"], "Java Flight Recorder (JFR)"),
     ("jdk/vm/ci/runtime/JVMCI", &["initializeRuntime"], "JVMCI"),
     ("jdk/vm/ci/hotspot/CompilerToVM", &["registerNatives"], "JVMCI"),

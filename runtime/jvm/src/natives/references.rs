@@ -1,13 +1,17 @@
 //! `java.lang.ref`. Referents are read through the access layer, never by bytecode.
 
+use std::sync::LazyLock;
+
 use super::Builtins;
 use crate::thread::{Known, Ref, Thread};
+use crate::vm::vm;
 
 static DISCOVERED: Known<Option<Ref>> = Known::new("java/lang/ref/Reference", "discovered");
 static SOFT_TIMESTAMP: Known<i64> = Known::new("java/lang/ref/SoftReference", "timestamp");
 static REFERENT: Known<Option<Ref>> = Known::new("java/lang/ref/Reference", "referent");
 static QUEUE: Known<Option<Ref>> = Known::new("java/lang/ref/Reference", "queue");
-static NO_QUEUE: Known<Option<Ref>> = Known::new("java/lang/ref/ReferenceQueue", "NULL");
+static NO_QUEUE: LazyLock<Known<Option<Ref>>> =
+    LazyLock::new(|| Known::new("java/lang/ref/ReferenceQueue", vm().release().no_queue));
 
 /// Linking reaches no safepoint, so a pause would wait for all of a long list.
 const PENDING_BATCH: usize = 1024;
@@ -18,6 +22,10 @@ fn get(t: &mut Thread, reference: Ref) -> Option<Ref> {
 
 fn refers_to(t: &mut Thread, reference: Ref, object: Option<Ref>) -> bool {
     t.refers_to(t.get(&reference), object.map(|object| t.get(&object)))
+}
+
+fn clear(t: &mut Thread, reference: Ref) {
+    t.clear_referent(t.get(&reference));
 }
 
 /// Links pending references into the list that the reference handler thread expects. That comes back for the rest.
@@ -53,11 +61,15 @@ pub(super) fn register(table: &mut Builtins) {
         .add("get", get)
         .add("getFromInactiveFinalReference", get)
         .add("refersTo0", refers_to)
-        .add("clear0", |t: &mut Thread, this: Ref| t.clear_referent(t.get(&this)))
+        .add("clear0", clear)
         .add("getAndClearReferencePendingList", take_pending)
         .add("hasReferencePendingList", |t: &mut Thread| t.has_pending())
         .add("waitForReferencePendingList", |t: &mut Thread| t.wait_for_pending());
-    table.class("java/lang/ref/PhantomReference").add("refersTo0", refers_to);
+    table.class("java/lang/ref/PhantomReference").add("refersTo0", refers_to).add("clear0", clear);
+    table
+        .class("java/lang/ref/Finalizer")
+        .ignore(&["reportComplete"])
+        .add("isFinalizationEnabled", |_: &mut Thread| true);
     table
         .class("java/lang/ref/SoftReference")
         .add("get", get)

@@ -46,6 +46,11 @@ fn counter_buffer(t: &mut Thread, bytes: i32) -> Result<Option<Ref>> {
         .object())
 }
 
+/// Callers take this exception to mean that a JVM publishes no counters.
+fn attach_counters(t: &mut Thread) -> Result<()> {
+    Err(t.throw(ILLEGAL_ARGUMENT, "gclab does not support reading a JVM's performance counters"))
+}
+
 pub(super) fn register(table: &mut Builtins) {
     table
         .class("java/lang/System")
@@ -74,7 +79,7 @@ pub(super) fn register(table: &mut Builtins) {
     table
         .class("java/lang/Shutdown")
         .ignore(&["beforeHalt"])
-        .add("halt0", |t: &mut Thread, status: i32| -> Result<()> { crate::boot::exit(t, status) });
+        .add("halt0", |t: &mut Thread, status: i32| -> Result<()> { crate::process::exit(t, status) });
     table
         .class("jdk/internal/misc/VM")
         .ignore(&["initialize"])
@@ -84,7 +89,15 @@ pub(super) fn register(table: &mut Builtins) {
     table
         .class("jdk/internal/vm/vector/VectorSupport")
         .ignore(&["registerNatives"])
-        .add("getMaxLaneCount", |_: &mut Thread| -1);
+        .add("getMaxLaneCount", |_: &mut Thread| -1)
+        .add("getCPUFeatures", |t: &mut Thread| t.new_string(""));
+    table
+        .class("jdk/internal/misc/PreviewFeatures")
+        .add("isPreviewEnabled", |_: &mut Thread| vm().config.preview);
+    // Without continuations, the class library binds each virtual thread to a native one.
+    table.class("jdk/internal/vm/ContinuationSupport").ignore(&["isSupported0"]);
+    table.class("jdk/internal/vm/Continuation").ignore(&["registerNatives", "pin", "unpin"]);
+    table.class("jdk/internal/vm/ForeignLinkerSupport").ignore(&["isSupported0"]);
     // There is no class data archive.
     let archive = [
         "isDumpingClassList0",
@@ -92,15 +105,15 @@ pub(super) fn register(table: &mut Builtins) {
         "isSharingEnabled0",
         "initializeFromArchive",
         "getRandomSeedForDumping",
+        "getCDSConfigStatus",
+        "needsClassInitBarrier0",
     ];
     table.class("jdk/internal/misc/CDS").ignore(&archive);
     table
         .class("jdk/internal/perf/Perf")
         .ignore(&["registerNatives", "detach"])
-        // Callers take this exception to mean that a JVM publishes no counters.
-        .add("attach(Ljava/lang/String;II", |t: &mut Thread| -> Result<()> {
-            Err(t.throw(ILLEGAL_ARGUMENT, "gclab does not support reading a JVM's performance counters"))
-        })
+        .add("attach(Ljava/lang/String;II", attach_counters)
+        .add("attach0", attach_counters)
         .add("createLong", |t: &mut Thread| counter_buffer(t, 8))
         .add("createByteArray", |t: &mut Thread, _: Ref, _: Ref, _: i32, _: i32, _: Ref, bytes: i32| {
             counter_buffer(t, bytes)

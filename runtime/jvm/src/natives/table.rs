@@ -161,6 +161,7 @@ struct Entry {
     descriptor: &'static str,
     kinds: &'static [Kind],
     function: Builtin,
+    only_native: bool,
 }
 
 /// The built-in methods of one class, by name.
@@ -171,7 +172,12 @@ impl ClassBuiltins {
     /// Implements the methods with a name, whether or not they are native. The name may be followed by
     /// the start of a descriptor, to choose among overloads: `"wait(J)"`.
     pub fn add<P, F: Function<P>>(&mut self, method: &'static str, function: F) -> &mut Self {
-        self.insert(method, F::KINDS, function.erase())
+        self.insert(method, F::KINDS, function.erase(), false)
+    }
+
+    /// Like [`add`](Self::add), for a method that has bytecode of its own in some releases, which then runs.
+    pub fn add_native<P, F: Function<P>>(&mut self, method: &'static str, function: F) -> &mut Self {
+        self.insert(method, F::KINDS, function.erase(), true)
     }
 
     /// Lets a native method without a result run its C function, and then runs `function`.
@@ -183,12 +189,18 @@ impl ClassBuiltins {
             unsafe { crate::jni::call(t, running, arguments.0) }?;
             function(t, arguments)
         };
-        self.insert(method, F::KINDS, Box::leak(Box::new(both)))
+        self.insert(method, F::KINDS, Box::leak(Box::new(both)), false)
     }
 
-    fn insert(&mut self, method: &'static str, kinds: &'static [Kind], function: Builtin) -> &mut Self {
+    fn insert(
+        &mut self,
+        method: &'static str,
+        kinds: &'static [Kind],
+        function: Builtin,
+        only_native: bool,
+    ) -> &mut Self {
         let (name, descriptor) = method.split_at(method.find('(').unwrap_or(method.len()));
-        self.0.entry(name.as_bytes()).or_default().push(Entry { descriptor, kinds, function });
+        self.0.entry(name.as_bytes()).or_default().push(Entry { descriptor, kinds, function, only_native });
         self
     }
 
@@ -212,9 +224,10 @@ impl Builtins {
         let overloads = class.0.get(method.name.as_bytes())?;
         let entry = overloads
             .iter()
+            .filter(|entry| !entry.only_native || method.flags.is_native())
             .find(|entry| method.descriptor.as_bytes().starts_with(entry.descriptor.as_bytes()))?;
         let declared = method.arguments().map(|element| element.kind()).take(entry.kinds.len());
-        assert!(declared.eq(entry.kinds.iter().copied()), "the JDK's {method} is not as in JDK 17");
+        assert!(declared.eq(entry.kinds.iter().copied()), "the JDK's {method} is not as gclab knows it");
         Some(entry.function)
     }
 }

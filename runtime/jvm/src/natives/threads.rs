@@ -3,6 +3,7 @@
 //! `Thread.interrupted` is the truth about interrupts. The runtime's own flag only ends a wait, so it is
 //! cleared before the field is read, and a wait that it ends for nothing goes on.
 
+use std::sync::atomic::AtomicI64;
 use std::time::{Duration, Instant};
 
 use gclab_core::Woken;
@@ -12,6 +13,8 @@ use crate::thread::{ILLEGAL_ARGUMENT, Known, Ref, Result, Status, Thread, Thread
 use crate::vm::vm;
 
 static INTERRUPTED: Known<bool> = Known::new("java/lang/Thread", "interrupted");
+/// The next thread's ID, which the class library counts up by its address. It keeps lower ones for the main thread.
+static NEXT_ID: AtomicI64 = AtomicI64::new(4);
 
 fn is_interrupted(t: &Thread) -> bool {
     t.take_interrupt();
@@ -33,8 +36,12 @@ fn timeout(t: &mut Thread, millis: i64) -> Result<Duration> {
         .map_err(|_| t.throw(ILLEGAL_ARGUMENT, "timeout value is negative"))
 }
 
-fn sleep(t: &mut Thread, millis: i64) -> Result<()> {
-    let (duration, start) = (timeout(t, millis)?, Instant::now());
+fn sleep_nanos(t: &mut Thread, nanos: i64) -> Result<()> {
+    sleep(t, Duration::from_nanos(nanos.max(0) as u64))
+}
+
+fn sleep(t: &mut Thread, duration: Duration) -> Result<()> {
+    let start = Instant::now();
     loop {
         check_interrupt(t, Some("sleep interrupted"))?;
         if t.with_status(Status::Sleeping, |t| t.sleep(duration.saturating_sub(start.elapsed())))
@@ -82,7 +89,7 @@ fn unpark(t: &mut Thread, _: Ref, thread: Option<Ref>) {
 
 pub fn all_threads(t: &mut Thread) -> Result<Ref> {
     let class = t.boot_class("java/lang/Thread")?;
-    let objects: Vec<_> = vm().threads.all().iter().map(|peer| t.handle(t.get(&peer.object))).collect();
+    let objects: Vec<_> = vm().threads.platform().iter().map(|peer| t.handle(t.get(&peer.object))).collect();
     t.new_array_from(class, objects, |_, object| Ok(Some(object)))
 }
 
@@ -91,9 +98,17 @@ pub(super) fn register(table: &mut Builtins) {
         .class("java/lang/Thread")
         .ignore(&["registerNatives", "setPriority0", "clearInterruptEvent"])
         .add("currentThread", |t: &mut Thread| t.object())
+        .add("currentCarrierThread", |t: &mut Thread| t.object())
         .add("yield", |t: &mut Thread| t.blocking(std::thread::yield_now))
+        .add("getNextThreadIdOffset", |_: &mut Thread| NEXT_ID.as_ptr().expose_provenance() as i64)
+        .add("scopedValueCache", |t: &mut Thread| t.scoped_value_cache())
+        .add("setScopedValueCache", |t: &mut Thread, cache: Option<Ref>| t.set_scoped_value_cache(cache))
+        // A thread never drops its bindings, so they are never looked for on its stack.
+        .ignore(&["findScopedValueBindings", "ensureMaterializedForStackWalk"])
         .add("onSpinWait", |_: &mut Thread| std::hint::spin_loop())
-        .add("sleep(J)", sleep)
+        .add_native("sleep", |t: &mut Thread, millis: i64| timeout(t, millis).and_then(|time| sleep(t, time)))
+        .add("sleep0", sleep_nanos)
+        .add("sleepNanos0", sleep_nanos)
         .add("start0", |t: &mut Thread, this: Ref| t.start(this))
         .add("holdsLock", |t: &mut Thread, object: Ref| t.holds_lock(t.get(&object)))
         .add("interrupt0", |t: &mut Thread, this: Ref| {
@@ -101,7 +116,7 @@ pub(super) fn register(table: &mut Builtins) {
         })
         .add("getThreads", all_threads)
         // This is native up to 17.0.8.
-        .add("isAlive", Threads::is_alive)
+        .add_native("isAlive", Threads::is_alive)
         .add("setNativeName", |t: &mut Thread, this: Ref, name: Ref| {
             if t.same(Some(this), Some(t.object())) {
                 crate::platform::name_calling_thread(&t.text(name));
@@ -109,7 +124,8 @@ pub(super) fn register(table: &mut Builtins) {
         });
     table
         .class("java/lang/Object")
-        .add("wait(J)", wait)
+        .add_native("wait", wait)
+        .add("wait0", wait)
         .add("notify", |t: &mut Thread, this: Ref| t.notify(&this).map_err(|_| t.throw_not_owner()))
         .add("notifyAll", |t: &mut Thread, this: Ref| t.notify_all(&this).map_err(|_| t.throw_not_owner()));
     table.class("jdk/internal/misc/Unsafe").add("park", park).add("unpark", unpark);

@@ -1,4 +1,4 @@
-//! `Method.invoke` and `Constructor.newInstance`, until the JDK generates an accessor of its own.
+//! `Method.invoke` and `Constructor.newInstance`, where the JDK has no accessor of its own.
 
 use gclab_classfile::bytecode::Element;
 
@@ -13,6 +13,10 @@ pub(super) const TYPE_MISMATCH: &str = "argument type mismatch";
 pub(super) fn register(table: &mut Builtins) {
     table.class("jdk/internal/reflect/NativeMethodAccessorImpl").add("invoke0", invoke);
     table.class("jdk/internal/reflect/NativeConstructorAccessorImpl").add("newInstance0", new_instance);
+    table.class("jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor").add("invoke0", invoke);
+    table
+        .class("jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor")
+        .add("newInstance0", new_instance);
 }
 
 /// An identity or widening primitive conversion (JLS 5.1.2).

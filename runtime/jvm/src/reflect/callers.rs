@@ -7,7 +7,7 @@ use crate::thread::{Result, Thread};
 
 pub(super) fn register(table: &mut Builtins) {
     table.class("jdk/internal/reflect/Reflection").add("getCallerClass", caller_class);
-    table.class("java/lang/SecurityManager").add("getClassContext", |t: &mut Thread| {
+    table.class("java/lang/SecurityManager").add_native("getClassContext", |t: &mut Thread| {
         let methods = t.stack.activations().map(|frame| frame.method);
         let callers = methods.filter(|method| !method.flags.is_native() && !only_forwards(method));
         let classes: Vec<_> = callers.map(|method| method.class).collect();
@@ -24,7 +24,7 @@ pub fn is_caller_sensitive(method: &Method) -> bool {
 fn only_forwards(method: &Method) -> bool {
     let class = method.class;
     class.is_boot("java/lang/reflect/Method") && method.name == "invoke"
-        || class.ancestors.get(2).is_some_and(|base| base.is_boot("jdk/internal/reflect/MethodAccessorImpl"))
+        || class.ancestors.iter().any(|base| base.is_boot("jdk/internal/reflect/MethodAccessorImpl"))
         || method.is_annotated("Ljava/lang/invoke/LambdaForm$Compiled;")
 }
 

@@ -1,8 +1,8 @@
 //! What a `Class` tells about itself.
 
-use gclab_classfile::{Flags, Name};
+use gclab_classfile::Name;
 
-use super::{KnownRef, bytes_or_null, class_array, nesting, string_or_null};
+use super::{KnownRef, bytes_or_null, class_array, string_or_null};
 use crate::class::Class;
 use crate::natives::Builtins;
 use crate::thread::{Ref, Result, Thread};
@@ -30,7 +30,14 @@ pub(super) fn register(table: &mut Builtins) {
         .add("initClassName", name)
         .add("getSuperclass", |_: &mut Thread, this: This| this.parent().filter(|_| !this.is_interface()))
         .add("getInterfaces0", |t: &mut Thread, this: This| class_array(t, &this.interfaces))
-        .add("getModifiers", |_: &mut Thread, this: This| modifiers(this).bits())
+        .add("getModifiers", |_: &mut Thread, this: This| this.modifiers().bits())
+        .add("getClassAccessFlagsRaw0", |_: &mut Thread, this: This| this.flags.bits())
+        .add("getClassFileVersion0", |_: &mut Thread, this: This| {
+            // A class without a file has the newest version.
+            let newest = vm().release().class_files(false).newest();
+            let version = this.innermost().file().map_or(newest, |file| file.version);
+            i32::from(version.minor) << 16 | i32::from(version.major)
+        })
         .add("getSigners", signers)
         .add("setSigners", |t: &mut Thread, this: This, signers: Option<Ref>| {
             t.set_field(this.mirror(t), &SIGNERS, signers.filter(|_| this.file().is_some()));
@@ -60,16 +67,6 @@ pub(super) fn name(t: &mut Thread, class: &'static Class) -> Result<Ref> {
     let name = t.intern_name(&class.java_name())?;
     t.set_field(mirror, &NAME, Some(name));
     Ok(name)
-}
-
-/// The modifiers that the class has in source code.
-fn modifiers(class: &Class) -> Flags {
-    if class.is_array() {
-        let visibility = Flags::PUBLIC | Flags::PROTECTED | Flags::PRIVATE;
-        return modifiers(class.innermost()) & visibility | Flags::ABSTRACT | Flags::FINAL;
-    }
-    let nested = class.file().and_then(|file| Some(nesting::own_row(file)?.flags(file.version)));
-    Flags::from_bits(nested.unwrap_or(class.flags).bits() & !Flags::SUPER.bits())
 }
 
 /// A copy of the signers, so that no caller can change them.

@@ -1,6 +1,6 @@
 //! How classes relate in source code: inner classes, nests and sealed hierarchies.
 
-use gclab_classfile::{ClassFile, InnerClass};
+use gclab_classfile::ClassFile;
 
 use super::{class_array, object_array, string_or_null};
 use crate::class::Class;
@@ -15,7 +15,7 @@ pub(super) fn register(table: &mut Builtins) {
         .add("getDeclaringClass0", declaring_class)
         .add("getDeclaredClasses0", member_classes)
         .add("getSimpleBinaryName0", |t: &mut Thread, this: This| {
-            let name = this.file().and_then(|file| file.pool.utf8(own_row(file)?.simple_name));
+            let name = this.file().and_then(|file| file.pool.utf8(file.as_inner_class()?.simple_name));
             name.map(|name| t.intern_name(name)).transpose()
         })
         .add("getEnclosingMethod0", enclosing_method)
@@ -30,11 +30,6 @@ pub(super) fn register(table: &mut Builtins) {
     );
 }
 
-/// The row of `InnerClasses` that describes the class itself, if it is nested.
-pub(super) fn own_row(file: &ClassFile<'_>) -> Option<InnerClass> {
-    file.inner_classes.iter().find(|row| file.pool.class_name(row.inner) == Some(file.name))
-}
-
 /// Checks that `outer` agrees that `inner` is nested in it.
 fn confirm_nesting(t: &mut Thread, outer: This, inner: This) -> Result<()> {
     let rows = outer.file().into_iter().flat_map(|file| file.inner_classes.iter());
@@ -47,7 +42,9 @@ fn confirm_nesting(t: &mut Thread, outer: This, inner: This) -> Result<()> {
 }
 
 fn declaring_class(t: &mut Thread, class: This) -> Result<Option<This>> {
-    let Some(row) = class.file().and_then(own_row).filter(|row| row.outer != 0) else { return Ok(None) };
+    let Some(row) = class.file().and_then(ClassFile::as_inner_class).filter(|row| row.outer != 0) else {
+        return Ok(None);
+    };
     let outer = class.resolve_class(t, row.outer)?;
     confirm_nesting(t, outer, class)?;
     Ok(Some(outer))

@@ -22,17 +22,24 @@ const UNKNOWN_LINE: i32 = -1;
 const NATIVE_LINE: i32 = -2;
 
 pub(super) fn register(table: &mut Builtins) {
-    table.class(ELEMENT).add("initStackTraceElements", |t: &mut Thread, elements: Ref, throwable: Ref| {
-        let frames = t.backtrace(throwable);
-        if frames.len() != t.length_of(elements) {
-            return Err(t.throw("java/lang/IndexOutOfBoundsException", None));
-        }
-        frames.into_iter().enumerate().try_for_each(|(index, frame)| {
-            t.scope(|t| {
-                let element = t.element(elements, index).ok_or_else(|| t.throw_null_pointer())?;
-                describe(t, element, frame)
-            })
-        })
+    table
+        .class(ELEMENT)
+        .add(
+            "initStackTraceElements([Ljava/lang/StackTraceElement;Ljava/lang/Throwable;",
+            |t: &mut Thread, elements: Ref, throwable: Ref| describe_all(t, elements, t.backtrace(throwable)),
+        )
+        .add(
+            "initStackTraceElements([Ljava/lang/StackTraceElement;Ljava/lang/Object;I",
+            |t: &mut Thread, elements: Ref, backtrace: Option<Ref>, depth: i32| {
+                describe_all(t, elements, t.frames_in(backtrace, depth))
+            },
+        );
+    table.class("java/lang/Thread").add("getStackTrace0", |t: &mut Thread, this: Ref| {
+        let frames = frames_of(t, this).map(|mut frames| {
+            frames.retain(|frame| !frame.method.is_hidden());
+            frames
+        });
+        frames.map(|frames| stack_trace(t, &frames)).transpose()
     });
     table.class("java/lang/Thread").add("dumpThreads", |t: &mut Thread, threads: Ref| {
         let traces = t.boot_class(ELEMENT)?.array(t)?;
@@ -41,6 +48,18 @@ pub(super) fn register(table: &mut Builtins) {
             frames.map(|frames| stack_trace(t, &frames)).transpose()
         })
     });
+}
+
+fn describe_all(t: &mut Thread, elements: Ref, frames: Vec<Activation>) -> Result<()> {
+    if frames.len() != t.length_of(elements) {
+        return Err(t.throw("java/lang/IndexOutOfBoundsException", None));
+    }
+    frames.into_iter().enumerate().try_for_each(|(index, frame)| {
+        t.scope(|t| {
+            let element = t.element(elements, index).ok_or_else(|| t.throw_null_pointer())?;
+            describe(t, element, frame)
+        })
+    })
 }
 
 /// Fills in a `StackTraceElement`.

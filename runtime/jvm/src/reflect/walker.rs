@@ -10,10 +10,18 @@ use crate::class::Method;
 use crate::invoke;
 use crate::natives::{Builtins, refuse};
 use crate::thread::{Activation, ILLEGAL_ARGUMENT, Known, Ref, Result, Thread, Value};
+use crate::vm::vm;
 
 const WALKER: &str = "java/lang/StackStreamFactory$AbstractStackWalker";
-static MEMBER: KnownRef = Known::new("java/lang/StackFrameInfo", "memberName");
-static BCI: Known<i32> = Known::new("java/lang/StackFrameInfo", "bci");
+const FRAME: &str = "java/lang/StackFrameInfo";
+static MEMBER: KnownRef = Known::new(FRAME, "memberName");
+static BCI: Known<i32> = Known::new(FRAME, "bci");
+static NAME: KnownRef = Known::new(FRAME, "name");
+static TYPE: KnownRef = Known::new(FRAME, "type");
+static CLASS_OR_METHOD: KnownRef = Known::new("java/lang/ClassFrameInfo", "classOrMemberName");
+static FLAGS: Known<i32> = Known::new("java/lang/ClassFrameInfo", "flags");
+/// The part of a frame's `flags` that describes its method.
+const METHOD_FLAGS: i32 = 0x00ff_ffff;
 
 /// The bits of a walk's mode.
 const CLASSES_ONLY: i64 = 0x2;
@@ -27,23 +35,76 @@ thread_local! {
 }
 
 pub(super) fn register(table: &mut Builtins) {
+    type Unused = Option<Ref>;
     table.class("java/lang/StackStreamFactory").add("checkStackWalkModes", |_: &mut Thread| true);
-    table.class(WALKER).add("callStackWalk", walk).add(
-        "fetchStackFrames(JJ",
-        |t: &mut Thread, _: Ref, mode: i64, anchor: i64, count: i32, start: i32, buffer: Ref| {
-            fetch(t, mode, anchor as usize, count, start, buffer)
-        },
-    );
+    table
+        .class(WALKER)
+        .add("callStackWalk(JII", walk)
+        // There are no continuations, which the two unused arguments are about.
+        .add(
+            "callStackWalk(JIL",
+            |t: &mut Thread,
+             this: Ref,
+             mode: i64,
+             skip: i32,
+             _: Unused,
+             _: Unused,
+             count: i32,
+             start: i32,
+             buffer: Ref| { walk(t, this, mode, skip, count, start, buffer) },
+        )
+        .add(
+            "fetchStackFrames(JJ",
+            |t: &mut Thread, _: Ref, mode: i64, anchor: i64, count: i32, start: i32, buffer: Ref| {
+                fetch(t, mode, anchor as usize, count, start, buffer)
+            },
+        )
+        // These two are told where the buffer ends, and answer with a number of frames.
+        .add(
+            "callStackWalk(IIL",
+            |t: &mut Thread,
+             this: Ref,
+             mode: i32,
+             skip: i32,
+             _: Unused,
+             _: Unused,
+             end: i32,
+             start: i32,
+             buffer: Ref| { walk(t, this, mode.into(), skip, end - start, start, buffer) },
+        )
+        .add(
+            "fetchStackFrames(IJ",
+            |t: &mut Thread, _: Ref, mode: i32, anchor: i64, _: i32, end: i32, start: i32, buffer: Ref| {
+                fetch(t, mode.into(), anchor as usize, end - start, start, buffer).map(|end| end - start)
+            },
+        );
     table.class("java/lang/StackTraceElement").add(
         "initStackTraceElement",
         |t: &mut Thread, element: Ref, frame: Ref| {
-            let method = t.field(frame, &MEMBER).and_then(|member| invoke::method_named_by(t, member));
-            let method = method
-                .ok_or_else(|| t.throw("java/lang/InternalError", "the frame has not been filled in"))?;
-            let bci = t.field(frame, &BCI).try_into().ok();
+            let (method, bci) = (method_of(t, frame)?, t.field(frame, &BCI).try_into().ok());
             trace::describe(t, element, Activation { method, bci })
         },
     );
+    table.class(FRAME).add("expandStackFrameInfo", |t: &mut Thread, frame: Ref| -> Result<()> {
+        let method = method_of(t, frame)?;
+        for (field, text) in [(&NAME, method.name), (&TYPE, method.descriptor)] {
+            if t.field(frame, field).is_none() {
+                let string = t.intern_name(text)?;
+                t.set_field(frame, field, Some(string));
+            }
+        }
+        Ok(())
+    });
+}
+
+/// The method of a `StackFrameInfo`.
+fn method_of(t: &mut Thread, frame: Ref) -> Result<&'static Method> {
+    let method = if vm().release().has_class_frames {
+        t.field(frame, &CLASS_OR_METHOD).and_then(|resolved| invoke::resolved_method(t, resolved))
+    } else {
+        t.field(frame, &MEMBER).and_then(|member| invoke::method_named_by(t, member))
+    };
+    method.ok_or_else(|| t.throw("java/lang/InternalError", "the frame has not been filled in"))
 }
 
 fn is_walking(method: &Method) -> bool {
@@ -68,6 +129,7 @@ fn walk(
         walks.len()
     });
     let result = fetch(t, mode, anchor, count, start, buffer).and_then(|end| {
+        let count = if vm().release().has_class_frames { end - start } else { count };
         let arguments =
             [this.into(), (anchor as i64).into(), skip.into(), count.into(), start.into(), end.into()];
         let consume = t.boot_class(WALKER)?.link_method(
@@ -104,16 +166,27 @@ fn fetch(t: &mut Thread, mode: i64, anchor: usize, count: i32, start: i32, buffe
         return Err(t.throw("java/lang/UnsupportedOperationException", &message));
     }
     for (index, (_, frame)) in (start as usize..).zip(&batch) {
-        t.scope(|t| record(t, mode, buffer, index, frame));
+        t.scope(|t| record(t, mode, buffer, index, frame))?;
     }
     Ok(start + batch.len() as i32)
 }
 
-fn record(t: &Thread, mode: i64, buffer: Ref, index: usize, frame: &Activation) {
-    if mode & CLASSES_ONLY != 0 {
-        return t.set_element(buffer, index, Some(frame.method.class.mirror(t)));
+fn record(t: &mut Thread, mode: i64, buffer: Ref, index: usize, frame: &Activation) -> Result<()> {
+    let (method, classes_only) = (frame.method, mode & CLASSES_ONLY != 0);
+    let blank = |t: &Thread| t.element(buffer, index).expect("the JDK fills the buffer with blank frames");
+    if vm().release().has_class_frames {
+        let named =
+            if classes_only { method.class.mirror(t) } else { invoke::new_resolved_method(t, method)? };
+        let info = blank(t);
+        t.set_field(info, &CLASS_OR_METHOD, Some(named));
+        t.set_field(info, &FLAGS, t.field(info, &FLAGS) & !METHOD_FLAGS | invoke::method_flags(method));
+    } else if classes_only {
+        t.set_element(buffer, index, Some(method.class.mirror(t)));
+    } else {
+        invoke::name_method(t, t.field(blank(t), &MEMBER).expect("a frame has a member name"), method);
     }
-    let info = t.element(buffer, index).expect("the JDK fills the buffer with blank frames");
-    t.set_field(info, &BCI, frame.bci.map_or(0, i32::from));
-    invoke::name_method(t, t.field(info, &MEMBER).expect("a frame has a member name"), frame.method);
+    if !classes_only {
+        t.set_field(blank(t), &BCI, frame.bci.map_or(0, i32::from));
+    }
+    Ok(())
 }

@@ -109,7 +109,7 @@ impl Thread {
 
     fn throw_new(&mut self, class: &str, message: Option<&str>, cause: Option<Ref>) -> Thrown {
         if vm().preallocated.get().is_none() {
-            crate::boot::fail(&format!("{class}: {}", message.unwrap_or_default()));
+            crate::process::fail(&format!("{class}: {}", message.unwrap_or_default()));
         }
         self.stack.exception.set(None);
         let made = self.scope(|t| {
@@ -158,8 +158,10 @@ impl Thread {
     #[cold]
     pub fn throw_stack_overflow(&mut self) -> Thrown {
         let Some(class) = vm().boot.loaded(gclab_classfile::Name::new(STACK_OVERFLOW)) else {
-            crate::boot::fail("The stack is too small")
+            crate::process::fail("The stack is too small")
         };
+        // The overflow may be in the code that takes a scoped value out of the cache.
+        self.set_scoped_value_cache(None);
         let made = self.scope(|t| {
             let error = t.allocate_shape(class.shape)?;
             t.fill_in_backtrace(error)?;
@@ -171,16 +173,12 @@ impl Thread {
     /// Throws without allocating, or ends the process if the options say so.
     #[cold]
     pub fn throw_out_of_memory(&mut self, cause: OutOfMemory) -> Thrown {
-        if vm().config.exit_on_out_of_memory && vm().preallocated.get().is_some() {
-            crate::boot::terminate(
-                self,
-                &format!("Terminating due to java.lang.OutOfMemoryError: {cause}"),
-                3,
-            );
+        if vm().preallocated.get().is_some() {
+            vm().config.on_out_of_memory.react(self, cause);
         }
         // Parts of the class library's start would catch the error, and report it without its cause.
         if vm().booted.get().is_none() {
-            crate::boot::fail(&format!("java.lang.OutOfMemoryError: {cause}\nToo small maximum heap"));
+            crate::process::fail(&format!("java.lang.OutOfMemoryError: {cause}\nToo small maximum heap"));
         }
         let errors = &*vm().preallocated;
         let Some((_, shared)) = errors.shared.iter().find(|(known, _)| *known == cause) else {
@@ -282,9 +280,12 @@ impl Thread {
 
     /// The frames that a throwable has recorded, innermost first.
     pub fn backtrace(&self, throwable: Ref) -> Vec<Activation> {
-        let Some(positions) =
-            self.field(throwable, &BACKTRACE).and_then(|backtrace| self.element(backtrace, 0))
-        else {
+        self.frames_in(self.field(throwable, &BACKTRACE), self.field(throwable, &DEPTH))
+    }
+
+    /// The frames of a throwable's `backtrace` and `depth`.
+    pub fn frames_in(&self, backtrace: Option<Ref>, depth: i32) -> Vec<Activation> {
+        let Some(positions) = backtrace.and_then(|backtrace| self.element(backtrace, 0)) else {
             return Vec::new();
         };
         let word = |index| self.read(self.get(&positions), index);
@@ -293,6 +294,6 @@ impl Thread {
             method: unsafe { Method::from_address(word(2 * index) as usize) },
             bci: word(2 * index + 1).try_into().ok(),
         };
-        (0..self.field(throwable, &DEPTH) as usize).map(frame).collect()
+        (0..depth as usize).map(frame).collect()
     }
 }

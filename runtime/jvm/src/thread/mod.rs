@@ -5,6 +5,7 @@ mod exceptions;
 mod objects;
 mod registry;
 mod stack;
+mod state;
 mod value;
 
 use std::ops::{Deref, DerefMut};

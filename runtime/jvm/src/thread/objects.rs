@@ -31,6 +31,7 @@ macro_rules! field_values {
 field_values! {
     bool: Boolean, value => value.bits() != 0;
     i8: Byte, value => value.bits() as i8;
+    u16: Char, value => value.bits() as u16;
     i32: Int, value => value.bits() as i32;
     i64: Long, value => value.bits() as i64;
     Option<Ref>: Reference, value => value.object();
@@ -64,8 +65,8 @@ impl<T: FieldValue> Known<T> {
         let field = class.and_then(|class| {
             class.fields.iter().find(|field| field.name == self.name && field.element == T::ELEMENT)
         });
-        let field =
-            field.unwrap_or_else(|| panic!("the JDK's {}.{} is not as in JDK 17", self.class, self.name));
+        let field = field
+            .unwrap_or_else(|| panic!("the JDK's {}.{} is not as gclab knows it", self.class, self.name));
         self.offset.store(field.offset, Ordering::Relaxed);
         field.offset
     }

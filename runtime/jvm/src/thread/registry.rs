@@ -1,12 +1,13 @@
 //! The live Java threads, and how one starts and ends.
 
 use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, LazyLock, mpsc};
 
 use gclab_core::{Global, Handle, ThreadHandle};
 use parking_lot::{Condvar, Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
+use super::state::{DAEMON, PRIORITY, STACK_SIZE, STATUS};
 use super::{Known, OUT_OF_MEMORY, Ref, Result, Stack, Thread};
 use crate::late::Late;
 use crate::management::Tally;
@@ -16,14 +17,18 @@ use crate::vm::vm;
 const THREAD: &str = "java/lang/Thread";
 /// Zero unless the thread is alive, and then its key in [`Threads`].
 static KEY: Known<i64> = Known::new(THREAD, "eetop");
-static STATUS: Known<i32> = Known::new(THREAD, "threadStatus");
-static DAEMON: Known<bool> = Known::new(THREAD, "daemon");
-static STACK_SIZE: Known<i64> = Known::new(THREAD, "stackSize");
-static PRIORITY: Known<i32> = Known::new(THREAD, "priority");
 static NAME: Known<Option<Ref>> = Known::new(THREAD, "name");
 
 /// The least and greatest stack that a `Thread` constructor's hint gets.
 const STACK_HINT_RANGE: (usize, usize) = (128 << 10, 1 << 30);
+
+/// A process that runs out of mappings is refused `malloc` too, which ends it. A thread takes up to four, and some are
+/// kept for all else. The limit is not read until there are many threads.
+static MOST_THREADS: LazyLock<usize> = LazyLock::new(|| {
+    let text = std::fs::read_to_string("/proc/sys/vm/max_map_count").unwrap_or_default();
+    text.trim().parse().map_or(usize::MAX, |mappings: usize| mappings.saturating_sub(4096) / 4)
+});
+const FEW_THREADS: usize = 256;
 
 /// The values of `Thread.threadStatus`, which are JVMTI's thread states.
 #[derive(Clone, Copy)]
@@ -46,6 +51,7 @@ pub struct Peer {
     /// To be read only while the thread is stopped.
     pub stack: Arc<Stack>,
     pub daemon: bool,
+    pub is_virtual: bool,
     pub tally: Arc<Tally>,
 }
 
@@ -65,6 +71,11 @@ impl Threads {
         let mut all: Vec<_> = self.live.read().iter().map(|(&key, peer)| (key, peer.clone())).collect();
         all.sort_unstable_by_key(|&(key, _)| key);
         all.into_iter().map(|(_, peer)| peer).collect()
+    }
+
+    /// Those that are not virtual, which are all that a program can list.
+    pub fn platform(&self) -> Vec<Arc<Peer>> {
+        self.all().into_iter().filter(|peer| !peer.is_virtual).collect()
     }
 
     /// The thread of a `Thread` object, if it is alive.
@@ -127,10 +138,10 @@ impl Thread {
     /// Runs `work` with `Thread.getState` telling of `status`.
     pub fn with_status<T>(&mut self, status: Status, work: impl FnOnce(&mut Self) -> T) -> T {
         let began = self.tally.begin(status);
-        self.set_field(self.object(), &STATUS, status as i32);
+        STATUS.set(self, self.object(), status as i32);
         let result = work(self);
         self.tally.end(status, began);
-        self.set_field(self.object(), &STATUS, Status::Runnable as i32);
+        STATUS.set(self, self.object(), Status::Runnable as i32);
         result
     }
 
@@ -154,10 +165,11 @@ impl Thread {
                 object: self.global(self.get(object)),
                 stack: self.stack.clone(),
                 daemon,
+                is_virtual: self.is_virtual(self.object()),
                 tally: self.tally.clone(),
             },
         );
-        self.set_field(self.object(), &STATUS, Status::Runnable as i32);
+        STATUS.set(self, self.object(), Status::Runnable as i32);
         self.set_field(self.object(), &KEY, key);
     }
 
@@ -171,16 +183,17 @@ impl Thread {
         let class = self.boot_class(THREAD)?;
         let object = self.new_object(class)?;
         // The constructor takes this from the current thread, which is this very object.
-        self.set_field(object, &PRIORITY, 5);
+        PRIORITY.set(self, object, 5);
         self.become_alive(&object, daemon);
         let (descriptor, second) = match name {
             Some(name) => ("(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", Some(self.new_string(name)?)),
             None => ("(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V", None),
         };
         self.call_virtual(object, "<init>", descriptor, &[group.into(), second.into()])?;
-        self.set_field(object, &DAEMON, daemon);
-        // `System.initPhase1` adds the first thread itself.
-        if self.field(object, &KEY) == 1 {
+        DAEMON.set(self, object, daemon);
+        STATUS.set(self, object, Status::Runnable as i32);
+        // Where groups list their threads, `System.initPhase1` adds the first.
+        if vm().release().has_virtual_threads || self.field(object, &KEY) == 1 {
             return Ok(());
         }
         self.call_virtual(group, "add", "(Ljava/lang/Thread;)V", &[object.into()]).map(drop)
@@ -188,11 +201,17 @@ impl Thread {
 
     /// Starts a thread for a `Thread` object, and returns once it is alive.
     pub fn start(&mut self, object: Ref) -> Result<()> {
-        let stack_bytes = match self.field(object, &STACK_SIZE) {
+        let live = vm().threads.live.read().len();
+        if live >= FEW_THREADS && live >= *MOST_THREADS {
+            let message =
+                format!("unable to create native thread: vm.max_map_count allows {}", *MOST_THREADS);
+            return Err(self.throw(OUT_OF_MEMORY, &message));
+        }
+        let stack_bytes = match STACK_SIZE.get(self, object) {
             hint @ 1.. => (hint as usize).clamp(STACK_HINT_RANGE.0, STACK_HINT_RANGE.1),
             _ => vm().config.stack_bytes,
         };
-        let (global, daemon) = (self.global(self.get(&object)), self.field(object, &DAEMON));
+        let (global, daemon) = (self.global(self.get(&object)), DAEMON.get(self, object));
         let name = self.name_of_thread(object);
         let (alive, is_alive) = mpsc::sync_channel(1);
         let run = move |native_room| {
@@ -245,10 +264,11 @@ impl Thread {
         if exit.and_then(|exit| self.call(exit, &[object.into()])).is_err() {
             self.catch();
         }
+        self.set_scoped_value_cache(None);
         let threads = &vm().threads;
         let peer = threads.live.write().remove(&self.field(object, &KEY));
         self.lock(&object);
-        self.set_field(object, &STATUS, Status::Terminated as i32);
+        STATUS.set(self, object, Status::Terminated as i32);
         self.set_field(object, &KEY, 0);
         self.notify_all(&object)
             .and_then(|()| self.unlock(self.get(&object)))

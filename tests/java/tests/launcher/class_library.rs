@@ -28,13 +28,13 @@ fn rare_calls_answer_as_on_hotspot() {
 fn a_missing_feature_is_an_exception_that_names_it() {
     let output = corners(gclab(), &[], "lacking").success();
     let features = [
-        "the incubating foreign linker",
         "Flight Recorder is not supported",
         "heap dumps",
         "management interface, which 'long sun.management.VMManagementImpl.getSafepointCount()' needs",
         "JVM_InitAgentProperties",
         "Thread.suspend",
     ];
+    let features = &features[..features.len() - usize::from(gclab_java_tests::jdk_release() > 17)];
     assert_eq!(output.lines().count(), features.len(), "{output}");
     for (line, feature) in output.lines().zip(features) {
         assert!(line.contains("Exception: ") && line.contains(feature), "{line}");

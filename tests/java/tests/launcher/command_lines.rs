@@ -137,7 +137,11 @@ fn warns_of_an_option_without_effect() {
 #[test]
 fn answers_questions_about_itself() {
     let version = run(gclab().arg("-version"));
-    assert!(version.stderr.contains("version \"17") && version.stderr.contains("gclab"), "{version:?}");
+    assert!(
+        version.stderr.contains(&format!("version \"{}", gclab_java_tests::jdk_release()))
+            && version.stderr.contains("gclab"),
+        "{version:?}"
+    );
     assert_eq!(version.success(), "");
     assert!(run(gclab().arg("--help")).success().starts_with("Usage: gclab java"));
     assert!(run(gclab().args(["-XshowSettings", "-version"])).stderr.contains("java.vm.name = gclab"));

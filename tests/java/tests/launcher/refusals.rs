@@ -31,7 +31,7 @@ fn a_bad_option_is_named_on_stderr() {
         ("-javaagent:a.jar", "does not support Java agents"),
         ("-agentlib:jdwp=x", "does not support JVMTI agents"),
         ("-XX:StartFlightRecording=duration=1s", "does not support Java Flight Recorder"),
-        ("--source 17", "does not support source-file mode"),
+        ("-Xbootclasspath/p:a", "does not support replacing the boot class path"),
         ("-Xshare:on", "does not support class data sharing"),
     ];
     for (option, cause) in cases {
@@ -70,7 +70,7 @@ fn a_missing_program_is_named() {
         ("-jar absent.jar", "Unable to access jarfile absent.jar"),
         ("-jar Echo.java", "Echo.java"),
         ("-m absent", "Module absent not found"),
-        ("Echo.java", "does not support source-file mode"),
+        ("--source 17 Absent.java", "file not found: Absent.java"),
         ("@absent", "could not open `absent'"),
     ];
     for (arguments, cause) in cases {
@@ -87,15 +87,16 @@ fn other_releases_of_the_jdk_are_passed_over() {
     let (home, bin) = (other.path(), other.path().join("bin"));
     std::fs::create_dir(&bin).unwrap();
     std::fs::write(bin.join("java"), "").unwrap();
-    std::fs::write(home.join("release"), "JAVA_VERSION=\"21.0.2\"\r\n").unwrap();
+    std::fs::write(home.join("release"), "JAVA_VERSION=\"22.0.2\"\r\n").unwrap();
     let with = |path: &[&Path], options: &[&OsStr]| {
         let path = std::env::join_paths(path).unwrap();
         run(gclab().env("JAVA_HOME", home).env("PATH", path).args(options).arg("--version"))
     };
-    assert!(with(&[&bin, &jdk().join("bin")], &[]).success().contains(" 17"));
-    assert!(with(&[&bin], &["--jdk".as_ref(), jdk().as_ref()]).success().contains(" 17"));
+    let release = format!(" {}", gclab_java_tests::jdk_release());
+    assert!(with(&[&bin, &jdk().join("bin")], &[]).success().contains(&release));
+    assert!(with(&[&bin], &["--jdk".as_ref(), jdk().as_ref()]).success().contains(&release));
     for outcome in [with(&[&bin], &[]), with(&[&jdk().join("bin")], &["--jdk".as_ref(), home.as_ref()])] {
-        assert!(outcome.status == Some(1) && outcome.stderr.contains("is Java 21.0.2"), "{outcome:?}");
+        assert!(outcome.status == Some(1) && outcome.stderr.contains("is Java 22.0.2"), "{outcome:?}");
     }
 }
 

@@ -69,6 +69,7 @@ pub fn sources(folder: &str, extension: &str) -> Vec<PathBuf> {
 /// A folder that `build` has filled from `sources`. It is kept for as long as they stay the same.
 pub fn built_from(sources: &[PathBuf], build: impl FnOnce(&Path)) -> PathBuf {
     let mut hasher = DefaultHasher::new();
+    jdk().hash(&mut hasher);
     sources.iter().for_each(|source| std::fs::read(source).unwrap().hash(&mut hasher));
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("java-{:x}", hasher.finish()));
     let lock = std::fs::File::create(folder.with_extension("lock")).unwrap();

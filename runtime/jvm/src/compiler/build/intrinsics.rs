@@ -76,7 +76,7 @@ impl Builder<'_> {
             {
                 self.class_question(scope, class, name, arguments)
             }
-            (b"Thread", b"currentThread") => {
+            (b"Thread", b"currentThread" | b"currentCarrierThread") => {
                 gives(self.add(helper(helpers::current_thread as _), result, &[]))
             }
             (b"ref/Reference" | b"ref/SoftReference", b"get") => {
@@ -103,6 +103,7 @@ impl Builder<'_> {
                 self.in_bulk(scope, bulk::compress as _, &values)
             }
             (b"StringCoding", b"hasNegatives") => self.in_bulk(scope, bulk::has_negatives as _, &values),
+            (b"StringCoding", b"countPositives") => self.in_bulk(scope, bulk::count_positives as _, &values),
             (b"System", b"arraycopy") => self.in_long_bulk(scope, bulk::arraycopy as _, &values),
             (b"reflect/Array", b"newArray") => {
                 let array = self.mirrored(values[0]).and_then(Class::known_array);

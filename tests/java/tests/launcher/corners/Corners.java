@@ -8,11 +8,6 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.Random;
 import java.util.concurrent.Callable;
-import jdk.incubator.foreign.CLinker;
-import jdk.incubator.foreign.FunctionDescriptor;
-import jdk.incubator.foreign.MemoryAccess;
-import jdk.incubator.foreign.MemorySegment;
-import jdk.incubator.foreign.ResourceScope;
 import jdk.incubator.vector.IntVector;
 import jdk.incubator.vector.VectorOperators;
 import sun.management.ManagementFactoryHelper;
@@ -63,13 +58,6 @@ public class Corners {
             var vector = IntVector.fromArray(IntVector.SPECIES_128, numbers, 0);
             return vector.mul(vector).reduceLanes(VectorOperators.ADD) + " " + (IntVector.SPECIES_PREFERRED.length() > 0);
         });
-        show("memory segments", () -> {
-            try (var scope = ResourceScope.newSharedScope()) {
-                var segment = MemorySegment.allocateNative(16, scope);
-                MemoryAccess.setLongAtIndex(segment, 1, 7);
-                return MemoryAccess.getLongAtOffset(segment, 8);
-            }
-        });
         show("Unsafe.defineClass", () -> {
             byte[] bytes = Corners.class.getResourceAsStream("Corners$Defined.class").readAllBytes();
             var loader = new ClassLoader(null) {};
@@ -94,10 +82,7 @@ public class Corners {
         });
     }
 
-    @SuppressWarnings("removal")
     static void lacking() {
-        show("linker", () -> CLinker.getInstance().downcallHandle(
-                java.lang.invoke.MethodType.methodType(int.class), FunctionDescriptor.of(CLinker.C_INT)));
         show("recorder", jdk.jfr.Recording::new);
         show("heap dump", () -> {
             ManagementFactory.getPlatformMXBean(com.sun.management.HotSpotDiagnosticMXBean.class).dumpHeap("a.hprof", true);
@@ -105,10 +90,8 @@ public class Corners {
         });
         show("internal bean", () -> ManagementFactoryHelper.getHotspotRuntimeMBean().getSafepointCount());
         show("agent", jdk.internal.vm.VMSupport::getAgentProperties);
-        show("suspend", () -> {
-            Thread.currentThread().suspend();
-            return null;
-        });
+        // Later releases refuse this themselves, or lack it.
+        if (Runtime.version().feature() == 17) show("suspend", () -> Thread.class.getMethod("suspend").invoke(Thread.currentThread()));
     }
 
     public static void main(String[] args) {
