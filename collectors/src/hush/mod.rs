@@ -265,9 +265,11 @@ impl Design for Hush {
         self.forwarding.discard(span);
     }
 
-    /// Only another compaction is sure to part the regions that the last resort has joined.
+    /// Only another compaction is sure to part the regions that the last resort has joined, and a cycle can move nothing
+    /// without free pages.
     fn is_full_concurrent(&self) -> bool {
-        !self.engine.pages.has_joined_page()
+        let pages = &self.engine.pages;
+        !pages.has_joined_page() && pages.free_bytes() >= 2 * pages.regions().bytes()
     }
 
     /// The thread has stalled through a whole cycle in vain, so only the full collections are worth running.

@@ -134,7 +134,7 @@ fn a_collector_reads_every_flag_that_is_listed_under_it() {
                 "ShenandoahGCHeuristics" => "-XX:ShenandoahGCHeuristics=static".to_owned(),
                 // Its other value is refused.
                 "ZGenerational" => "-XX:+ZGenerational".to_owned(),
-                name @ ("ShenandoahRegionSize" | "ZGranuleSize" | "ImmixBlockSize") => {
+                name @ ("ShenandoahRegionSize" | "ZGranuleSize" | "HushRegionSize" | "ImmixBlockSize") => {
                     format!("-XX:{name}=8k")
                 }
                 "ImmixLineSize" => "-XX:ImmixLineSize=128".to_owned(),

@@ -5,10 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use gclab_core::{Event, Observer, PauseKind, RuntimeBuilder};
+use gclab_core::{Event, Goal, Observer, PauseKind, RuntimeBuilder};
 use parking_lot::Mutex;
 
-use crate::stepped::{NODE_BYTES, Stepped, assert_table, run_cycle};
+use crate::stepped::{NODE_BYTES, Stepped, assert_table};
 use crate::support::{Lab, assert_countdown};
 
 /// The reason and the length of each stall, and of each pause that did nothing.
@@ -94,7 +94,8 @@ fn one_cycle_promotes_all_that_it_finds_alive_whether_or_not_that_moves() {
             Stepped::new("hush", &[&["-Xms8m", "-Xmx8m", "-XX:HushImmediateThreshold=100", garbage]]);
         let table = lab.table(&mut mutator, 20_000);
         (0..20_000).step_by(2).for_each(|index| lab.replace(&mut mutator, &table, index));
-        run_cycle(&mut mutator);
+        mutator.collect(Goal::Young);
+        mutator.finish_cycle();
         assert_table(&mutator, &table);
         let moved = lab.runtime.statistics().counter("regions evacuated");
         assert_eq!((lab.runtime.usage().spaces[0].used, moved != 0), (0, garbage.ends_with("=0")));
@@ -128,4 +129,18 @@ fn a_thread_that_finds_no_work_does_not_use_up_the_room() {
             assert!(free() > room / 8, "{} of {room} bytes are left", free());
         }
     });
+}
+
+#[test]
+fn a_requested_collection_takes_more_cycles_if_there_is_little_room_for_copies() {
+    let (lab, mut mutator) = Stepped::new("hush", &[&["-Xms4m", "-Xmx4m"]]);
+    let count = (3 << 20) / NODE_BYTES;
+    let table = lab.table(&mut mutator, count);
+    mutator.collect(Goal::Full);
+    let full = lab.runtime.usage().used();
+    (0..count).step_by(2).for_each(|index| mutator.store(mutator.get(&table), index, None));
+    mutator.collect(Goal::Full);
+    let freed = full - lab.runtime.usage().used();
+    assert!(freed > count / 2 * NODE_BYTES * 9 / 10, "{freed} of {full} bytes");
+    assert_eq!(lab.runtime.statistics().collections_of(PauseKind::Full), 0);
 }

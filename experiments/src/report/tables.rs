@@ -97,6 +97,8 @@ pub(super) fn summary(section: &Section<'_>) -> Table {
         "p50 ms",
         "p99 ms",
         "Max ms",
+        "With stalls: p99.9",
+        "With stalls: max",
         "Latency p99 ms",
         "Latency p99.9 ms",
     ];
@@ -106,6 +108,12 @@ pub(super) fn summary(section: &Section<'_>) -> Table {
         row.extend([m::WALL, m::CPU].iter().map(|measure| mean(group, measure)));
         row.extend([m::PAUSES, m::PAUSE_TOTAL].iter().map(|measure| mean_or_unknown(group, measure)));
         row.extend([50.0, 99.0, 100.0].map(|percent| percentile(&group.pauses, percent)));
+        let has_stalls = group.estimate(&m::STALLS).is_some_and(|stalls| stalls.mean > 0.0);
+        row.extend(
+            [m::INTERRUPTION_P999, m::INTERRUPTION_MAX]
+                .iter()
+                .map(|measure| if has_stalls { mean(group, measure) } else { String::new() }),
+        );
         row.extend([99.0, 99.9].map(|percent| percentile(&group.latencies, percent)));
         table.rows.push(row);
     }
@@ -121,7 +129,6 @@ pub(super) fn costs(section: &Section<'_>) -> Table {
         m::ALLOCATION,
         m::PROMOTION,
         m::PEAK_MEMORY,
-        m::INTERRUPTION_P999,
         m::UTILISATION,
     ];
     let mut table = Table::new("Costs", &["Collector"], &measures.each_ref().map(|measure| measure.title));

@@ -37,7 +37,10 @@ fn results_of_the_first_release_give_the_same_figures() {
     assert_eq!(folder.read("old/ratios.csv"), std::fs::read_to_string(sample.join("ratios.csv")).unwrap());
 
     let then = std::fs::read_to_string(sample.join("summary.csv")).unwrap();
-    let heading = format!("{},disturbed,jdk", then.lines().next().unwrap());
+    let heading = format!(
+        "{},disturbed,jdk,interruption_p999_ms,interruption_max_ms,mmu_2ms_percent",
+        then.lines().next().unwrap()
+    );
     assert_eq!(folder.read("old/summary.csv").lines().next(), Some(&*heading));
     let then: Vec<Row> =
         csv::Reader::from_reader(then.as_bytes()).deserialize().map(Result::unwrap).collect();

@@ -11,8 +11,6 @@ use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::vm::vm;
-
 thread_local! {
     /// The stack pointer within [`call_guarded`] while that runs, and otherwise zero.
     static GUARD: Cell<usize> = const { Cell::new(0) };
@@ -101,7 +99,8 @@ fn recover(registers: &mut [libc::greg_t]) -> bool {
         return false;
     }
     let faulted = registers[NEXT_INSTRUCTION] as usize;
-    let Some(landing) = vm().compilation.as_ref().and_then(|compilation| compilation.landing(faulted)) else {
+    let Some(landing) = crate::compiler::compilation().and_then(|compilation| compilation.landing(faulted))
+    else {
         return false;
     };
     registers[NEXT_INSTRUCTION] = landing as libc::greg_t;

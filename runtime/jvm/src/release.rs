@@ -1,6 +1,6 @@
 //! The JDK releases whose class libraries the machine runs, and all in which they differ.
 //!
-//! Native methods need no entry here. A [built-in](crate::natives::Builtins) is found by its name and descriptor,
+//! Native methods need no entry here. A built-in is found by its name and descriptor,
 //! so those of every release are registered side by side.
 
 use gclab_classfile::Accepted;

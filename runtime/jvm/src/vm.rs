@@ -4,18 +4,16 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use gclab_classfile::Constant;
 use gclab_core::{GrowingTable, Heap, Runtime, ShapeId};
 
-use crate::class::{Class, Metaspace, MetaspaceLimits, Primitives};
-use crate::compiler::{self, Compilation};
+use crate::class::{Builtin, Class, Metaspace, MetaspaceLimits, Method, Primitives};
 use crate::late::Late;
 use crate::loader::{BootPath, Loader};
-use crate::management::Management;
-use crate::natives::Builtins;
 use crate::process::OnOutOfMemory;
 use crate::release::Release;
 use crate::strings::StringPool;
-use crate::thread::{Preallocated, Threads};
+use crate::thread::{Preallocated, Ref, Registers, Result, Thread, Threads};
 
 /// What the command line says about the machine, beyond its heap.
 #[derive(Clone, Debug)]
@@ -26,7 +24,7 @@ pub struct Config {
     /// `--enable-preview`.
     pub preview: bool,
     /// The folder that `java.home` names, whose `bin/java` is this executable, or why there is none.
-    pub home: Result<PathBuf, String>,
+    pub home: std::result::Result<PathBuf, String>,
     /// The arguments of the `java` command, as given.
     pub command_line: Vec<OsString>,
     /// System properties, the machine's own and then the user's.
@@ -48,12 +46,31 @@ pub struct Config {
     /// Whether classes may be unloaded.
     pub unload_classes: bool,
     pub metaspace: MetaspaceLimits,
-    /// How to compile, if at all.
-    pub compiler: Option<compiler::Settings>,
     pub on_out_of_memory: OnOutOfMemory,
     /// Whether the signals that end a process, and `SIGQUIT`, are the machine's to handle.
     pub handles_signals: bool,
 }
+
+/// All that classes and threads know of what runs on them. The launcher fills it in.
+pub struct Engine {
+    /// Runs a method.
+    ///
+    /// # Safety
+    /// The registers are the thread's first free ones, and hold the arguments.
+    pub run: unsafe fn(&mut Thread, &'static Method, Registers) -> Result<u64>,
+    /// What a method without compiled code has as its entry.
+    pub uncompiled_entry: usize,
+    /// How many turns of a loop go by between reports to the compiler, less one. `None` if there is no compiler.
+    pub turn_mask: Option<u32>,
+    /// The machine's own implementation of a method, if it has one.
+    pub builtin: fn(&Method) -> Option<Builtin>,
+    pub link_constant: LinkConstant,
+    /// The table that a `JNIEnv` points to.
+    pub jni_functions: &'static [usize],
+}
+
+/// Resolves the method type, method handle or dynamic constant at an index in a class's pool.
+type LinkConstant = fn(&mut Thread, &'static Class, u16, Constant<'static>) -> Result<Option<Ref>>;
 
 /// Classes that the machine itself uses.
 pub struct Basics {
@@ -69,12 +86,10 @@ pub struct Vm {
     pub runtime: Runtime,
     pub boot_path: BootPath,
     pub boot: Loader,
-    pub builtins: Builtins,
+    pub engine: Engine,
     pub strings: StringPool,
     pub threads: Threads,
     pub metaspace: Metaspace,
-    pub compilation: Option<Compilation>,
-    pub management: Management,
     pub basics: Late<Basics>,
     pub primitives: Late<Primitives>,
     pub preallocated: Late<Preallocated>,
@@ -98,19 +113,17 @@ impl Vm {
         config: Config,
         runtime: Runtime,
         boot_path: BootPath,
-        management: Management,
+        engine: Engine,
     ) -> std::io::Result<&'static Self> {
         VM.set(Self {
-            compilation: config.compiler.map(Compilation::new),
             metaspace: Metaspace::new(config.metaspace),
             config,
             runtime,
             boot_path,
             boot: Loader::boot(),
-            builtins: Builtins::all(),
+            engine,
             strings: StringPool::default(),
             threads: Threads::default(),
-            management,
             basics: Late::new(),
             primitives: Late::new(),
             preallocated: Late::new(),

@@ -1,5 +1,7 @@
 //! The full collection: all workers of a pause mark the heap, and slide it together.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use gclab_core::{Demand, Span, World};
 use gclab_policies::concurrent::{Coverage, Ending};
 
@@ -51,11 +53,13 @@ impl Engine {
     fn adopt<D: Design>(&self, world: &World<'_>, runs: &[PackedRun]) {
         let (pages, regions, mut pool) = (&self.pages, self.pages.regions(), self.pages.pool());
         let age = if self.is_generational() { TENURED } else { 0 };
+        pages.has_large_join.store(false, Relaxed);
         for &PackedRun { filled, packing } in runs {
             let run = regions.covering(filled);
             run.clone().for_each(|region| pool.claim(region));
             let is_movable =
                 packing == Packing::Ordinary || packing == Packing::Joined && D::MOVES_LONG_PAGES;
+            pages.has_large_join.fetch_or(packing == Packing::Joined && !is_movable, Relaxed);
             pages.assign(&pool, run.clone(), age, if is_movable { 0 } else { LARGE }, filled.len());
             world.freed(Span::new(filled.end, regions.span(run.start).end));
             if packing == Packing::Ordinary {

@@ -400,6 +400,7 @@ impl Engine {
         let (start, major) =
             (schedule.running.clone().expect("a cycle is under way"), schedule.major.clone());
         let census = std::mem::take(&mut *self.census.lock());
+        schedule.repeat_if(census.is_cramped);
         let outcome = self.learn(schedule, start.coverage, start.heap, None);
         let survivors = generational::Outcome {
             full: start.is_thorough,

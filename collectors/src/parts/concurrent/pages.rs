@@ -11,7 +11,7 @@
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU8, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
 
 use gclab_core::{Address, Heap, MAX_AGE, Span};
 use parking_lot::{Mutex, MutexGuard};
@@ -68,6 +68,8 @@ pub struct Pages {
     peak: AtomicUsize,
     /// The free regions that mutators must leave.
     reserve: AtomicUsize,
+    /// Whether the last compaction has joined regions into a page that is marked as large, since it cannot move.
+    pub(super) has_large_join: AtomicBool,
 }
 
 /// Where the objects of a condemned page go.
@@ -104,6 +106,7 @@ impl Pages {
         let regions = Regions::new(heap, region_bytes)?;
         let [in_use, old, peak, reserve] = [0; 4].map(AtomicUsize::new);
         Ok(Self {
+            has_large_join: AtomicBool::new(false),
             medium_regions,
             ages: (0..regions.all().end).map(|_| AtomicU8::new(0)).collect(),
             open: Default::default(),
@@ -334,8 +337,10 @@ impl Pages {
 
     /// Whether a compaction has left a page of many objects that is longer than a medium one.
     pub fn has_joined_page(&self) -> bool {
-        self.having(OLD)
-            .any(|page| !self.regions.has(page, LARGE) && self.run(page).len() > self.medium_regions.max(1))
+        self.has_large_join.load(Relaxed)
+            || self.having(OLD).any(|page| {
+                !self.regions.has(page, LARGE) && self.run(page).len() > self.medium_regions.max(1)
+            })
     }
 
     /// Keeps `bytes` free for copies, less what those take from now on.

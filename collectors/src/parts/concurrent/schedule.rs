@@ -42,6 +42,8 @@ pub(super) struct Schedule {
     pub(super) counts: Cycles,
     /// What `counts.finished` becomes when the present cycle ends.
     serving: u64,
+    /// How many cycles in a row have left the same request unmet.
+    repeats: usize,
     /// A whole cycle that has been asked for, and whether it must be thorough.
     request: Option<(Why, bool)>,
     /// Any cycle that is wanted, and whether it must be major.
@@ -64,6 +66,7 @@ impl Schedule {
             policies,
             counts: Cycles::default(),
             serving: 0,
+            repeats: 0,
             request: None,
             due: None,
             old_marked_at: None,
@@ -165,6 +168,22 @@ impl Schedule {
             self.major = Some(start.clone());
         }
         self.running.insert(start).clone()
+    }
+
+    /// Before the present cycle ends: if it was asked to leave no garbage but `was_cramped`, another follows, and whoever
+    /// asked waits for that too.
+    pub(super) fn repeat_if(&mut self, was_cramped: bool) {
+        /// Each has the room that the last has made, so few are needed. The program may make garbage as fast, though.
+        const MOST_REPEATS: usize = 16;
+        let asked =
+            self.running.as_ref().filter(|start| start.is_thorough && matches!(start.why, Why::Asked(_)));
+        match asked.filter(|_| was_cramped && self.repeats < MOST_REPEATS) {
+            Some(start) => {
+                self.request = Some((self.request.map_or(start.why, |(why, _)| why), true));
+                (self.serving, self.repeats) = (self.counts.finished, self.repeats + 1);
+            }
+            None => self.repeats = 0,
+        }
     }
 
     /// Ends the present cycle, and tells the policies.

@@ -24,6 +24,8 @@ pub(super) struct Census {
     pub(super) survived: AgeTable,
     pub(super) staying: AgeTable,
     pub(super) promoted_bytes: usize,
+    /// Whether some pages are chosen, and others with much garbage have had to wait for room.
+    pub(super) is_cramped: bool,
 }
 
 impl Engine {
@@ -62,7 +64,13 @@ impl Engine {
             prospect.wanted =
                 ((prospect.free + prospect.dead) as f64 * self.cost.lock().background_share() / 2.0) as usize;
         }
+        let garbage = |pages: &[Candidate]| -> usize {
+            pages.iter().filter(|page| page.garbage() >= page.bytes / 8).map(Candidate::garbage).sum()
+        };
+        let found = garbage(&census.chosen);
         self.schedule.lock().policies.selection.choose(&mut census.chosen, &prospect);
+        census.is_cramped =
+            !census.chosen.is_empty() && found > garbage(&census.chosen) + prospect.capacity / 32;
 
         let mut is_chosen = vec![false; regions.all().end];
         census.chosen.iter().for_each(|candidate| is_chosen[candidate.page] = true);

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
+use gclab_classfile::Accepted;
 use tempfile::TempDir;
 
 /// Flags that shorten the life of a JVM that does little.
@@ -17,6 +18,13 @@ static HOME: LazyLock<PathBuf> = LazyLock::new(|| {
     };
     let home = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
     home.or_else(from_path).expect("a JDK is needed: set JAVA_HOME, or put javac on PATH")
+});
+
+/// The class files that the JDK's own machine takes.
+pub static ACCEPTED: LazyLock<Accepted> = LazyLock::new(|| {
+    let version = String::from_utf8(output(Command::new(HOME.join("bin/javac")).arg("--version"))).unwrap();
+    let release = version.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse().ok());
+    Accepted { release: release.expect("javac has a version"), preview: false }
 });
 
 fn output(command: &mut Command) -> Vec<u8> {
@@ -71,7 +79,6 @@ pub static JAVA_BASE: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| classes_in("jrt:
 /// The class files of the samples that are written for this Java release.
 pub fn samples(release: u8) -> Vec<Vec<u8>> {
     // The compilers of JDK 21 and 25 cannot write for Java 7.
-    let is_17 = output(Command::new(HOME.join("bin/javac")).arg("--version")).starts_with(b"javac 17");
-    let target = if is_17 { release } else { release.max(8) };
+    let target = if ACCEPTED.release == 17 { release } else { release.max(8) };
     classes_in(javac(&format!("java{release}"), target).path().to_str().unwrap())
 }

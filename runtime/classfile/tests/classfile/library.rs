@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use gclab_classfile::{ClassFile, Flags, FormatError, Hierarchy, Name, Trust, VerifyFailure, verify};
 use rustc_hash::FxHashMap;
 
-use crate::jdk::JAVA_BASE;
+use crate::jdk::{ACCEPTED, JAVA_BASE};
 
 /// What becomes of a class file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,7 +45,7 @@ impl<'a> Library<'a> {
 
     /// Checks and verifies a class file among these classes.
     pub fn judge(&self, bytes: &[u8], trust: Trust) -> Outcome {
-        self.judge_parsed(ClassFile::parse(bytes, trust))
+        self.judge_parsed(ClassFile::parse_within(bytes, trust, *ACCEPTED))
     }
 
     /// The verdict on each method, as if it were the class's only one.

@@ -9,25 +9,9 @@ use gclab_classfile::bytecode::{Element, Instruction, Instructions};
 use gclab_classfile::descriptor::{FieldType, MethodDescriptor};
 use gclab_classfile::{Flags, Name};
 
-use super::{Class, dotted};
+use super::{Body, Class, Linker, dotted};
 use crate::code::{self, Code};
-use crate::invoke::Linker;
-use crate::natives::Builtin;
 use crate::vm::vm;
-
-/// What runs when a method is called. It is worked out at the first call.
-pub enum Body {
-    Bytecode(Box<Code>),
-    /// A function of the machine's own.
-    Builtin(Builtin),
-    /// A function of a native library.
-    Jni,
-    /// A jump to the method that a method handle names.
-    Linker(Linker),
-    Abstract,
-    /// Bytecode beyond the translator's limits, and which.
-    Refused(&'static str),
-}
 
 pub struct Method {
     /// The address of its compiled code, or of the function that calls the interpreter.
@@ -89,7 +73,7 @@ impl Method {
         let parsed =
             MethodDescriptor::parse(descriptor).expect("descriptors are checked when a class is read");
         Self {
-            entry: AtomicUsize::new(crate::compiler::interpreter_entry()),
+            entry: AtomicUsize::new(vm().engine.uncompiled_entry),
             body: OnceLock::new(),
             class,
             name,
@@ -203,7 +187,7 @@ impl Method {
     /// What runs when this is called. The class must be linked. This never reaches a safepoint.
     #[inline]
     pub fn body(&'static self) -> &'static Body {
-        self.body.get_or_init(|| match (vm().builtins.find(self), self.bytecode()) {
+        self.body.get_or_init(|| match ((vm().engine.builtin)(self), self.bytecode()) {
             (Some(builtin), _) => Body::Builtin(builtin),
             (None, Some(bytecode)) => {
                 code::translate(self, bytecode).map_or_else(Body::Refused, Body::Bytecode)

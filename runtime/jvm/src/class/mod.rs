@@ -7,6 +7,7 @@
 mod access;
 mod agreement;
 mod array;
+mod body;
 mod caches;
 mod define;
 mod dispatch;
@@ -26,6 +27,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
 pub use array::Primitives;
+pub use body::{Arguments, Body, Builtin, Linker};
 pub use caches::{Caches, Selection};
 pub use define::{Definition, Hidden};
 pub use field::Field;
@@ -33,7 +35,7 @@ use gclab_classfile::bytecode::Element;
 use gclab_classfile::{ClassFile, Flags, Name};
 use gclab_core::ShapeId;
 pub use metaspace::{FLAGS as METASPACE_FLAGS, Metaspace, MetaspaceLimits};
-pub use method::{Body, Method, source_name};
+pub use method::{Method, source_name};
 use parking_lot::Mutex;
 pub use resolve::Resolved;
 

@@ -6,8 +6,8 @@ use gclab_classfile::{Constant, Flags, MemberRef, Name, Pool};
 use once_cell::race::OnceBox;
 
 use super::{Class, Field, Method};
-use crate::invoke;
 use crate::thread::{INCOMPATIBLE_CHANGE, Result, Thread, Thrown, Value};
+use crate::vm::vm;
 
 /// What an entry has resolved to.
 #[derive(Clone, Copy)]
@@ -207,11 +207,9 @@ impl Class {
             t.check_native_stack()?;
             let object = match self.pool().get(index) {
                 Some(Constant::String(text)) => Some(t.intern_name(text)?),
-                Some(Constant::MethodType(descriptor)) => Some(invoke::method_type(t, self, descriptor)?),
-                Some(Constant::MethodHandle(kind, member)) => {
-                    Some(invoke::method_handle(t, self, kind, member)?)
-                }
-                Some(Constant::Dynamic(dynamic)) => invoke::dynamic_constant(t, self, index, dynamic)?,
+                Some(
+                    constant @ (Constant::MethodType(_) | Constant::MethodHandle(..) | Constant::Dynamic(_)),
+                ) => (vm().engine.link_constant)(t, self, index, constant)?,
                 _ => return Err(self.wrong_entry(t, index)),
             };
             self.keep(t, object).map(Resolved::Kept)

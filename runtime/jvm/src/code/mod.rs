@@ -3,13 +3,17 @@
 //! A method's registers are its local variables, then the object that a synchronized method has locked,
 //! then its operand stack.
 
+pub mod flow;
 mod op;
 mod profile;
+mod tier;
 mod translate;
+pub mod unit;
 
 use gclab_classfile::bytecode::Kind;
 pub use op::{AdapterSite, InterfaceSite, NO_REGISTER, Op, Opcode, Place};
 pub use profile::{CallProfile, Profile};
+pub use tier::{Start, Tier};
 pub use translate::translate;
 
 /// An exception handler, for the instructions in a range.
@@ -63,7 +67,7 @@ pub struct Code {
     pub handlers: Box<[Handler]>,
     pub switches: Box<[Switch]>,
     pub profile: Profile,
-    pub tier: crate::compiler::Tier,
+    pub tier: Tier,
     /// See [`Code::kinds_at_loop`].
     loops: Box<[(u32, Kinds)]>,
     notes: Box<[Note]>,

@@ -9,18 +9,13 @@ use gclab_jit::CompiledFrame;
 
 use super::helpers::present;
 use crate::natives::{Copying, check_arraycopy, copy_casting};
+use crate::thread::Deferred;
 use crate::thread::Thread;
 
 /// No method here has this result.
 pub(super) const REFUSED: i32 = i32::MIN;
 /// Nor this one.
 pub(super) const DEFERRED: i32 = REFUSED + 1;
-
-/// Work whose arguments have been checked. No safepoint comes before it is taken up, so its references hold.
-pub(super) enum Deferred {
-    Fill { array: ObjRef, start: usize, count: usize, bits: u64 },
-    Copy { from: ObjRef, from_index: usize, to: ObjRef, to_index: usize, count: usize },
-}
 
 /// `count` elements of an array from `start`, taken as `T`s whatever its own type, unless they are out of bounds.
 ///

@@ -17,7 +17,7 @@ use gclab_jit::{Cell, CompiledFrame, Location, Outcome, Site, Type};
 
 use super::code_of;
 use super::recovery::Fate;
-use super::unit::{DEOPTIMIZED, Position, Reason, Unit};
+use crate::code::unit::{DEOPTIMIZED, Position, Reason, Unit};
 use crate::interpreter;
 use crate::thread::{Frame, Ref, Registers, Result, Thread, Value};
 use crate::vm::vm;
@@ -178,7 +178,7 @@ pub(super) unsafe extern "C" fn deoptimize(t: &mut Thread, frame: *mut CompiledF
         let site = site.expect("a frame deoptimises once");
         let reason = unit.positions[site.position as usize].reason;
         if reason == Reason::Guess {
-            vm().compilation.as_ref().expect("there is compiled code").guessed_wrongly(unit);
+            crate::compiler::compilation().expect("there is compiled code").guessed_wrongly(unit);
         }
         match (t.scope(|t| rebuild(t, unit, site, frame)), unit.entry_loop) {
             (Err(thrown), _) => outcome(Err(thrown)),

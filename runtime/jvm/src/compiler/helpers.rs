@@ -4,43 +4,15 @@
 //! that may reach a safepoint first sets it to the frame that it is given.
 
 use std::mem::offset_of;
-use std::sync::atomic::AtomicU32;
 
 use gclab_core::{Address, Obj, ObjRef, ShapeId, SharedRoot, SlotBits};
 use gclab_jit::{CompiledFrame, Entry, Helpers, Machine, Outcome, ThreadOffsets};
 
-use super::bulk::Deferred;
 use super::deoptimize::{self, outcome};
 use crate::class::{Class, Method};
-use crate::thread::{Frame, Registers, Thread};
+use crate::thread::{Context, Frame, Registers, Thread};
 use crate::vm::vm;
 use crate::{bus_errors, interpreter};
-
-/// The part of a thread that compiled code reads.
-#[repr(C)]
-pub struct Context {
-    mutator: *const u8,
-    locks: *const u8,
-    /// The lowest address that the native stack may reach before a call is refused.
-    pub native_stack_limit: usize,
-    scratch: u64,
-    /// See [`ThreadOffsets::has_faulted`].
-    pub(super) has_faulted: AtomicU32,
-    pub(super) deferred: Option<Deferred>,
-}
-
-impl Context {
-    pub fn new(mutator: &gclab_core::Mutator, native_stack_limit: usize) -> Self {
-        Self {
-            mutator: mutator.layout().thread,
-            locks: mutator.lock_layout().thread,
-            native_stack_limit,
-            scratch: 0,
-            has_faulted: AtomicU32::new(0),
-            deferred: None,
-        }
-    }
-}
 
 pub(super) fn machine(t: &Thread) -> Machine {
     let offset = |within: usize| (offset_of!(Thread, compiled) + within) as i32;

@@ -14,11 +14,9 @@ mod build;
 mod bulk;
 mod deoptimize;
 pub mod flags;
-mod flow;
 mod helpers;
 mod queue;
 mod recovery;
-mod unit;
 
 use std::io::Write;
 use std::sync::OnceLock;
@@ -28,13 +26,13 @@ use std::time::{Duration, Instant};
 pub use deoptimize::{RESUMED, RETURNED};
 pub use flags::Settings;
 use gclab_jit::{CompileError, Compiler};
-pub use helpers::{Context, interpreter_entry, run};
+pub use helpers::{interpreter_entry, run};
 use parking_lot::Mutex;
 use queue::Queue;
-pub use unit::Unit;
 
 use crate::class::Method;
-use crate::code::Code;
+use crate::code::unit::Unit;
+use crate::code::{Code, Start, Tier};
 use crate::late::Late;
 use crate::thread::{NATIVE_STACK_RESERVE, Thread};
 use crate::vm::vm;
@@ -48,33 +46,6 @@ const SWEEP_BYTES: usize = 1 << 20;
 /// The native stack that one compilation may need.
 const COMPILER_STACK: usize = 8 << 20;
 
-/// Where compiled code starts: at a loop's instruction, or else at the method's start.
-type Start = Option<u32>;
-
-/// One method's dealings with the compiler.
-#[derive(Default)]
-pub struct Tier {
-    /// Calls, and turns of loops, since its code was last retired.
-    heat: AtomicU32,
-    retirements: AtomicU32,
-    /// What has been requested, with its code once that is installed. A failure stays without.
-    units: Mutex<Vec<(Start, Option<Box<Unit>>)>>,
-    flow: OnceLock<flow::Flow>,
-}
-
-impl Tier {
-    /// Forgets a request that has not been met, so that it can be made again.
-    fn withdraw(&self, start: Start) {
-        self.units.lock().retain(|(known, _)| *known != start);
-    }
-
-    /// Makes the method wait, and longer each time, before it is compiled again.
-    fn cool(&self, threshold: u32) {
-        self.heat.store(threshold / 2, Relaxed);
-        self.retirements.fetch_add(1, Relaxed);
-    }
-}
-
 pub struct Compilation {
     pub settings: Settings,
     compiler: OnceLock<Result<Compiler, CompileError>>,
@@ -86,14 +57,23 @@ pub struct Compilation {
     nanos_spent: AtomicU64,
 }
 
+static COMPILATION: Late<Compilation> = Late::new();
+
+/// The compiler, unless the machine only interprets.
+#[inline(always)]
+pub fn compilation() -> Option<&'static Compilation> {
+    COMPILATION.get()
+}
+
 fn code_of(method: &Method) -> &Code {
     method.code().expect("only a method that has been interpreted is hot")
 }
 
 impl Compilation {
-    pub fn new(settings: Settings) -> Self {
+    /// Makes the compiler of this process.
+    pub fn install(settings: Settings) {
         let (compiler, has_thread, retired, started, nanos_spent) = Default::default();
-        Self {
+        COMPILATION.set(Self {
             settings,
             compiler,
             queue: Queue::new(settings.in_background),
@@ -101,7 +81,7 @@ impl Compilation {
             retired,
             started,
             nanos_spent,
-        }
+        });
     }
 
     /// The elapsed time of all compilations so far.

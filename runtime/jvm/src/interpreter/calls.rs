@@ -2,9 +2,9 @@
 
 use std::sync::atomic::Ordering;
 
+use crate::class::Arguments;
 use crate::class::{Body, Class, Method};
 use crate::code::{Code, InterfaceSite};
-use crate::natives::Arguments;
 use crate::thread::{Frame, Ref, Registers, Result, Thread, Thrown};
 use crate::{compiler, jni};
 
@@ -83,7 +83,7 @@ unsafe fn enter_code(
         unsafe { t.stack.push(Frame { method, pc: code.ops.as_ptr(), registers }, code.registers.into()) };
     let frame = frame.ok_or_else(|| t.throw_stack_overflow())?;
     t.poll();
-    if let Some(compilation) = t.compilation {
+    if let Some(compilation) = crate::compiler::compilation() {
         compilation.entered(t, method, code);
     }
     Ok(Entered::Running(frame))
@@ -110,7 +110,9 @@ pub(super) unsafe fn enter_loop(t: &mut Thread, frame: *mut Frame) -> Looped {
     unsafe {
         let interpreted @ Frame { method, pc, registers } = *frame;
         let index = method.code().expect("the frame runs bytecode").index_of(pc) as u32;
-        let Some(entry) = t.compilation.and_then(|compilation| compilation.looped(t, method, index)) else {
+        let Some(entry) =
+            crate::compiler::compilation().and_then(|compilation| compilation.looped(t, method, index))
+        else {
             return Looped::Interpreted;
         };
         let outcome = compiler::run(t, entry, method, registers, frame);

@@ -305,7 +305,7 @@ unsafe fn interpret(t: &mut Thread, outermost: *mut Frame) -> Result<u64> {
                     Opcode::Goto => { pc = pc.offset(op.distance()); continue 'run }
                     Opcode::Loop => {
                         if t.is_stop_requested() { publish!(); t.poll() }
-                        if t.compilation.is_some() && op.count_turn() & t.turn_mask == 0 {
+                        if t.turn_mask.is_some_and(|mask| op.count_turn() & mask == 0) {
                             publish!();
                             match calls::enter_loop(t, frame) {
                                 Looped::Interpreted => {}
@@ -430,7 +430,7 @@ unsafe fn interpret(t: &mut Thread, outermost: *mut Frame) -> Result<u64> {
                     }
                 };
 
-                if t.compilation.is_some() {
+                if t.turn_mask.is_some() {
                     let code = code!();
                     code.profile.calls[code.index_of(pc)].record(receiver);
                 }

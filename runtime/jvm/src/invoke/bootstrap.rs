@@ -5,8 +5,8 @@ use gclab_classfile::bytecode::Element;
 use gclab_classfile::descriptor::{FieldType, MethodDescriptor};
 use gclab_classfile::{Constant, DynamicRef, HandleKind, Name};
 
-use super::{Linker, NATIVES, method_named_by};
-use crate::class::{Class, Method};
+use super::{NATIVES, method_named_by};
+use crate::class::{Class, Linker, Method};
 use crate::reflect::{class_array, object_array};
 use crate::thread::{INCOMPATIBLE_CHANGE, Ref, Result, Thread, Value};
 use crate::vm::vm;
@@ -17,6 +17,21 @@ pub struct Linked {
     pub method: &'static Method,
     /// An object to pass after the arguments, by its index for [`Class::kept`].
     pub appendix: Option<u32>,
+}
+
+/// The object for a method type, method handle or dynamic constant, which is at `index` in the pool of `class`.
+pub fn link_constant(
+    t: &mut Thread,
+    class: &'static Class,
+    index: u16,
+    constant: Constant<'static>,
+) -> Result<Option<Ref>> {
+    match constant {
+        Constant::MethodType(descriptor) => method_type(t, class, descriptor).map(Some),
+        Constant::MethodHandle(kind, member) => method_handle(t, class, kind, member).map(Some),
+        Constant::Dynamic(dynamic) => dynamic_constant(t, class, index, dynamic),
+        _ => unreachable!("a class resolves its other constants itself"),
+    }
 }
 
 /// The class of a type in one of the descriptors of `class`, which must have access to it.
@@ -30,7 +45,7 @@ fn accessible_type(
 }
 
 /// The `MethodType` that a descriptor means in `class`.
-pub fn method_type(t: &mut Thread, class: &'static Class, descriptor: &Name) -> Result<Ref> {
+fn method_type(t: &mut Thread, class: &'static Class, descriptor: &Name) -> Result<Ref> {
     let parsed = MethodDescriptor::parse(descriptor).expect("descriptors are checked when a class is read");
     let parameters = parsed.parameters().map(|parameter| accessible_type(t, class, Some(parameter)));
     let parameters = parameters.collect::<Result<Vec<_>>>()?;
@@ -55,7 +70,7 @@ fn call_for_object(t: &mut Thread, name: &str, descriptor: &str, arguments: &[Va
 }
 
 /// The `MethodHandle` for the field or method at `index`.
-pub fn method_handle(t: &mut Thread, class: &'static Class, kind: HandleKind, index: u16) -> Result<Ref> {
+fn method_handle(t: &mut Thread, class: &'static Class, kind: HandleKind, index: u16) -> Result<Ref> {
     let member = class.pool().member(index).expect("a handle's member is checked when a class is read");
     let holder = class.resolve_class(t, member.class_index)?;
     if let (Some(Constant::Method(_)), true) | (Some(Constant::InterfaceMethod(_)), false) =
@@ -130,7 +145,7 @@ fn bootstrap_descriptor(rest: &str) -> String {
 }
 
 /// Runs a dynamic constant's bootstrap method. A value of a primitive type comes boxed.
-pub fn dynamic_constant(
+fn dynamic_constant(
     t: &mut Thread,
     class: &'static Class,
     index: u16,

@@ -10,27 +10,12 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::member;
-use crate::class::Method;
+use crate::class::{Linker, Method};
 use crate::reflect::KnownRef;
 use crate::thread::{Registers, Result, Thread};
 
 static FORM: KnownRef = KnownRef::new("java/lang/invoke/MethodHandle", "form");
 static ENTRY: KnownRef = KnownRef::new("java/lang/invoke/LambdaForm", "vmentry");
-
-/// How a linker finds the method to go on to.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Linker {
-    /// The entry point of the form of the receiver, which is a method handle.
-    Basic,
-    /// The method that the last argument names.
-    Static,
-    /// The same, for a receiver that must not be null.
-    Special,
-    /// What the receiver's class selects for the method that the last argument names.
-    Virtual,
-    /// The same, for a method of an interface.
-    Interface,
-}
 
 impl Linker {
     /// The linker that a signature-polymorphic method is, unless the JDK links calls to it.

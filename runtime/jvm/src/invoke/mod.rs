@@ -9,8 +9,7 @@ mod linker;
 mod member;
 mod resolution;
 
-pub use bootstrap::{Linked, dynamic_constant, link_call_site, link_polymorphic, method_handle, method_type};
-pub use linker::Linker;
+pub use bootstrap::{Linked, link_call_site, link_constant, link_polymorphic};
 pub use member::{method_flags, method_named_by, name_method, new_resolved_method, resolved_method};
 
 use crate::natives::Builtins;

@@ -2,9 +2,8 @@
 
 use gclab_classfile::{HandleKind, Name};
 
-use super::Linker;
 use super::member::{self, CLASS, NAME, TYPE};
-use crate::class::{Class, Method};
+use crate::class::{Class, Linker, Method};
 use crate::reflect::{KnownRef, classes_in};
 use crate::thread::{ILLEGAL_ARGUMENT, INCOMPATIBLE_CHANGE, Ref, Result, Thread};
 use crate::vm::vm;

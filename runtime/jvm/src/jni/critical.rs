@@ -3,25 +3,11 @@
 //! The runtime refuses a pin while another thread waits to collect. Making a copy then keeps this thread from
 //! waiting for that collection, and that collection from waiting for this thread.
 
-use gclab_core::Pinned;
-
 use super::arrays::memory_of;
 use super::exceptions::misuse;
 use super::{Buffer, Env, Object};
 use crate::thread::OUT_OF_MEMORY;
-
-/// An array that C holds.
-pub(super) struct Critical {
-    /// What C was given.
-    pointer: *mut u8,
-    hold: Hold,
-}
-
-enum Hold {
-    Pinned(#[expect(dead_code, reason = "it acts by being dropped")] Pinned),
-    /// The words make the copy aligned for any element. It holds the array twice: for C, and as it was.
-    Copied(Vec<u64>),
-}
+use crate::thread::native::{Critical, Hold};
 
 /// Stores only the bytes that C has changed, since other threads may be writing the rest of the array.
 fn write_back(array: &mut [u8], changed: &[u8], original: &[u8]) {

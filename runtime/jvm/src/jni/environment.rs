@@ -1,47 +1,12 @@
 //! A thread's JNI state, and the way from native code into the machine.
 
-use std::cell::Cell;
 use std::ptr::NonNull;
 
 use super::abi::Scalar;
-use super::critical::Critical;
-use super::references::{Locals, Object};
-use super::table;
+use super::references::Object;
 use crate::class::{Class, Field, Method};
+use crate::thread::native::CURRENT;
 use crate::thread::{Ref, Result, Thread, Value};
-
-thread_local! {
-    /// This thread, once it has run native code.
-    static CURRENT: Cell<Option<Env>> = const { Cell::new(None) };
-}
-
-/// The start of a [`Thread`], which makes a pointer to one a `JNIEnv *`.
-#[repr(C)]
-pub struct Environment {
-    functions: *const usize,
-    pub(super) locals: Locals,
-    /// The critical arrays that the thread holds.
-    pub(super) critical: Vec<Critical>,
-    /// Whether `AttachCurrentThread` made the thread, and so owns it.
-    pub(super) attached: bool,
-}
-
-impl Environment {
-    pub fn new() -> Self {
-        Self {
-            functions: table::FUNCTIONS.as_ptr(),
-            locals: Locals::default(),
-            critical: Vec::new(),
-            attached: false,
-        }
-    }
-}
-
-impl Drop for Environment {
-    fn drop(&mut self) {
-        CURRENT.set(None);
-    }
-}
 
 /// The `JNIEnv *` of the calling thread, while it is in native code.
 #[derive(Clone, Copy)]
@@ -58,7 +23,7 @@ impl Env {
         // SAFETY: every use of an `Env` starts with `take_back`.
         unsafe { t.enter_safe_region() };
         let env = Self(t.into());
-        CURRENT.set(Some(env));
+        CURRENT.set(Some(env.0));
         env
     }
 
@@ -74,7 +39,7 @@ impl Env {
 
     /// The calling thread, if it is a Java thread. Only a function that C has called may ask.
     pub fn current() -> Option<Self> {
-        CURRENT.get()
+        CURRENT.get().map(Self)
     }
 
     /// Runs `work` in the machine. The handles that it makes are the caller's to keep.

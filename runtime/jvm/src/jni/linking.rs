@@ -71,7 +71,10 @@ fn look_up(t: &mut Thread, method: &Method) -> Result<Option<usize>> {
         let (loader, symbol) = (method.class.loader.object(t).into(), t.new_string(&symbol)?.into());
         let (descriptor, arguments) = if vm().release().checks_native_access {
             let (class, name) = (method.class.mirror(t).into(), t.intern_name(method.name)?.into());
-            ("(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J", vec![loader, class, symbol, name])
+            (
+                "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J",
+                vec![loader, class, symbol, name],
+            )
         } else {
             ("(Ljava/lang/ClassLoader;Ljava/lang/String;)J", vec![loader, symbol])
         };

@@ -19,9 +19,10 @@ mod references;
 mod strings;
 mod table;
 
-pub use environment::{Env, Environment};
+pub use environment::Env;
 pub use invocation::{attach_service, is_supported_version};
 pub use linking::{find_symbol, open_library};
 pub use native::call;
 pub use pointers::{Buffer, Text};
 pub use references::Object;
+pub use table::FUNCTIONS;

@@ -6,6 +6,7 @@ use jni_sys::jobjectRefType;
 
 use super::environment::{Env, Status};
 use crate::class::Class;
+use crate::thread::native::{LocalFrame, Locals};
 use crate::thread::{OUT_OF_MEMORY, Ref, Result, Thread, Value};
 
 /// The most local references that native code may ask for at a time.
@@ -28,26 +29,10 @@ enum Target<'a> {
     Weak(&'a Weak),
 }
 
-/// Where a local frame starts.
-struct LocalFrame {
-    handles: usize,
-    deleted: usize,
-}
-
-/// A thread's local frames. The references themselves are handles on its stack.
-#[derive(Default)]
-pub struct Locals {
-    frames: Vec<LocalFrame>,
-    /// How many of the frames `PopLocalFrame` may not pop: up to that of the innermost native method.
-    floor: usize,
-    /// Slots to use again. Each frame uses only those deleted while it was innermost, which outlive it.
-    deleted: Vec<Object>,
-}
-
 impl Locals {
     fn reusable(&mut self) -> Option<Object> {
         let start = self.frames.last().map_or(0, |frame| frame.deleted);
-        if self.deleted.len() > start { self.deleted.pop() } else { None }
+        if self.deleted.len() > start { self.deleted.pop().map(Object) } else { None }
     }
 }
 
@@ -197,7 +182,7 @@ pub extern "C" fn delete_local(env: Env, object: Object) {
             && slot.get().is_some()
         {
             slot.set(None);
-            t.jni.locals.deleted.push(object);
+            t.jni.locals.deleted.push(object.0);
         }
     });
 }

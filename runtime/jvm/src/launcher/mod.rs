@@ -25,14 +25,14 @@ use home::Home;
 use jdk::Jdk;
 pub use jdk::find_jdk;
 
-use crate::compiler;
+use crate::compiler::{self, Compilation};
 use crate::exports::signals;
 use crate::loader::BootPath;
-use crate::management::{Ledger, Management};
+use crate::management::{self, Ledger};
 use crate::process::OnOutOfMemory;
 use crate::stderr::tell;
 use crate::thread::Thread;
-use crate::vm::{Config, Vm};
+use crate::vm::{Config, Engine, Vm};
 
 /// The exit status after a panic: that of a process that aborted.
 const CRASHED: i32 = 134;
@@ -136,6 +136,17 @@ fn compiler_settings(options: &Options) -> Option<compiler::Settings> {
     Some(settings)
 }
 
+fn engine() -> Engine {
+    Engine {
+        run: crate::interpreter::run,
+        uncompiled_entry: compiler::interpreter_entry(),
+        turn_mask: compiler::compilation().map(Compilation::turn_mask),
+        builtin: crate::natives::find,
+        link_constant: crate::invoke::link_constant,
+        jni_functions: &crate::jni::FUNCTIONS,
+    }
+}
+
 fn launch(
     registry: &Registry,
     arguments: Vec<OsString>,
@@ -167,6 +178,7 @@ fn launch(
     let direct_bytes = options.given(&flags::MAX_DIRECT_MEMORY_SIZE).unwrap_or(runtime.heap().span().len());
     options.settle(&flags::MAX_DIRECT_MEMORY_SIZE, direct_bytes);
     let exits = options.given(&flags::EXIT_ON_OUT_OF_MEMORY).unwrap_or(!runtime.collects());
+    compiler_settings(options).into_iter().for_each(Compilation::install);
     let config = Config {
         properties: properties::all(&command, &jdk, release, java_home),
         home: home.as_ref().map(|home| home.path().to_owned()).map_err(ToString::to_string),
@@ -181,7 +193,6 @@ fn launch(
         system_assertions: command.assertions.system,
         verify_user_classes: options.get(&flags::VERIFY_USER_CLASSES),
         verify_jdk_classes: options.get(&flags::VERIFY_JDK_CLASSES),
-        compiler: compiler_settings(options),
         metaspace: crate::class::MetaspaceLimits::from(options),
         unload_classes: options.get(&flags::CLASS_UNLOADING),
         on_out_of_memory: OnOutOfMemory {
@@ -200,8 +211,8 @@ fn launch(
         let _ = write!(std::io::stdout(), "{}", list(options));
     }
     let stack_bytes = config.stack_bytes;
-    Vm::install(config, runtime, boot_path, Management::new(ledger, options.clone()))
-        .map_err(SetupError::System)?;
+    management::install(ledger, options.clone());
+    Vm::install(config, runtime, boot_path, engine()).map_err(SetupError::System)?;
     for unread in options.unread() {
         tell!("warning: {unread} has no effect under the {} collector", spec.name);
     }

@@ -58,7 +58,7 @@ pub(super) fn register(table: &mut Builtins) {
         .add("getVersion0", |t: &mut Thread| t.new_string("3.0"))
         .add("initOptionalSupportFields", declare_support)
         .add("isThreadContentionMonitoringEnabled", |_: &mut Thread| {
-            state().times_contention.load(Ordering::Relaxed)
+            vm().threads.times_contention.load(Ordering::Relaxed)
         })
         .add("isThreadCpuTimeEnabled", |_: &mut Thread| true)
         .add("isThreadAllocatedMemoryEnabled", |_: &mut Thread| true)
@@ -72,8 +72,9 @@ pub(super) fn register(table: &mut Builtins) {
         .add("getVerboseGC", |_: &mut Thread| is_logged("gc"))
         .add("getProcessId", |_: &mut Thread| std::process::id() as i32)
         .add("getStartupTime", start_time_millis)
-        .add("getTotalCompileTime", |t: &mut Thread| {
-            t.compilation.map_or(0, |compilation| compilation.time_spent().as_millis() as i64)
+        .add("getTotalCompileTime", |_: &mut Thread| {
+            crate::compiler::compilation()
+                .map_or(0, |compilation| compilation.time_spent().as_millis() as i64)
         })
         .add("getUptime0", |_: &mut Thread| uptime_millis())
         .add("getTotalThreadCount", |_: &mut Thread| vm().threads.started())

@@ -7,37 +7,33 @@ mod machine;
 mod memory;
 mod notifications;
 mod snapshot;
-mod tally;
 mod threads;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 pub use dump::print_thread_dump;
 use gclab_core::Options;
 pub use ledger::Ledger;
-pub use tally::Tally;
 
+use crate::late::Late;
 use crate::natives::Builtins;
-use crate::vm::vm;
 
 /// What the beans keep.
-pub struct Management {
+struct Management {
     ledger: Arc<Ledger>,
     options: Options,
     beans: memory::Beans,
-    times_contention: AtomicBool,
 }
 
-impl Management {
-    /// `ledger` must be among the observers of the runtime that `options` built.
-    pub fn new(ledger: Arc<Ledger>, options: Options) -> Self {
-        Self { ledger, options, beans: memory::Beans::default(), times_contention: AtomicBool::new(false) }
-    }
+static STATE: Late<Management> = Late::new();
+
+/// Starts the beans. `ledger` must be among the observers of the runtime that `options` built.
+pub fn install(ledger: Arc<Ledger>, options: Options) {
+    STATE.set(Management { ledger, options, beans: memory::Beans::default() });
 }
 
 fn state() -> &'static Management {
-    &vm().management
+    &STATE
 }
 
 pub fn register(table: &mut Builtins) {

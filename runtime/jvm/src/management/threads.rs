@@ -6,7 +6,6 @@ use std::sync::atomic::Ordering;
 use gclab_classfile::bytecode::Element;
 
 use super::snapshot::{self, Sample};
-use super::state;
 use crate::natives::Builtins;
 use crate::thread::{Known, Peer, Ref, Result, Thread, Value};
 use crate::vm::vm;
@@ -146,7 +145,7 @@ pub(super) fn register(table: &mut Builtins) {
         .add("findDeadlockedThreads0", |t: &mut Thread| deadlocked(t, true))
         .add("resetPeakThreadCount0", |_: &mut Thread| vm().threads.reset_peak())
         .add("setThreadContentionMonitoringEnabled0", |_: &mut Thread, on: bool| {
-            state().times_contention.store(on, Ordering::Relaxed)
+            vm().threads.times_contention.store(on, Ordering::Relaxed)
         })
         .add("resetContentionTimes0", |_: &mut Thread| {
             for peer in vm().threads.platform() {

@@ -12,14 +12,23 @@ mod table;
 mod threads;
 mod unsafe_access;
 
+use std::sync::LazyLock;
+
+use crate::class::{Builtin, Method};
 pub use arrays::{Copying, check_arraycopy, copy_casting};
 pub use lacking::refuse;
 pub use system::{current_time_millis, nano_time};
-pub use table::{Arguments, Builtin, Builtins, ClassBuiltins};
+pub use table::{Builtins, ClassBuiltins};
 pub use threads::all_threads;
 
+/// The machine's own implementation of a method, if it has one.
+pub fn find(method: &Method) -> Option<Builtin> {
+    static ALL: LazyLock<Builtins> = LazyLock::new(Builtins::all);
+    ALL.find(method)
+}
+
 impl Builtins {
-    pub fn all() -> Self {
+    fn all() -> Self {
         let mut table = Self::default();
         arrays::register(&mut table);
         lacking::register(&mut table);

@@ -10,29 +10,8 @@
 use gclab_classfile::bytecode::Kind;
 use rustc_hash::FxHashMap;
 
-use crate::class::{Class, Method};
-use crate::thread::{Ref, Registers, Result, Thread, Value};
-
-/// The arguments of a call that have not been taken yet.
-pub struct Arguments(Registers);
-
-impl Arguments {
-    /// # Safety
-    /// `registers` must be those of the innermost frame, whose method is the one being run.
-    #[inline(always)]
-    pub unsafe fn new(registers: Registers) -> Self {
-        Self(registers)
-    }
-
-    #[inline(always)]
-    fn take(&mut self, kind: Kind) -> Registers {
-        let next = self.0.from(kind.slots());
-        std::mem::replace(&mut self.0, next)
-    }
-}
-
-/// A method's implementation. It returns what a register holds for the result.
-pub type Builtin = &'static (dyn Fn(&mut Thread, Arguments) -> Result<u64> + Send + Sync);
+use crate::class::{Arguments, Builtin, Class, Method};
+use crate::thread::{Ref, Result, Thread, Value};
 
 /// A type that a function can take an argument as.
 pub trait Parameter: Sized {

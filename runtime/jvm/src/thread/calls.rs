@@ -5,7 +5,7 @@ use gclab_classfile::bytecode::Element;
 
 use super::{Ref, Result, Thread, Value};
 use crate::class::{Class, Method};
-use crate::interpreter;
+use crate::vm::vm;
 
 impl Thread {
     /// Runs exactly `method`, whose class is linked. `arguments` start with any receiver, and have its types.
@@ -24,7 +24,7 @@ impl Thread {
             index + value.slots()
         });
         // SAFETY: the registers are free ones, and hold the arguments.
-        let bits = unsafe { interpreter::run(self, method, registers) }?;
+        let bits = unsafe { (vm().engine.run)(self, method, registers) }?;
         Ok(Value::from_bits(self, method.returns.map(Element::kind), bits))
     }
 

@@ -1,17 +1,21 @@
 //! A Java thread, and all that the machine's Rust code does through one.
 
 mod calls;
+mod compiled;
 mod exceptions;
+pub mod native;
 mod objects;
 mod registry;
 mod stack;
 mod state;
+mod tally;
 mod value;
 
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering};
 
+pub use compiled::{Context, Deferred};
 pub use exceptions::*;
 use gclab_classfile::Name;
 use gclab_core::platform::MappingLimits;
@@ -19,13 +23,11 @@ use gclab_core::{Mutator, Obj, ShapeId, SideTable};
 pub use objects::{Known, element_offset, load_bits, ordered_store, store_bits};
 pub use registry::{Peer, Status, Threads};
 pub use stack::{Activation, Frame, Ref, Registers, Stack};
+use tally::Tally;
 pub use value::Value;
 
 use crate::class::Class;
-use crate::compiler::{self, Compilation};
-use crate::jni;
 use crate::loader::Loader;
-use crate::management::Tally;
 use crate::platform;
 use crate::vm::vm;
 
@@ -37,15 +39,14 @@ const SPARE_MEMORY: usize = 48 << 20;
 /// The calling thread. A pointer to it is also JNI's `JNIEnv *`.
 #[repr(C)]
 pub struct Thread {
-    pub jni: jni::Environment,
+    pub jni: native::Environment,
     mutator: Mutator,
     pub stack: Arc<Stack>,
     tally: Arc<Tally>,
     classes: &'static [AtomicUsize; ShapeId::COUNT],
-    pub compiled: compiler::Context,
-    /// The compiler, if there is one, and its [`turn_mask`](Compilation::turn_mask).
-    pub compilation: Option<&'static Compilation>,
-    pub turn_mask: u32,
+    pub compiled: Context,
+    /// The [engine's](crate::vm::Engine::turn_mask), at hand.
+    pub turn_mask: Option<u32>,
     /// The classes whose supertypes this thread is loading.
     pub defining: Vec<(&'static Loader, Box<Name>)>,
 }
@@ -99,16 +100,15 @@ impl Thread {
         let mutator = vm().runtime.attach();
         mutator.set_frames(stack.clone());
         let limit = native_stack_pointer() - native_room + NATIVE_STACK_RESERVE.min(native_room / 2);
-        let (compiled, compilation) = (compiler::Context::new(&mutator, limit), vm().compilation.as_ref());
+        let compiled = Context::new(&mutator, limit);
         Ok(Box::new(Self {
-            jni: jni::Environment::new(),
+            jni: native::Environment::new(vm().engine.jni_functions),
             mutator,
             stack,
             tally: Arc::new(Tally::of_calling_thread()),
             classes: vm().shape_classes(),
             compiled,
-            compilation,
-            turn_mask: compilation.map_or(0, Compilation::turn_mask),
+            turn_mask: vm().engine.turn_mask,
             defining: Vec::new(),
         }))
     }

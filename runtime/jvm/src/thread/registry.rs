@@ -1,6 +1,6 @@
 //! The live Java threads, and how one starts and ends.
 
-use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, mpsc};
 
 use gclab_core::{Global, Handle, ThreadHandle};
@@ -8,9 +8,9 @@ use parking_lot::{Condvar, Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 use super::state::{DAEMON, PRIORITY, STACK_SIZE, STATUS};
+use super::tally::Tally;
 use super::{Known, OUT_OF_MEMORY, Ref, Result, Stack, Thread};
 use crate::late::Late;
-use crate::management::Tally;
 use crate::stderr::tell;
 use crate::vm::vm;
 
@@ -60,6 +60,8 @@ pub struct Threads {
     live: RwLock<FxHashMap<i64, Arc<Peer>>>,
     started: AtomicI64,
     peak: AtomicUsize,
+    /// Whether threads time their waits.
+    pub times_contention: AtomicBool,
     pub main_group: Late<Global>,
     non_daemons: Mutex<usize>,
     non_daemon_ended: Condvar,

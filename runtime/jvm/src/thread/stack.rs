@@ -19,7 +19,7 @@ use gclab_jit::{CompiledFrame, Site};
 
 use crate::class::Method;
 use crate::code::Op;
-use crate::compiler::Unit;
+use crate::code::unit::Unit;
 
 /// How many local handles a thread has room for from the start.
 const FIRST_HANDLES: usize = 128;

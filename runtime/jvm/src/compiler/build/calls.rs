@@ -10,9 +10,9 @@ use gclab_jit::{Binary, BlockId, Op, Type, Value};
 use super::super::helpers;
 use super::instructions::element_access;
 use super::{Builder, Reason, Result, Scope, Slot, type_of};
+use crate::class::Linker;
 use crate::class::{Body, Caches, Class, Method, Resolved, Selection};
 use crate::code::{AdapterSite, CallProfile, Code, InterfaceSite, Opcode};
-use crate::invoke::Linker;
 use crate::vm::vm;
 
 /// A callee of this many instructions is no larger than its call.

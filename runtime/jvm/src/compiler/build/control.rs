@@ -3,9 +3,9 @@
 use gclab_jit::{BlockId, End, Op, Type, Value, reverse_postorder};
 use rustc_hash::FxHashMap;
 
-use super::super::flow::{successors, writes};
 use super::{Abandoned, Builder, Registers, Result, Scope, Slot};
 use crate::code::Opcode;
+use crate::code::flow::{successors, writes};
 
 /// Where control goes after an instruction.
 pub(super) enum Next {

@@ -15,11 +15,11 @@ use gclab_classfile::bytecode::{Element, Kind};
 use gclab_jit::{Binary, BlockId, Cell, CompileError, End, Graph, Op, State, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::flow::Flow;
-use super::unit::{Constant, Position, Reason};
 use super::{code_of, recovery};
 use crate::class::{Class, Method};
 use crate::code::Code;
+use crate::code::flow::Flow;
+use crate::code::unit::{Constant, Position, Reason};
 use crate::thread::{Frame, Thread};
 
 /// The largest method that is compiled, in instructions and in registers.

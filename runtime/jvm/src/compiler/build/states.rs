@@ -2,9 +2,9 @@
 
 use gclab_jit::{State, Value};
 
-use super::super::flow::Live;
 use super::super::recovery::{Fate, bypasses_finally};
 use super::{Builder, Position, Reason, Scope};
+use crate::code::flow::Live;
 
 impl Scope<'_> {
     /// What the interpreter needs of this method's registers and of its callers'.

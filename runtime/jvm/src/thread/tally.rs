@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use super::state;
-use crate::thread::Status;
+use super::Status;
+use crate::vm::vm;
 
 /// The low bits of a Linux processor clock's ID say what it counts.
 const CLOCK_KIND: libc::clockid_t = 3;
@@ -19,20 +19,23 @@ pub struct Stops {
 
 impl Stops {
     /// The count, and the milliseconds or -1.
-    pub(super) fn read(&self) -> [i64; 2] {
+    pub fn read(&self) -> [i64; 2] {
         let millis = Duration::from_nanos(self.nanos.load(Relaxed)).as_millis() as i64;
-        [self.count.load(Relaxed) as i64, if state().times_contention.load(Relaxed) { millis } else { -1 }]
+        [
+            self.count.load(Relaxed) as i64,
+            if vm().threads.times_contention.load(Relaxed) { millis } else { -1 },
+        ]
     }
 
-    pub(super) fn reset_time(&self) {
+    pub fn reset_time(&self) {
         self.nanos.store(0, Relaxed);
     }
 }
 
 pub struct Tally {
     clock: libc::clockid_t,
-    pub(super) blocked: Stops,
-    pub(super) waited: Stops,
+    pub blocked: Stops,
+    pub waited: Stops,
 }
 
 impl Tally {
@@ -50,7 +53,7 @@ impl Tally {
     /// Counts a stop that is about to begin. The result is for [`end`](Self::end).
     pub fn begin(&self, status: Status) -> Option<Instant> {
         self.stops(status).count.fetch_add(1, Relaxed);
-        state().times_contention.load(Relaxed).then(Instant::now)
+        vm().threads.times_contention.load(Relaxed).then(Instant::now)
     }
 
     pub fn end(&self, status: Status, began: Option<Instant>) {
@@ -60,7 +63,7 @@ impl Tally {
     }
 
     /// The thread's processor time, unless it has ended.
-    pub(super) fn processor_time(&self, user_only: bool) -> Option<Duration> {
+    pub fn processor_time(&self, user_only: bool) -> Option<Duration> {
         let clock = if user_only { self.clock & !CLOCK_KIND | USER_TIME } else { self.clock };
         let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
         // SAFETY: `time` is valid for the write.

@@ -1,9 +1,9 @@
 //! Where control goes in a method, and which registers are still needed at each instruction.
 
-use crate::code::{Code, NO_REGISTER, Opcode};
+use super::{Code, NO_REGISTER, Opcode};
 
 /// The instructions that can follow the one at `index`, but for handlers. The next in order comes last.
-pub(super) fn successors(code: &Code, index: usize) -> Vec<usize> {
+pub fn successors(code: &Code, index: usize) -> Vec<usize> {
     use Opcode::*;
     let op = &code.ops[index];
     let target = || index.wrapping_add_signed(op.distance());
@@ -29,7 +29,7 @@ pub(super) fn successors(code: &Code, index: usize) -> Vec<usize> {
 }
 
 /// The registers that the instruction at `index` writes.
-pub(super) fn writes(code: &Code, index: usize) -> impl Iterator<Item = usize> {
+pub fn writes(code: &Code, index: usize) -> impl Iterator<Item = usize> {
     let op = &code.ops[index];
     let registers = match op.opcode() {
         Opcode::MoveTwo => [op.a, op.c],
@@ -59,10 +59,10 @@ fn reads(code: &Code, index: usize) -> impl Iterator<Item = usize> {
 }
 
 /// A set of registers.
-pub(super) struct Live(Vec<u64>);
+pub struct Live(Vec<u64>);
 
 impl Live {
-    pub(super) fn contains(&self, register: usize) -> bool {
+    pub fn contains(&self, register: usize) -> bool {
         self.0[register / 64] >> (register % 64) & 1 != 0
     }
 
@@ -77,13 +77,13 @@ impl Live {
 }
 
 /// For each instruction, the registers that the interpreter could read if it took over there.
-pub(super) struct Flow {
+pub struct Flow {
     words: usize,
     live: Vec<u64>,
 }
 
 impl Flow {
-    pub(super) fn of(code: &Code) -> Self {
+    pub fn of(code: &Code) -> Self {
         let words = usize::from(code.registers).div_ceil(64);
         let mut flow = Self { words, live: vec![0; words * code.ops.len()] };
         let mut changed = true;
@@ -103,12 +103,12 @@ impl Flow {
         &self.live[index * self.words..][..self.words]
     }
 
-    pub(super) fn before(&self, index: usize) -> Live {
+    pub fn before(&self, index: usize) -> Live {
         Live(self.row(index).to_vec())
     }
 
     /// What the handlers of an instruction need.
-    pub(super) fn if_thrown(&self, code: &Code, index: usize) -> Live {
+    pub fn if_thrown(&self, code: &Code, index: usize) -> Live {
         let mut live = Live(vec![0; self.words]);
         code.handlers_at(index).for_each(|handler| live.add(self.row(handler.target as usize)));
         live.set(code.first_operand.into(), false);
@@ -116,7 +116,7 @@ impl Flow {
     }
 
     /// What must outlast an instruction, whether or not it throws.
-    pub(super) fn across(&self, code: &Code, index: usize) -> Live {
+    pub fn across(&self, code: &Code, index: usize) -> Live {
         let mut live = Live(vec![0; self.words]);
         successors(code, index).into_iter().for_each(|next| live.add(self.row(next)));
         writes(code, index).for_each(|register| live.set(register, false));
