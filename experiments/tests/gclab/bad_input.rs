@@ -25,6 +25,7 @@ fn a_bad_plan_is_refused_with_its_line() {
         ("variants = [[], []]", &["line 2", "listed twice"]),
         ("variants = [[],\n['-XX:NewRato=3']]", &["line 3", "Did you mean 'NewRatio'?"]),
         ("[vary]\nNewRatio = [2, 'x']", &["line 3", "NewRatio=x"]),
+        ("[vary]\nMaxInlineLevel = [9, 15]", &["line 3", "cannot be varied"]),
         ("[[workload]]\nname = 'tres'", &["line 3", "did you mean `trees`?"]),
         ("[[workload]]\nname = 'a'\njaba = []", &["line 4", "did you mean `java`?"]),
         ("[[workload]]\nname = 'a'\njava = ['-cp', 'x']", &["line 4", "no main class"]),
