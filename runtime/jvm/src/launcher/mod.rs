@@ -202,14 +202,7 @@ fn launch(
         },
         handles_signals: !options.get(&flags::REDUCE_SIGNAL_USAGE),
     };
-    let lists: [(_, fn(&Options) -> String); 2] = [
-        (&flags::PRINT_COMMAND_LINE_FLAGS, printed_flags::chosen),
-        (&flags::PRINT_FLAGS_FINAL, printed_flags::all),
-    ];
-    for (_, list) in lists.iter().filter(|(flag, _)| options.get(flag)) {
-        // A reader that has closed the pipe has all that it wants.
-        let _ = write!(std::io::stdout(), "{}", list(options));
-    }
+    printed_flags::print(options);
     let stack_bytes = config.stack_bytes;
     management::install(ledger, options.clone());
     Vm::install(config, runtime, boot_path, engine()).map_err(SetupError::System)?;

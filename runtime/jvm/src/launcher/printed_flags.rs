@@ -1,14 +1,27 @@
 //! `-XX:+PrintFlagsFinal` and `-XX:+PrintCommandLineFlags`, in the form that start scripts read from HotSpot.
 
+use std::io::Write;
+
 use gclab_core::Options;
 use gclab_core::options::{FlagKind, FlagSpec, flags};
+
+use super::flags::{PRINT_COMMAND_LINE_FLAGS, PRINT_FLAGS_FINAL};
+
+/// Prints the lists that `options` ask for.
+pub fn print(options: &Options) {
+    let chosen = options.get(&PRINT_COMMAND_LINE_FLAGS).then(|| chosen(options));
+    for list in chosen.into_iter().chain(options.get(&PRINT_FLAGS_FINAL).then(|| all(options))) {
+        // A reader that has closed the pipe has all that it wants.
+        let _ = write!(std::io::stdout(), "{list}");
+    }
+}
 
 fn value(options: &Options, spec: &FlagSpec) -> String {
     options.effective(spec.name).expect("the flag is one of these options'")
 }
 
 /// Every flag, with the value that the machine runs with.
-pub fn all(options: &Options) -> String {
+fn all(options: &Options) -> String {
     let line = |spec: &FlagSpec| {
         let kind = match spec.kind {
             FlagKind::Switch => "bool",
@@ -23,7 +36,7 @@ pub fn all(options: &Options) -> String {
 }
 
 /// A command line that would start the same machine.
-pub fn chosen(options: &Options) -> String {
+fn chosen(options: &Options) -> String {
     let always =
         [flags::COLLECTOR.spec.name, flags::INITIAL_HEAP_SIZE.spec.name, flags::MAX_HEAP_SIZE.spec.name];
     let word = |spec: &FlagSpec| match (spec.kind, value(options, spec)) {

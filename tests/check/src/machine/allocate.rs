@@ -34,6 +34,7 @@ impl Machine<'_> {
     }
 
     fn allocate_in_heap(&mut self, form: Form, shape: ShapeId, length: usize) -> Outcome<Local> {
+        (self.heartbeat)();
         let result = if form.is_array() {
             self.threads.allocate_array(shape, length)
         } else {

@@ -67,6 +67,8 @@ pub(crate) struct Machine<'a> {
     /// The first rule of space that was broken. The program goes on, in case there is worse to find.
     pub(crate) space_fault: Option<String>,
     narrator: Option<Narrator<'a>>,
+    /// Called at each allocation. In a full heap every one may collect, and a step is then long though nothing hangs.
+    pub(crate) heartbeat: &'a dyn Fn(),
     pub(crate) reached: Reached,
 }
 
@@ -86,6 +88,7 @@ impl<'a> Machine<'a> {
             compared_at: Epoch::default(),
             space_fault: None,
             narrator,
+            heartbeat: &|| {},
             reached: Reached::default(),
         }
     }

@@ -10,7 +10,7 @@ use super::{Fault, Reached, Rule, catching};
 use crate::machine::{Bench, Machine, Narrator};
 use crate::program::Case;
 
-/// A case that takes longer than this says between its steps that it is getting on.
+/// A case that takes longer than this says between its steps and allocations that it is getting on.
 const HEARTBEAT: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,15 +69,20 @@ fn run_case(
     }
     let position = Cell::new(0);
     let narrator = |text| send(Message::Step(position.get(), text));
+    let last_beat = Cell::new(Instant::now());
+    let beat = |at_once: bool| {
+        if at_once || last_beat.get().elapsed() > HEARTBEAT {
+            send(Message::Progress(bench.collections()));
+            last_beat.set(Instant::now());
+        }
+    };
+    let heartbeat = || beat(false);
     let mut machine = Machine::new(&bench, narrated.then_some(&narrator as Narrator<'_>));
+    machine.heartbeat = &heartbeat;
     // The machine outlives any panic, because dropping it calls a collector that may panic again.
     let result = catching(|| {
-        let mut last_beat = Instant::now();
         for (index, step) in case.steps.iter().enumerate() {
-            if narrated || last_beat.elapsed() > HEARTBEAT {
-                send(Message::Progress(bench.collections()));
-                last_beat = Instant::now();
-            }
+            beat(narrated);
             position.set(index);
             machine.run(step)?;
         }
