@@ -44,7 +44,11 @@ fn a_missing_feature_is_an_exception_that_names_it() {
 #[test]
 fn a_byte_array_is_aligned_for_atomic_longs_as_the_manual_says() {
     let misaligned = "java.lang.IllegalStateException: Misaligned access at index: 0";
-    let expected = format!("plain at 0: 0\natomic at 0: {misaligned}\natomic at 4: 0\n");
+    // The class library of 25 refuses all atomic access to a byte array.
+    let refused = "java.lang.UnsupportedOperationException: getVolatile";
+    let (at_0, at_4) =
+        if gclab_java_tests::jdk_release() == 25 { (refused, refused) } else { (misaligned, "0") };
+    let expected = format!("plain at 0: 0\natomic at 0: {at_0}\natomic at 4: {at_4}\n");
     assert_eq!(corners(gclab(), &[], "alignment").success(), expected);
 }
 

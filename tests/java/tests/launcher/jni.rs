@@ -19,7 +19,9 @@ fn with_library(command: Command) -> Command {
             .success();
     });
     let mut command = with_subjects(command);
-    command.arg(format!("-Djava.library.path={}", folder.display()));
+    command
+        .arg("--enable-native-access=ALL-UNNAMED")
+        .arg(format!("-Djava.library.path={}", folder.display()));
     command
 }
 
@@ -30,7 +32,12 @@ fn the_library_calls_every_function_of_the_header() {
         header.split("(JNICALL *").skip(1).map(|rest| rest.split(')').next().unwrap().trim()).collect();
     let source: String = run(compiler().args(["-E", "-P"])).success().split_whitespace().collect();
     let unused: Vec<_> = functions.iter().filter(|name| !source.contains(&format!("->{name}("))).collect();
-    assert_eq!((functions.len(), unused), (235, Vec::<&&str>::new()));
+    let count = match gclab_java_tests::jdk_release() {
+        17 => 235,
+        21 => 236,
+        _ => 237,
+    };
+    assert_eq!((functions.len(), unused), (count, Vec::<&&str>::new()));
 }
 
 #[test]

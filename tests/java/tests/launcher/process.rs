@@ -79,12 +79,17 @@ fn sigquit_prints_threads_with_their_locks() {
             _ => line + "\n",
         };
     let dump: String = lines.map(without_numbers).collect();
+    let sleep = match gclab_java_tests::jdk_release() {
+        17 => "sleep",
+        21 => "sleep0",
+        _ => "sleepNanos0",
+    };
     let expected = [
         "\"left\"\n   java.lang.Thread.State: BLOCKED (on object monitor)\n\tat Endings$Left.inner\n\
          \t- waiting to lock (a Endings$Right)\n\tat Endings$Left.outer\n\t- locked (a Endings$Left)\n",
         "\"right\"\n   java.lang.Thread.State: BLOCKED (on object monitor)\n\tat Endings$Right.run\n\
          \t- waiting to lock (a Endings$Left)\n\t- locked (a Endings$Right)\n",
-        "TIMED_WAITING (sleeping)\n\tat java.lang.Thread.sleep(Native Method)\n",
+        &format!("TIMED_WAITING (sleeping)\n\tat java.lang.Thread.{sleep}(Native Method)\n"),
         "Found one Java-level deadlock:",
         "\"left\":\n  waiting to lock (a Endings$Right),\n  which is held by \"right\"\n",
     ];

@@ -78,6 +78,12 @@ fn with_narrow_references() {
     check_all(&[], collectors().len().div_ceil(2), 0);
 }
 
+/// The brief run that `scripts/test-releases` makes on each other JDK.
+#[test]
+fn under_one_collector_each() {
+    check_all(&["-XX:CollectEvery=1m", "-XX:+PoisonFreedMemory"], 1, 0);
+}
+
 #[test]
 fn with_wide_references() {
     check_all(&["-XX:-UseCompressedOops"], collectors().len().div_ceil(2), 1);

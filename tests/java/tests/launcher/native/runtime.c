@@ -21,11 +21,25 @@ void collect(JNIEnv *env) {
 
 static jint registered(JNIEnv *env, jclass natives) { return 42; }
 
+#if defined JNI_VERSION_24
+#define NEWEST_VERSION JNI_VERSION_24
+#elif defined JNI_VERSION_21
+#define NEWEST_VERSION JNI_VERSION_21
+#else
+#define NEWEST_VERSION JNI_VERSION_10
+#endif
+
 JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *vm, void *reserved) {
     JNIEnv *env;
     if ((*vm)->GetEnv(vm, (void **) &env, 0x7fff) != JNI_EVERSION) return JNI_ERR;
     if ((*vm)->GetEnv(vm, (void **) &env, JNI_VERSION_1_8) != JNI_OK) return JNI_ERR;
-    CHECK(JNI(GetJavaVM, &machine) == JNI_OK && machine == vm && JNI(GetVersion) == JNI_VERSION_10);
+    CHECK(JNI(GetJavaVM, &machine) == JNI_OK && machine == vm && JNI(GetVersion) == NEWEST_VERSION);
+#ifdef JNI_VERSION_21
+    CHECK(!JNI(IsVirtualThread, NULL) && !JNI(IsVirtualThread, JNI(NewStringUTF, "no thread")));
+#endif
+#ifdef JNI_VERSION_24
+    CHECK(JNI(GetStringUTFLengthAsLong, JNI(NewStringUTF, "\303\251")) == 2);
+#endif
     natives_class = JNI(NewGlobalRef, JNI(FindClass, "Natives"));
     JNINativeMethod method = {"registered", "()I", (void *) registered};
     CHECK(JNI(RegisterNatives, natives_class, &method, 1) == JNI_OK);

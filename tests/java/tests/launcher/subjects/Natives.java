@@ -6,6 +6,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** The Java side of the C library in native/. Its checks throw AssertionError; what it prints is compared. */
+@SuppressWarnings("restricted")
 public class Natives {
     static {
         System.loadLibrary("natives");
