@@ -6,7 +6,7 @@ use crate::measure::trace;
 use crate::plan::{Heap, Plan};
 use crate::process::Scratch;
 use crate::report::{WorkloadReport, why_it_failed};
-use crate::results::Status;
+use crate::results::{Status, create_writable_folder};
 use crate::sweep::{self, Run};
 use crate::text::{parse_size, split_option, tell};
 use anyhow::{Context, Result, bail, ensure};
@@ -47,23 +47,18 @@ pub(super) fn with_profiler(registry: &Registry) -> Registry {
 }
 
 fn run_once(plan: &Plan, registry: &Registry) -> Result<Run> {
-    let mut cells = sweep::cross(plan, registry)?;
-    sweep::settle_heaps(plan, &mut cells, None)?;
-    cells[0].run(1, plan.seed, plan.timeout)
+    sweep::only_cell(plan, registry)?.run(1, plan.seed, plan.timeout)
 }
 
 pub(super) fn run(
     Arguments { gc, heap, interval, out, target }: Arguments,
     registry: &Registry,
 ) -> Result<ExitCode> {
-    let default = registry.select(&registry.options())?.name.to_owned();
-    let mut plan = target.plan(gc.as_slice(), vec![default], registry)?;
+    let mut plan = target.plan_in_heap(gc.as_slice(), heap, registry)?;
     if let [first, _, ..] = &plan.collectors[..] {
         bail!("`profile` takes one collector, such as {first}, and not a group");
     }
-    plan.heaps = vec![heap.unwrap_or(Heap::Usual)];
-    let is_writable = std::fs::create_dir_all(&out).and_then(|()| tempfile::tempfile_in(&out));
-    is_writable.with_context(|| format!("cannot write the profile to {}", out.display()))?;
+    create_writable_folder(&out).with_context(|| format!("cannot write the profile to {}", out.display()))?;
 
     let plain = run_once(&plan, registry)?;
     if !plain.vm_started {

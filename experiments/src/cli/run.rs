@@ -33,19 +33,17 @@ pub(super) fn run(
     Arguments { gc, heap, events, counters, target }: Arguments,
     registry: &Registry,
 ) -> Result<ExitCode> {
-    let default = registry.select(&registry.options())?.name.to_owned();
-    let mut plan = target.plan(gc.as_slice(), vec![default], registry)?;
+    let mut plan = target.plan_in_heap(gc.as_slice(), heap, registry)?;
     if let [first, _, ..] = &plan.collectors[..] {
         bail!("`run` takes one collector, such as {first}; `compare` takes a group");
     }
-    (plan.heaps, plan.counters) = (vec![heap.unwrap_or(Heap::Usual)], counters);
-    let mut cells = sweep::cross(&plan, registry)?;
-    sweep::settle_heaps(&plan, &mut cells, None)?;
+    plan.counters = counters;
+    let cell = sweep::only_cell(&plan, registry)?;
     // The file is made first, so that a path that will not do costs no run.
     let create =
         |path: &PathBuf| File::create(path).with_context(|| format!("cannot create {}", path.display()));
     let events = events.as_ref().map(create).transpose()?;
-    let run = cells[0].run(1, plan.seed, plan.timeout)?;
+    let run = cell.run(1, plan.seed, plan.timeout)?;
     if let Some(mut events) = events.filter(|_| run.raw.exists()) {
         std::io::copy(&mut File::open(&run.raw)?, &mut events).context("cannot write the events")?;
     }

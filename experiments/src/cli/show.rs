@@ -3,7 +3,7 @@
 use super::target::Target;
 use crate::plan::{Heap, Plan};
 use crate::process::{Respite, Scratch};
-use crate::results::Status;
+use crate::results::{Status, create_writable_folder};
 use crate::show::{self, MOST_RUNS, Recording, Shown};
 use crate::sweep::{self, Cell};
 use crate::text::{counted, printable, tell};
@@ -34,19 +34,16 @@ pub(super) fn run(
     Arguments { gc, heap, out, all_maps, target }: Arguments,
     registry: &Registry,
 ) -> Result<ExitCode> {
-    let default = registry.select(&registry.options())?.name.to_owned();
-    let mut plan = target.plan(&gc, vec![default], registry)?;
+    let plan = target.plan_in_heap(&gc, heap, registry)?;
     ensure!(
         plan.collectors.len() <= MOST_RUNS,
         "`show` takes one collector or two, not {}: {}",
         plan.collectors.len(),
         plan.collectors.join(", ")
     );
-    plan.heaps = vec![heap.unwrap_or(Heap::Usual)];
     let mut cells = sweep::cross(&plan, registry)?;
     // A folder that cannot be written must show before the run, and not after it.
-    let writable = std::fs::create_dir_all(&out).and_then(|()| tempfile::tempfile_in(&out));
-    writable.with_context(|| format!("cannot write in {}", out.display()))?;
+    create_writable_folder(&out).with_context(|| format!("cannot write in {}", out.display()))?;
     sweep::settle_heaps(&plan, &mut cells, None)?;
 
     let respite = Respite::begin();

@@ -1,6 +1,6 @@
 //! The arguments that say what to run, which several commands share.
 
-use crate::plan::{Plan, parse_timeout};
+use crate::plan::{Heap, Plan, parse_timeout};
 use crate::sweep::selects_collector;
 use crate::workloads::{CATALOG, Expected, Mishap, Workload};
 use anyhow::{Context, Result, ensure};
@@ -67,6 +67,14 @@ impl Target {
         }
         plan.collectors = registry.expand(&plan.collectors);
         (plan.workloads, plan.seed, plan.timeout) = (vec![workload], self.seed, self.timeout);
+        Ok(plan)
+    }
+
+    /// A plan with one heap. Where the arguments choose none, it has the default collector and the usual heap.
+    pub fn plan_in_heap(&self, named: &[String], heap: Option<Heap>, registry: &Registry) -> Result<Plan> {
+        let default = registry.select(&registry.options())?.name.to_owned();
+        let mut plan = self.plan(named, vec![default], registry)?;
+        plan.heaps = vec![heap.unwrap_or(Heap::Usual)];
         Ok(plan)
     }
 }

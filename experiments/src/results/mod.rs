@@ -16,4 +16,4 @@ pub use machine::{Machine, executable_hash, this_build};
 pub use manifest::Manifest;
 pub use record::{Attempt, FORMAT, Record, Status};
 pub use setup::{Jdk, OptionRoles, Setup};
-pub use store::{Index, Store, write_atomically};
+pub use store::{Index, Store, create_writable_folder, write_atomically};

@@ -23,6 +23,12 @@ pub struct Store {
     root: PathBuf,
 }
 
+/// Creates a folder if need be and tries a file in it, so that one that cannot be written costs no run.
+pub fn create_writable_folder(folder: &Path) -> std::io::Result<()> {
+    fs::create_dir_all(folder)?;
+    tempfile::tempfile_in(folder).map(drop)
+}
+
 /// The latest attempt at each run that a store held at some moment: its number, from 1, and its file.
 pub struct Index(BTreeMap<String, (u32, PathBuf)>);
 
@@ -81,9 +87,8 @@ fn write_once(path: &Path, contents: &[u8]) -> Result<bool> {
 impl Store {
     /// Opens `root` for writing, and creates it if need be.
     pub fn create(root: &Path) -> Result<Self> {
-        let created =
-            fs::create_dir_all(root.join("runs")).and_then(|()| tempfile::tempfile_in(root.join("runs")));
-        created.with_context(|| format!("cannot write results to {}", root.display()))?;
+        create_writable_folder(&root.join("runs"))
+            .with_context(|| format!("cannot write results to {}", root.display()))?;
         Ok(Self { root: std::path::absolute(root)? })
     }
 

@@ -29,9 +29,17 @@ use crate::plan::{Heap, Plan};
 use crate::results::{Commits, Setup, Status, Store};
 use crate::text::{MB, mb, plain, size_option, tell};
 use anyhow::{Context, Result};
+use gclab_core::Registry;
 use repeat::Repeats;
 use resume::{Agenda, Pending};
 use std::collections::BTreeSet;
+
+/// The cell of a plan for one workload, collector and heap, ready to run.
+pub fn only_cell(plan: &Plan, registry: &Registry) -> Result<Cell> {
+    let mut cells = cross(plan, registry)?;
+    settle_heaps(plan, &mut cells, None)?;
+    Ok(cells.swap_remove(0))
+}
 
 /// Turns minimum heaps, and multiples of them, into sizes. Each search is done once for a store.
 pub fn settle_heaps(plan: &Plan, cells: &mut [Cell], store: Option<&Store>) -> Result<()> {
