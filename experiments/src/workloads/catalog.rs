@@ -320,6 +320,39 @@ pub static CATALOG: &[Builtin] = &[
         &["xalan2.jar", "serializer.jar", "xercesImpl.jar"],
         "four threads turn orders into HTML with Xalan",
     ),
+    application(
+        ("derby", "Warehouse"),
+        "libderby-java",
+        &["derby.jar"],
+        "sales are loaded into an in-memory Derby database, and four threads query them",
+    ),
+    application(("ecj", "Build"), "libecj-java", &["ecj.jar"], "Eclipse's Java compiler on random programs"),
+    application(
+        ("fop", "Books"),
+        "libfop-java",
+        &[
+            "fop-core.jar",
+            "fop-events.jar",
+            "fop-util.jar",
+            "xmlgraphics-commons.jar",
+            "commons-io.jar",
+            "commons-logging.jar",
+            "batik-all.jar",
+        ],
+        "FOP lays out books of paragraphs and tables as PDF",
+    ),
+    application(
+        ("gson", "Documents"),
+        "libgoogle-gson-java",
+        &["gson.jar"],
+        "four threads edit JSON trees and bind them to objects with Gson",
+    ),
+    application(
+        ("rhino", "Spreadsheet"),
+        "librhino-java",
+        &["rhino.jar"],
+        "a spreadsheet in JavaScript, whose formulas become closures",
+    ),
 ];
 
 #[cfg(test)]

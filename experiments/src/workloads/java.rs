@@ -35,6 +35,13 @@ const FILES: &[(&str, &str)] = embed![
     "Search.java",
     "Reports.java",
     "report.xsl",
+    "Warehouse.java",
+    "Build.java",
+    "Project.java",
+    "Books.java",
+    "Documents.java",
+    "Spreadsheet.java",
+    "spreadsheet.js",
 ];
 
 /// Class files for JDK 11 and later. Plain string concatenation keeps the start-up of

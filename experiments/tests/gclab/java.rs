@@ -6,6 +6,10 @@ use gclab::workloads::{CATALOG, Source};
 use std::path::Path;
 use std::process::Command;
 
+/// The applications that are kept for measurements, so that no test runs them on gclab. Only the soak installs
+/// their packages.
+const UNSEEN: [&str; 5] = ["derby", "ecj", "fop", "gson", "rhino"];
+
 /// Runs the chosen Java workloads in small sizes, on what `head` names.
 fn run_small(head: &str, chosen: impl Fn(&str) -> bool) -> Vec<Record> {
     let (folder, mut plan) = (Folder::new(), format!("runs = 1\n{head}"));
@@ -67,7 +71,7 @@ fn our_java_workloads_compute_the_same_on_both_vms() {
 
 #[test]
 fn the_applications_compute_the_same_on_both_vms() {
-    agree(&[SERIAL], |name| !name.starts_with("java-"));
+    agree(&[SERIAL], |name| !name.starts_with("java-") && !UNSEEN.contains(&name));
 }
 
 #[test]
@@ -78,7 +82,43 @@ fn every_java_workload_computes_the_same_in_every_mode_under_every_collector() {
     let heads = ["-Xint", "-Xmixed", "-Xcomp"].map(|mode| {
         [format!("collectors = ['g1']\noptions = ['{mode}']\n"), format!("options = ['{mode}', {forced}]\n")]
     });
-    agree(heads.as_flattened(), |_| true);
+    agree(heads.as_flattened(), |name| !UNSEEN.contains(&name));
+}
+
+#[test]
+#[ignore = "part of the soak"]
+fn the_unseen_applications_depend_on_their_seed_alone_and_leave_no_files() {
+    let folder = Folder::new();
+    for name in UNSEEN {
+        let arguments = shlex::split(&folder.ok(&format!("workloads {name} --java-args"))).unwrap();
+        let empty = tempfile::tempdir().unwrap();
+        let run = |collector: &str, parameters: &[&str]| {
+            let mut java = Command::new(jdk_tool("java"));
+            java.args(
+                ["user.home", "java.io.tmpdir"].map(|key| format!("-D{key}={}", empty.path().display())),
+            );
+            succeed(java.args([collector, "-Xmx64m"]).args(&arguments).args(parameters).current_dir(&empty))
+        };
+        let cold = run("-XX:+UseSerialGC", &[]);
+        assert!(cold.starts_with("result "), "{name}: {cold}");
+        // The heap has no room for the live data of all these iterations.
+        assert_eq!(run("-XX:+UseG1GC", &["warmup=5"]), cold, "{name}");
+        let [first, second] = ["seed=1", "seed=2"].map(|seed| run("-XX:+UseSerialGC", &["scale=0", seed]));
+        assert_ne!(first, second, "{name}");
+        assert_eq!(std::fs::read_dir(&empty).unwrap().count(), 0, "{name}");
+    }
+}
+
+#[test]
+fn an_application_without_its_jars_names_the_package() {
+    let folder = Folder::new();
+    for builtin in CATALOG {
+        let Source::Java { package, jars: [jar, ..], .. } = builtin.source else { continue };
+        let mut command = folder.command(&format!("workloads {} --java-args", builtin.name));
+        let output = command.env("GCLAB_JARS", folder.path("")).output().unwrap();
+        assert!(!output.status.success());
+        assert_mentions(&String::from_utf8_lossy(&output.stderr), &[jar, package]);
+    }
 }
 
 #[test]
@@ -87,11 +127,18 @@ fn the_java_sources_compile_without_warnings() {
     let class_paths =
         ["jython", "lucene", "xalan"].map(|name| folder.ok(&format!("workloads {name} --java-args")));
     let class_path = class_paths.map(|line| shlex::split(&line).unwrap().swap_remove(1)).join(":");
+    // The unseen applications' jars need not be installed, so their drivers are left to the lint in .ci/run.
+    let is_unseen = |path: &Path| {
+        CATALOG.iter().any(|builtin| {
+            UNSEEN.contains(&builtin.name)
+                && matches!(builtin.source, Source::Java { class, .. } if path.ends_with(format!("{class}.java")))
+        })
+    };
     let sources =
         std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("java/gclab/workloads")).unwrap();
     let sources = sources
         .map(|entry| entry.unwrap().path())
-        .filter(|path| path.extension().is_some_and(|e| e == "java"));
+        .filter(|path| path.extension().is_some_and(|e| e == "java") && !is_unseen(path));
     // The jars' manifests name optional jars that need not be installed, hence -path.
     let options = ["--release", "11", "-Xlint:all,-path", "-Werror", "-proc:none", "-cp", &class_path, "-d"];
     succeed(Command::new(jdk_tool("javac")).args(options).arg(folder.path("")).args(sources));
