@@ -37,9 +37,9 @@ use std::time::Duration;
 
 use crossbeam::atomic::AtomicCell;
 use gclab_core::{
-    Address, Barriers, BeforeWrite, Collected, Collector, CollectorSpec, Concurrent, Cycles, Demand, Goal,
-    Heap, ObjRef, Request, Setup, SetupError, SpaceRole, SpaceUsage, Span, Step, ThreadBarrier, Tile, Usage,
-    Waker, World, platform,
+    Address, Barriers, BeforeWrite, Collected, Collector, CollectorSpec, Concurrent, Cycles, Demand,
+    Elisions, Goal, Heap, ObjRef, Request, Setup, SetupError, SpaceRole, SpaceUsage, Span, Step,
+    ThreadBarrier, Tile, Usage, Waker, World, platform,
 };
 use gclab_policies::g1::Policies;
 use parking_lot::Mutex;
@@ -217,7 +217,10 @@ impl Collector for G1 {
 
     fn barriers(&self) -> Barriers {
         let after_write = self.remembered.barrier();
-        Barriers { before_write: BeforeWrite::WhileMarking, after_write, ..Barriers::default() }
+        // An object that is not humongous starts in eden, whose fields are never remembered.
+        let after_write_to_newest = !self.regions.is_humongous(Elisions::LARGEST_NEWEST);
+        let elisions = Some(Elisions { after_write_to_newest, ..Elisions::ALL });
+        Barriers { before_write: BeforeWrite::WhileMarking, after_write, elisions, ..Barriers::default() }
     }
 
     fn thread_barrier(&self) -> Box<dyn ThreadBarrier> {

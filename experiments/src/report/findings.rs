@@ -149,7 +149,7 @@ fn baseline<'a>(section: &Section<'a>) -> Vec<String> {
 
 fn front(section: &Section<'_>) -> Vec<String> {
     let sentence = |set: Vec<&Group<'_>>| {
-        let mut candidates = trade_off::candidates(section);
+        let mut candidates = trade_off::candidates(section, trade_off::Trade::Pause);
         candidates.retain(|candidate| set.iter().any(|group| group.setup == candidate.group.setup));
         let front =
             trade_off::front(section, &candidates).into_iter().map(|candidate| quoted(candidate.group));

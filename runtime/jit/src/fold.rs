@@ -35,7 +35,7 @@ impl Graph {
     }
 
     pub(crate) fn is_condition(&self, value: Value) -> bool {
-        matches!(self[value].op, Op::Binary(Binary::Equal | Binary::Less | Binary::Below))
+        matches!(self[value].op, Op::Binary(Binary::Equal | Binary::Less | Binary::Below) | Op::Holds(_))
     }
 
     fn fold_binary(&mut self, operator: Binary, result: Type, left: Value, right: Value) -> Option<Value> {

@@ -34,6 +34,10 @@ impl Node {
     pub(crate) fn uses(&self) -> impl Iterator<Item = Value> {
         self.inputs.iter().copied().chain(self.state.iter().flat_map(|state| state.values()))
     }
+
+    pub(crate) fn uses_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.inputs.iter_mut().chain(self.state.iter_mut().flat_map(|state| state.values_mut()))
+    }
 }
 
 /// How a block ends.
@@ -47,6 +51,8 @@ pub enum End {
     Switch(Value, Vec<(i32, u32)>, Vec<BlockId>),
     /// Returns.
     Return(Option<Value>),
+    /// Returns with this [status](crate::Outcome::status), a `Long` that is not zero.
+    Throw(Value),
     /// Deoptimises.
     Deoptimize(Box<State>),
 }
@@ -57,8 +63,22 @@ impl End {
             Self::Jump(block, _) => std::slice::from_ref(block),
             Self::Branch(_, blocks) => blocks,
             Self::Switch(.., blocks) => blocks,
-            Self::Return(_) | Self::Deoptimize(_) => &[],
+            Self::Return(_) | Self::Throw(_) | Self::Deoptimize(_) => &[],
         }
+    }
+
+    pub(crate) fn successors_mut(&mut self) -> &mut [BlockId] {
+        match self {
+            Self::Jump(block, _) => std::slice::from_mut(block),
+            Self::Branch(_, blocks) => blocks,
+            Self::Switch(.., blocks) => blocks,
+            Self::Return(_) | Self::Throw(_) | Self::Deoptimize(_) => &mut [],
+        }
+    }
+
+    pub(crate) fn passed_mut(&mut self) -> &mut Vec<Value> {
+        let Self::Jump(_, values) = self else { unreachable!("only jumps lead to phis") };
+        values
     }
 
     /// What a jump gives the phis of its target.
@@ -70,7 +90,9 @@ impl End {
     pub(crate) fn uses(&self) -> impl Iterator<Item = Value> {
         let (values, state): (&[Value], _) = match self {
             Self::Jump(_, values) => (values, None),
-            Self::Branch(value, _) | Self::Switch(value, ..) => (std::slice::from_ref(value), None),
+            Self::Branch(value, _) | Self::Switch(value, ..) | Self::Throw(value) => {
+                (std::slice::from_ref(value), None)
+            }
             Self::Return(value) => (value.as_slice(), None),
             Self::Deoptimize(state) => (&[], Some(state)),
         };
@@ -80,7 +102,9 @@ impl End {
     pub(crate) fn for_each_use_mut(&mut self, visit: impl FnMut(&mut Value)) {
         match self {
             Self::Jump(_, values) => values.iter_mut().for_each(visit),
-            Self::Branch(value, _) | Self::Switch(value, ..) => std::iter::once(value).for_each(visit),
+            Self::Branch(value, _) | Self::Switch(value, ..) | Self::Throw(value) => {
+                std::iter::once(value).for_each(visit)
+            }
             Self::Return(value) => value.iter_mut().for_each(visit),
             Self::Deoptimize(state) => state.values_mut().for_each(visit),
         }
@@ -163,9 +187,21 @@ impl Graph {
         BlockId(self.blocks.len() as u32 - 1)
     }
 
-    fn new_node(&mut self, op: Op, result: Type, inputs: &[Value], state: Option<State>) -> Value {
-        self.nodes.push(Node { op, result, inputs: inputs.into(), state: state.map(Box::new) });
+    /// Moves all but the first `length` instructions of a block, and its end, to a new block that follows it.
+    pub(crate) fn split(&mut self, block: BlockId, length: usize) {
+        let rest = self.new_block();
+        self[rest].body = self[block].body.split_off(length);
+        self[rest].end = std::mem::replace(&mut self[block].end, End::Jump(rest, Vec::new()));
+    }
+
+    /// Adds an instruction, to no block.
+    pub(crate) fn push(&mut self, node: Node) -> Value {
+        self.nodes.push(node);
         Value(self.nodes.len() as u32 - 1)
+    }
+
+    fn new_node(&mut self, op: Op, result: Type, inputs: &[Value], state: Option<State>) -> Value {
+        self.push(Node { op, result, inputs: inputs.into(), state: state.map(Box::new) })
     }
 
     fn floating(&mut self, op: Op, result: Type) -> Value {

@@ -108,7 +108,12 @@ impl Compiler {
     ) -> Result<Self, CompileError> {
         let cache =
             CodeCache::new(cache_bytes).map_err(|error| CompileError::Unsupported(error.to_string()))?;
-        Ok(Self { backend: lower::Backend::new(&cache)?, machine, cache, optimizations })
+        Ok(Self {
+            backend: lower::Backend::new(&cache, machine.thread.scratch)?,
+            machine,
+            cache,
+            optimizations,
+        })
     }
 
     /// Compiles a graph whose frames will bear `owner`.

@@ -19,9 +19,7 @@ pub(crate) struct Loop {
 impl Loop {
     /// Each loop comes before those around it. A cycle with two entries is no loop.
     pub(crate) fn all(order: &Order) -> Vec<Self> {
-        let is_header =
-            |&block: &BlockId| order.predecessors(block).iter().any(|&from| order.goes_back(from, block));
-        let headers: Vec<_> = order.blocks.iter().rev().copied().filter(is_header).collect();
+        let headers: Vec<_> = order.blocks.iter().rev().copied().filter(|&it| order.is_header(it)).collect();
         if headers.is_empty() {
             return Vec::new();
         }
@@ -57,6 +55,16 @@ impl Loop {
         self.blocks[0]
     }
 
+    pub(crate) fn is_innermost(&self, order: &Order) -> bool {
+        !self.blocks[1..].iter().any(|&block| order.is_header(block))
+    }
+
+    /// Whether it seldom ends, and so makes many turns.
+    pub(crate) fn is_long(&self, graph: &Graph) -> bool {
+        let onward = self.spine.iter().flat_map(|&block| graph[block].end.successors());
+        onward.filter(|next| !self.blocks.contains(next)).all(|&exit| graph[exit].is_rare)
+    }
+
     /// The instructions of its blocks, in order.
     pub(crate) fn body<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = Value> + 'a {
         self.blocks.iter().flat_map(|&block| &graph[block].body).copied()
@@ -75,8 +83,11 @@ pub(crate) fn cold_blocks(graph: &Graph, order: &Order) -> Vec<bool> {
     for &block in &order.blocks[1..] {
         let mut from = order.predecessors(block).iter().filter(|&&from| !order.goes_back(from, block));
         // A long loop seldom ends, but always does.
-        let is_rare_after = |from: usize| graph[block].is_rare && depths[from] == depths[block.0 as usize];
-        cold[block.0 as usize] = matches!(graph[block].end, End::Deoptimize(_))
+        let is_rare_after = |from: usize| {
+            let is_chosen = !matches!(graph.blocks[from].end, End::Jump(..));
+            graph[block].is_rare && is_chosen && depths[from] == depths[block.0 as usize]
+        };
+        cold[block.0 as usize] = matches!(graph[block].end, End::Deoptimize(_) | End::Throw(_))
             || from.all(|from| cold[from.0 as usize] || is_rare_after(from.0 as usize));
     }
     cold

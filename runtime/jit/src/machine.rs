@@ -78,7 +78,9 @@ pub struct ThreadOffsets {
     /// Of 32 bits that are set when a [raw](crate::Place::Raw) access has faulted. The code then
     /// deoptimises, and the virtual machine clears them.
     pub has_faulted: i32,
-    /// Of two words for compiled code's own use.
+    /// Of a copy of [`Machine::heap_base`].
+    pub heap_base: i32,
+    /// Of four words for compiled code's own use.
     pub scratch: i32,
 }
 

@@ -166,6 +166,8 @@ pub enum Unary {
     SwapBytes,
     /// A vector with the number in every lane.
     Splat,
+    /// The sums of a vector's two halves, in lanes of twice the width.
+    WidenedSums,
     /// This lane of a vector.
     Lane(u8),
 }
@@ -262,6 +264,9 @@ pub enum Op {
     CountDown(u8),
     /// Adds one to the 32 bits at this address, outside the heap.
     Count(usize),
+    /// Counts its input, an `Int`, in the table at this address, outside the heap. The table has this many entries, a power of
+    /// two, and the input's low bits choose one. Each has a count and the latest input, of 32 bits each.
+    Tally(usize, usize),
     /// Ends the block before a loop. Guards that leave the loop take its state.
     LoopEntry,
     /// Takes an object's monitor.

@@ -58,6 +58,11 @@ impl Order {
         self.rank(from) >= self.rank(to)
     }
 
+    /// Whether an edge that closes a cycle leads to a block.
+    pub(crate) fn is_header(&self, block: BlockId) -> bool {
+        self.predecessors(block).iter().any(|&from| self.goes_back(from, block))
+    }
+
     /// The rank of the nearest block that dominates two, given [`dominators`](Self::dominators).
     pub(crate) fn meet(parents: &[usize], mut a: usize, mut b: usize) -> usize {
         while a != b {

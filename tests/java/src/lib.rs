@@ -14,6 +14,9 @@ use wait_timeout::ChildExt;
 /// A run that takes this long has hung.
 const HUNG: Duration = Duration::from_secs(300);
 
+/// Options that halve the processor time of a JDK's tool that runs for some seconds.
+pub const BRIEF_TOOL: [&str; 2] = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"];
+
 /// A tool of the JDK that `gclab java` takes, such as `javac`, or `java` for HotSpot.
 pub fn jdk_tool(name: &str) -> PathBuf {
     gclab_jvm::find_jdk(None).unwrap_or_else(|error| panic!("{error}")).join("bin").join(name)
@@ -69,8 +72,11 @@ pub fn compile(sources: &[PathBuf], classes: &Path) {
     if classes.exists() {
         std::fs::remove_dir_all(classes).expect("old classes can be removed");
     }
-    let compiled =
-        run(Command::new(jdk_tool("javac")).args(["-encoding", "UTF-8", "-d"]).arg(classes).args(sources));
+    let compiled = run(Command::new(jdk_tool("javac"))
+        .args(BRIEF_TOOL)
+        .args(["-encoding", "UTF-8", "-d"])
+        .arg(classes)
+        .args(sources));
     assert_eq!(compiled.status, Some(0), "javac failed:\n{}", compiled.stderr);
 }
 

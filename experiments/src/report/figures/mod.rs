@@ -10,13 +10,17 @@ use super::inside;
 use super::plot::{Figure, Mark, Panel, Point, Styles, Trace};
 use super::sections::Section;
 use std::collections::BTreeSet;
+use trade_off::Trade;
 
 /// More curves than this cannot be told apart, so they are spread over several galleries.
 const MOST_CURVES: usize = 16;
 
 /// Figures under headings: first those of the whole section, then those of each heap size.
 pub(super) fn galleries(section: &Section<'_>) -> Vec<(String, Vec<Figure>)> {
-    let mut overview: Vec<Figure> = trade_off::figure(section).into_iter().collect();
+    let mut overview: Vec<Figure> = [Trade::Pause, Trade::Latency]
+        .into_iter()
+        .filter_map(|trade| trade_off::figure(section, trade))
+        .collect();
     overview.extend(trends::against_heap(section));
     overview.extend(trends::pause_goals(section));
     overview.extend(section.varied().into_iter().flat_map(|option| trends::against_option(section, option)));

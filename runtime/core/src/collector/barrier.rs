@@ -96,7 +96,7 @@ pub enum AfterWrite {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Elisions {
     /// The barrier before a store into the thread's newest object, if no safepoint has come since it was
-    /// allocated.
+    /// allocated and it is no larger than [`LARGEST_NEWEST`](Self::LARGEST_NEWEST).
     pub before_write_to_newest: bool,
     /// The barrier after such a store.
     pub after_write_to_newest: bool,
@@ -105,6 +105,9 @@ pub struct Elisions {
 }
 
 impl Elisions {
+    /// The bytes of the largest object that counts as the newest.
+    pub const LARGEST_NEWEST: usize = 1 << 10;
+
     /// Every one.
     pub const ALL: Self =
         Self { before_write_to_newest: true, after_write_to_newest: true, after_write_of_null: true };

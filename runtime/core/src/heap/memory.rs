@@ -78,6 +78,15 @@ impl<'h> Memory<'h> {
         unsafe { &*self.0.as_ptr().byte_add(address.align_down(size_of::<A>()).offset()).cast() }
     }
 
+    /// The atomics in `span`, whose ends must be aligned to their size.
+    #[inline(always)]
+    pub fn cells<A: Atomics>(self, span: Span) -> &'h [A] {
+        const { assert!(size_of::<A>() <= WORD && size_of::<A>().is_power_of_two()) };
+        let first = self.pointer(span.start.align_down(size_of::<A>()), span.len());
+        // SAFETY: `pointer` checked the range, which starts aligned, and `Atomics` makes any content valid.
+        unsafe { std::slice::from_raw_parts(first.cast(), span.len() / size_of::<A>()) }
+    }
+
     /// Reads a number, with no ordering.
     #[inline(always)]
     pub fn read<T: Scalar>(self, address: Address) -> T {

@@ -225,6 +225,32 @@ impl<'h, W: Width> Heap<'h, W> {
         }
     }
 
+    /// Copies adjacent fields as if through a temporary array, and gives them a colour. Each is read as by
+    /// [`load_bits`](Self::load_bits) and written as by [`store_bits`](Self::store_bits).
+    #[inline(always)]
+    pub(crate) fn copy_fields(self, from: Span, to: Span, colour: u64) {
+        #[inline(always)]
+        fn each<'h, A: Atomics + 'h>(
+            memory: Memory<'h>,
+            from: Span,
+            to: Span,
+            copy: impl Fn((&'h A, &'h A)),
+        ) {
+            let pairs = memory.cells(from).iter().zip(memory.cells(to));
+            let overtakes = from.start < to.start && to.start < from.end;
+            if overtakes { pairs.rev().for_each(copy) } else { pairs.for_each(copy) }
+        }
+        // Narrow references have no colour.
+        match self.width.bytes() {
+            4 => each(self.memory, from, to, |(from, to): (&AtomicU32, _)| {
+                to.store(from.load(Ordering::Acquire), Ordering::Release);
+            }),
+            _ => each(self.memory, from, to, |(from, to): (&AtomicU64, _)| {
+                to.store(SlotBits(from.load(Ordering::Acquire)).with_colour(colour).0, Ordering::Release);
+            }),
+        }
+    }
+
     /// Writes the reference in a field, with no colour.
     #[inline(always)]
     pub fn store(self, slot: Address, value: Option<ObjRef>) {

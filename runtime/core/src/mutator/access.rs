@@ -59,19 +59,11 @@ impl Mutator {
         let (heap, access, step) = (self.heap, self.access(), self.heap.width().bytes());
         let source = Span::sized(from.0.address() + from_offset, count * step);
         let target = Span::sized(to.0.address() + to_offset, count * step);
-        let backwards = source.start < target.start;
         if self.copies_in_bulk(source, to.0, target) {
-            let colour = access.encode(None).colour();
-            crate::with_width!(heap => {
-                let step = heap.width().bytes();
-                let copy = |index: usize| {
-                    let bits = heap.load_bits(source.start + index * step);
-                    heap.store_bits(target.start + index * step, bits.with_colour(colour));
-                };
-                if backwards { (0..count).rev().for_each(copy) } else { (0..count).for_each(copy) }
-            });
+            heap.copy_fields(source, target, access.encode(None).colour());
             self.after_copy(to.0, target);
         } else {
+            let backwards = source.start < target.start;
             for index in (0..count).map(|index| if backwards { count - 1 - index } else { index }) {
                 let value = access.load(Slot::Field(source.start + index * step));
                 access.store(to.0, target.start + index * step, value);
@@ -98,6 +90,7 @@ impl Mutator {
     }
 
     /// The barrier for the adjacent slots in `span`, which have all been written.
+    #[inline(always)]
     fn after_copy(&self, holder: ObjRef, span: Span) {
         match &self.barriers.after_write {
             AfterWrite::Nothing => {}

@@ -53,8 +53,8 @@ impl Lowering<'_, '_> {
         self.poke(mutator, MutatorLayout::CURSOR, end);
 
         let prototype = self.word(self.machine.prototypes + shape.index() * LockLayout::PROTOTYPE_STRIDE);
-        let (header, address) =
-            (self.peek(WORD, prototype, 0), self.add(start, self.machine.heap_base as i64));
+        let (header, base) = (self.peek(WORD, prototype, 0), self.heap_base());
+        let address = self.b.ins().iadd(base, start);
         length.map(|length| self.b.ins().store(self.in_heap, length, address, LENGTH_OFFSET as i32));
         self.b.ins().store(self.in_heap, header, address, 0);
         let object = self.shift_right(start, REFERENCE_SHIFT);

@@ -79,6 +79,10 @@ impl Lowering<'_, '_> {
                 let lane = self.resize(value, to.lane_type());
                 self.b.ins().splat(to, lane)
             }
+            Unary::WidenedSums => {
+                let (low, high) = (ins.swiden_low(value), self.b.ins().swiden_high(value));
+                self.b.ins().iadd(low, high)
+            }
             Unary::Lane(lane) => ins.extractlane(value, lane),
         };
         self.resize(computed, to)

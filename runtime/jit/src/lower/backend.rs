@@ -7,7 +7,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use parking_lot::Mutex;
 
-use super::{SLOW_ARGUMENTS, deoptimize, heap, signature};
+use super::{SLOW_ARGUMENTS, WORD, deoptimize, heap, signature};
 use crate::platform::{Assembled, CodeCache};
 use crate::{CompileError, Level, MachineCode};
 
@@ -78,24 +78,25 @@ impl Assembler {
 pub(crate) struct Backend {
     /// By [`Level`].
     pub(super) assemblers: [Assembler; 2],
-    /// `(thread, arguments…, helper, place for two results)`: calls a helper and changes no register, so that
-    /// a slow path costs its fast path nothing.
+    /// `(thread)`: calls the helper in the thread's first [scratch](crate::ThreadOffsets::scratch) word with the rest, and
+    /// leaves its two results there. It changes no register and needs but one, so a slow path costs its fast path nothing.
     pub(super) trampoline: MachineCode,
 }
 
 impl Backend {
-    pub(crate) fn new(cache: &CodeCache) -> Result<Self, CompileError> {
+    pub(crate) fn new(cache: &CodeCache, scratch: i32) -> Result<Self, CompileError> {
         let assemblers = [Assembler::new(Level::Quick)?, Assembler::new(Level::Full)?];
         let (code, ()) = assemblers[Level::Full as usize].assemble(
-            signature(CallConv::PreserveAll, SLOW_ARGUMENTS + 3, 0),
+            signature(CallConv::PreserveAll, 1, 0),
             |b, parameters| {
-                let [arguments @ .., helper, place] = parameters else {
-                    unreachable!("the signature has them")
-                };
+                let (thread, flags, words) = (parameters[0], MemFlagsData::trusted(), (scratch..).step_by(8));
+                let load = |offset| b.ins().load(WORD, flags, thread, offset);
+                let mut arguments: Vec<_> = words.clone().take(1 + SLOW_ARGUMENTS).map(load).collect();
+                let helper = std::mem::replace(&mut arguments[0], thread);
                 let helper_type = b.import_signature(signature(CallConv::SystemV, arguments.len(), 2));
-                let call = b.ins().call_indirect(helper_type, *helper, arguments);
-                for (offset, result) in [0, 8].into_iter().zip(b.inst_results(call).to_vec()) {
-                    b.ins().store(MemFlagsData::trusted(), result, *place, offset);
+                let call = b.ins().call_indirect(helper_type, helper, &arguments);
+                for (offset, result) in words.zip(b.inst_results(call).to_vec()) {
+                    b.ins().store(flags, result, thread, offset);
                 }
                 b.ins().return_(&[]);
             },

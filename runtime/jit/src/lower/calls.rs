@@ -38,16 +38,16 @@ impl Lowering<'_, '_> {
         self.value_of(bits, result)
     }
 
-    /// Calls a function through the trampoline, and returns its two results. The register allocator does not know which
-    /// blocks are cold, so an ordinary call in one would cost the loop around it most of its registers.
+    /// Calls a function through the trampoline, and returns its two results. An ordinary call in a cold block would
+    /// cost the loop around it most of its registers.
     fn call_preserving(&mut self, function: ir::Value, values: &[ir::Value]) -> [ir::Value; 2] {
-        let mut arguments = self.with_thread(values);
-        let scratch = self.machine.thread.scratch;
-        arguments.resize(1 + SLOW_ARGUMENTS, self.word(0));
-        arguments.extend([function, self.add(self.thread, scratch.into())]);
-        let trampoline = self.word(self.trampoline);
-        self.call_address(CallConv::PreserveAll, trampoline, &arguments, 0);
-        [0, size_of::<u64>()].map(|offset| self.peek(WORD, self.thread, scratch as usize + offset))
+        let (scratch, trampoline) = (self.machine.thread.scratch as usize, self.word(self.trampoline));
+        for (index, &value) in [function].iter().chain(values).enumerate() {
+            let bits = self.to_bits(value);
+            self.poke(self.thread, scratch + index * size_of::<u64>(), bits);
+        }
+        self.call_address(CallConv::PreserveAll, trampoline, &[self.thread], 0);
+        [0, size_of::<u64>()].map(|offset| self.peek(WORD, self.thread, scratch + offset))
     }
 
     /// Calls a helper from a slow path, and returns its result's bits.
@@ -162,16 +162,6 @@ impl Lowering<'_, '_> {
             let moved = self.load_register(Type::Ref, register);
             self.b.def_var(self.movable[&reference], moved);
         }
-    }
-
-    /// Threads that race here lose each other's counts, which does no harm.
-    pub(super) fn count(&mut self, address: usize, amount: i32) -> ir::Value {
-        let address = self.word(address);
-        let (count, amount) =
-            (self.peek(types::I32, address, 0), self.b.ins().iconst(types::I32, i64::from(amount as u32)));
-        let count = self.b.ins().iadd(count, amount);
-        self.poke(address, 0, count);
-        count
     }
 
     pub(super) fn poll(&mut self, poll: Value) {

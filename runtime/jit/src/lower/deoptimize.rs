@@ -33,6 +33,12 @@ impl Lowering<'_, '_> {
         *which(&mut self.endings).insert(block)
     }
 
+    /// Returns `status` to the caller.
+    pub(super) fn throw(&mut self, status: ir::Value) {
+        let throw = self.ending(|endings| &mut endings.throw);
+        self.jump(throw, &[status]);
+    }
+
     /// Returns `status` to the caller unless it is zero.
     pub(super) fn throw_if(&mut self, status: ir::Value) {
         let (throw, next) = (self.ending(|endings| &mut endings.throw), self.next_block());

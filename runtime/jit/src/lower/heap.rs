@@ -6,7 +6,7 @@ use gclab_core::{Header, LENGTH_OFFSET, RefWidth};
 
 use super::barriers::Target;
 use super::{Lowering, WORD, clif_type};
-use crate::{Access, Alias, Cell, Place, Type};
+use crate::{Access, Alias, Cell, Level, Place, Type};
 
 /// The base-2 logarithm of the bytes that a reference counts in.
 pub(super) const REFERENCE_SHIFT: u32 = gclab_core::WORD.ilog2();
@@ -24,9 +24,17 @@ pub(super) struct Field {
 }
 
 impl Lowering<'_, '_> {
+    /// Cranelift makes a constant anew in each block, but keeps what it has loaded. It does neither for quick code.
+    pub(super) fn heap_base(&mut self) -> ir::Value {
+        match self.level {
+            Level::Full => self.thread_constant(self.machine.thread.heap_base),
+            Level::Quick => self.word(self.machine.heap_base),
+        }
+    }
+
     /// The address of an object's header. It must not be kept across a safepoint.
     pub(super) fn address(&mut self, object: ir::Value) -> ir::Value {
-        let (base, bytes) = (self.word(self.machine.heap_base), self.shift_left(object, REFERENCE_SHIFT));
+        let (base, bytes) = (self.heap_base(), self.shift_left(object, REFERENCE_SHIFT));
         self.b.ins().iadd(base, bytes)
     }
 

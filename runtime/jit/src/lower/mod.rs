@@ -5,6 +5,7 @@ mod arithmetic;
 mod backend;
 mod barriers;
 mod calls;
+mod counters;
 mod deoptimize;
 mod heap;
 mod locks;
@@ -22,7 +23,7 @@ use rustc_hash::FxHashMap;
 
 use crate::order::Order;
 use crate::platform::Assembled;
-use crate::{BlockId, CompileError, End, Graph, Lane, Level, Machine, Op, Site, Type, Value};
+use crate::{BlockId, CompileError, End, Graph, Lane, Level, Machine, Op, Site, Type, Unary, Value};
 
 const WORD: ir::Type = types::I64;
 /// How many values a helper can take on a slow path, after the thread.
@@ -83,6 +84,7 @@ impl Backend {
                     b,
                     graph,
                     machine,
+                    level,
                     plan: &plan,
                     owner,
                     trampoline: self.trampoline.address(),
@@ -111,6 +113,7 @@ struct Lowering<'a, 'b> {
     b: &'a mut FunctionBuilder<'b>,
     graph: &'a Graph,
     machine: &'a Machine,
+    level: Level,
     plan: &'a Plan,
     owner: usize,
     trampoline: usize,
@@ -299,11 +302,17 @@ impl Lowering<'_, '_> {
         let inputs: smallvec::SmallVec<_, 4> = needed.iter().map(|&input| self.get(input)).collect();
         match node.op {
             Op::Parameter(register) => return Some(self.load_register(node.result, register.into())),
+            Op::Unary(Unary::Convert)
+                if node.result == Type::Long && self.graph[node.inputs[0]].op == Op::Shape =>
+            {
+                return Some(self.resize(inputs[0], WORD));
+            }
             Op::Unary(operator) => return Some(self.unary(operator, node.result, inputs[0])),
             Op::Binary(operator) => return Some(self.binary(operator, node, inputs[0], inputs[1])),
             Op::MultiplyAdd => return Some(self.b.ins().fma(inputs[0], inputs[1], inputs[2])),
             Op::CountDown(amount) => {
-                return Some(self.count(self.owner + self.machine.countdown_offset, -i32::from(amount)));
+                let countdown = self.word(self.owner + self.machine.countdown_offset);
+                return Some(self.count(countdown, -i32::from(amount)));
             }
             Op::Box(shape, layout, offset) => return Some(self.boxed(value, shape, layout, offset)),
             Op::Select => return Some(self.b.ins().select(inputs[0], inputs[1], inputs[2])),
@@ -324,7 +333,11 @@ impl Lowering<'_, '_> {
             Op::Store { access, fresh } => {
                 self.store(access, fresh, self.graph.constant_of(node.inputs[1]) == Some(0), &inputs)
             }
-            Op::Count(address) => _ = self.count(address, 1),
+            Op::Count(address) => {
+                let address = self.word(address);
+                self.count(address, 1);
+            }
+            Op::Tally(table, entries) => self.tally(table, entries, inputs[0]),
             Op::Fence(full) => self.fence(full),
             Op::Guard(expected) => self.guard(value, expected, inputs[0]),
             Op::Lock => self.lock(value, inputs[0]),
@@ -388,6 +401,10 @@ impl Lowering<'_, '_> {
                 let (returned, value) = (self.word(0), value.map(|value| self.get(value)));
                 let bits = value.map_or(returned, |value| self.to_bits(value));
                 self.b.ins().return_(&[bits, returned]);
+            }
+            End::Throw(status) => {
+                let status = self.get(*status);
+                self.throw(status);
             }
             End::Deoptimize(state) => self.deoptimize(state),
         }

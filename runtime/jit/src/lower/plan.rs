@@ -58,8 +58,7 @@ fn liveness(graph: &Graph, order: &Order) -> FxHashMap<Value, Live> {
                 node.inputs.iter().for_each(|&input| add(&mut live, input));
             }
             graph[block].phis.iter().for_each(|&phi| remove(&mut live, phi));
-            let is_header = order.predecessors(block).iter().any(|&from| order.goes_back(from, block));
-            changed |= is_header && entries[block.0 as usize] != live;
+            changed |= order.is_header(block) && entries[block.0 as usize] != live;
             entries[block.0 as usize] = live;
         }
     }

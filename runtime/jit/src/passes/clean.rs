@@ -65,11 +65,7 @@ pub(super) fn clean(graph: &mut Graph, mut replacements: Replacements) {
     for &block in &order.blocks {
         for index in 0..graph[block].body.len() {
             let value = graph[block].body[index];
-            let node = &mut graph[value];
-            node.inputs
-                .iter_mut()
-                .chain(node.state.iter_mut().flat_map(|state| state.values_mut()))
-                .for_each(resolve);
+            graph[value].uses_mut().for_each(resolve);
         }
         graph[block].end.for_each_use_mut(resolve);
     }

@@ -211,10 +211,7 @@ pub(super) fn eliminate(graph: &mut Graph, optimizations: Optimizations) -> Opti
     }
     for (block, merged) in merges {
         for &from in order.predecessors(block) {
-            let End::Jump(_, values) = &mut replacer.graph[from].end else {
-                unreachable!("only jumps lead to merges")
-            };
-            values.extend(
+            replacer.graph[from].end.passed_mut().extend(
                 merged
                     .iter()
                     .flat_map(|value| &at_ends[order.rank(from)][value].fields)

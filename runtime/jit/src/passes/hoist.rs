@@ -195,9 +195,7 @@ pub(super) fn hoist(graph: &mut Graph) {
         if changes.iter().any(|op| matches!(op, Op::Call { .. })) && cycle.blocks.len() > 16 {
             continue;
         }
-        let last = graph[region.preheader].body.last().map(|&value| &graph[value]);
-        let entry =
-            last.filter(|node| node.op == Op::LoopEntry).and_then(|node| node.state.as_deref().cloned());
+        let entry = region.entry(graph);
         let (invariant, tested) = Default::default();
         let mut hoister =
             Hoister { graph, region, entry, changes, invariant, tested, is_usual: true, bound: None };

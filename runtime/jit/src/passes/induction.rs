@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::loops::Loop;
-use crate::{Binary, BlockId, End, Graph, Op, Type, Value};
+use crate::{Binary, BlockId, End, Graph, Op, State, Type, Value};
 
 /// A phi of a loop's header that grows by a constant in each turn.
 #[derive(Clone, Copy)]
@@ -38,6 +38,12 @@ pub(super) struct Region<'l> {
 impl<'l> Region<'l> {
     pub(super) fn of(graph: &Graph, cycle: &'l Loop) -> Option<Self> {
         Some(Self { cycle, preheader: cycle.preheader?, inside: cycle.values(graph) })
+    }
+
+    /// The state of the loop's [entry](Op::LoopEntry), if guards may move there.
+    pub(super) fn entry(&self, graph: &Graph) -> Option<State> {
+        let mut before = graph[self.preheader].body.iter().map(|&value| &graph[value]);
+        before.rfind(|node| node.op == Op::LoopEntry)?.state.as_deref().cloned()
     }
 
     pub(super) fn is_outside(&self, value: Value) -> bool {

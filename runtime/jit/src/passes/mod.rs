@@ -1,6 +1,7 @@
 //! Optimisations that need to know about the heap, guards or loops. Arithmetic is left to Cranelift.
 
 mod clean;
+mod copies;
 mod escape;
 mod hoist;
 mod induction;
@@ -8,13 +9,21 @@ mod memory;
 mod select;
 mod share;
 mod simplify;
-mod threading;
+mod tails;
+mod unroll;
+mod unswitch;
 mod vectorize;
 
 use crate::{Gains, Graph, Level, Op, Optimizations, Value};
 
 /// How many levels of objects within objects are eliminated.
 const ESCAPE_ROUNDS: usize = 3;
+/// How many merges in a row a path can be kept from.
+const TAIL_ROUNDS: usize = 8;
+/// Tails stop being copied once they have added this many instructions.
+const MOST_IN_TAILS: usize = 400;
+/// How many of a loop's branches are moved out of it.
+const UNSWITCH_ROUNDS: usize = 2;
 
 /// Values that stand for others, until [`clean`](clean::clean) rewrites their uses.
 #[derive(Default)]
@@ -38,12 +47,40 @@ fn simplify(graph: &mut Graph) {
     clean::clean(graph, replacements);
 }
 
+/// Runs a pass that changes the flow of control, and then makes use of what it has changed. Returns whether there was any.
+fn reshape(graph: &mut Graph, pass: impl FnOnce(&mut Graph) -> bool) -> bool {
+    let has_changed = pass(graph);
+    if has_changed {
+        clean::clean(graph, Replacements::default());
+        simplify(graph);
+    }
+    has_changed
+}
+
+/// Returns how many loops have gained vectors.
+fn optimize_loops(graph: &mut Graph, optimizations: Optimizations) -> usize {
+    hoist::hoist(graph);
+    for _ in 0..UNSWITCH_ROUNDS {
+        if !reshape(graph, unswitch::unswitch) {
+            break;
+        }
+        hoist::hoist(graph);
+    }
+    for block in &mut graph.blocks {
+        block.body.retain(|value| graph.nodes[value.0 as usize].op != Op::LoopEntry);
+    }
+    simplify(graph);
+    let vectorized = if optimizations.vectorize { vectorize::vectorize(graph) } else { Vec::new() };
+    reshape(graph, |graph| unroll::unroll(graph, &vectorized));
+    vectorized.len()
+}
+
 fn optimize_fully(graph: &mut Graph, optimizations: Optimizations) -> Gains {
-    let mut gains = Gains::default();
-    for pass in [select::select, threading::thread_jumps] {
-        if pass(graph) {
-            clean::clean(graph, Replacements::default());
-            simplify(graph);
+    let (mut gains, most) = (Gains::default(), graph.size() + MOST_IN_TAILS);
+    reshape(graph, select::select);
+    for _ in 0..TAIL_ROUNDS {
+        if !reshape(graph, |graph| tails::duplicate_tails(graph, most)) {
+            break;
         }
     }
     for _ in 0..ESCAPE_ROUNDS {
@@ -53,14 +90,7 @@ fn optimize_fully(graph: &mut Graph, optimizations: Optimizations) -> Gains {
         simplify(graph);
     }
     if graph.nodes.iter().any(|node| matches!(node.op, Op::Poll | Op::LoopEntry)) {
-        hoist::hoist(graph);
-        for block in &mut graph.blocks {
-            block.body.retain(|value| graph.nodes[value.0 as usize].op != Op::LoopEntry);
-        }
-        simplify(graph);
-        if optimizations.vectorize {
-            gains.vectorized_loops = vectorize::vectorize(graph);
-        }
+        gains.vectorized_loops = optimize_loops(graph, optimizations);
     }
     gains
 }

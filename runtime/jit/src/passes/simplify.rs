@@ -1,6 +1,7 @@
 //! One walk down the dominator tree, which uses what is known at each point to remove repeated
 //! computations, checks that cannot fail, branches that go one way, repeated loads and idle barriers.
 
+use gclab_core::{Elisions, Layout};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Replacements;
@@ -198,7 +199,11 @@ impl Simplifier<'_> {
             {
                 Some(self.graph.int(0))
             }
-            op if op.is_pure() => self.graph.fold(op, key.1, &key.2).or_else(|| self.earlier(&key)),
+            op if op.is_pure() => {
+                let known = self.graph.fold(op, key.1, &key.2).or_else(|| self.earlier(&key));
+                let truth = known.filter(|&it| self.graph.is_condition(it)).and_then(|it| self.truth(it));
+                truth.map(|truth| self.graph.int(truth.into())).or(known)
+            }
             op => {
                 heap.pass(op);
                 None
@@ -209,10 +214,12 @@ impl Simplifier<'_> {
             return false;
         }
         if key.0.is_safepoint() {
-            // A long array is zeroed between polls.
-            let is_short =
-                |&length: &Value| self.graph.constant_of(length).is_some_and(|length| length <= 4096);
-            heap.fresh = (matches!(key.0, Op::New(..)) && key.2.iter().all(is_short)).then_some(value);
+            let length = key.2.first().map_or(Some(0), |&length| self.graph.constant_of(length));
+            let is_small = |layout: Layout| {
+                let bytes = |length| layout.base_bytes() + length as u32 as usize * layout.element_bytes();
+                length.is_some_and(|length| bytes(length) <= Elisions::LARGEST_NEWEST)
+            };
+            heap.fresh = matches!(key.0, Op::New(_, layout) if is_small(layout)).then_some(value);
         }
         if key.0 == Op::Binary(Binary::Add)
             && self.graph.constant_of(key.2[1]) == Some(1)
@@ -261,10 +268,7 @@ impl Simplifier<'_> {
             let (condition, is_plain) = self.unnegated(condition, true);
             let blocks = if is_plain { blocks } else { [blocks[1], blocks[0]] };
             self.graph[block].end = match self.truth(condition) {
-                Some(truth) => {
-                    self.graph[blocks[usize::from(!truth)]].is_rare = false;
-                    End::Jump(blocks[usize::from(!truth)], Vec::new())
-                }
+                Some(truth) => End::Jump(blocks[usize::from(!truth)], Vec::new()),
                 None => End::Branch(condition, blocks),
             };
         }

@@ -59,6 +59,15 @@ struct Reduction {
     phi: Value,
     operator: Binary,
     operand: Value,
+    /// Whether it adds up an operand that is an `Int` in a `Long`.
+    widens: bool,
+}
+
+impl Reduction {
+    /// The lanes of its partial results, if its operand has `lane`.
+    fn lane(&self, lane: Lane) -> Lane {
+        if self.widens { Lane::Long } else { lane }
+    }
 }
 
 /// A loop that can be vectorised.
@@ -78,7 +87,11 @@ fn reduction(graph: &Graph, region: &Region<'_>, phi: Value) -> Option<Reduction
     let next = &graph[region.inputs(graph, phi)?.1];
     let Op::Binary(operator @ (Add | And | Or | Xor | Min | Max)) = next.op else { return None };
     let operand = next.inputs[1 - next.inputs.iter().position(|&input| input == phi)?];
-    matches!(next.result, Type::Int | Type::Long).then_some(Reduction { phi, operator, operand })
+    let narrow = graph[operand].inputs.first().copied().filter(|&input| {
+        (operator, graph[operand].op, graph[input].result) == (Add, Op::Unary(Unary::Convert), Type::Int)
+    });
+    let (operand, widens) = (narrow.unwrap_or(operand), narrow.is_some());
+    matches!(next.result, Type::Int | Type::Long).then_some(Reduction { phi, operator, operand, widens })
 }
 
 fn plan(graph: &Graph, region: &Region<'_>) -> Option<Plan> {
@@ -105,13 +118,13 @@ fn plan(graph: &Graph, region: &Region<'_>) -> Option<Plan> {
     let others = graph[cycle.header()].phis.iter().filter(|&&phi| phi != bound.counter.phi);
     let reductions: Vec<_> = others.map(|&phi| reduction(graph, region, phi)).collect::<Option<_>>()?;
     let lane = match (reductions.first(), work.first().map(|&store| graph[store].op)) {
-        (Some(first), _) => lane_of(Cell::Whole(graph[first.phi].result))?,
+        (Some(first), _) => lane_of(Cell::Whole(graph[first.operand].result))?,
         (None, Some(Op::Store { access, .. })) => lane_of(access.cell)?,
         _ => return None,
     };
     if !reductions
         .iter()
-        .all(|it| graph[it.phi].result == lane.scalar() && has_lanes(Op::Binary(it.operator), lane))
+        .all(|it| graph[it.operand].result == lane.scalar() && has_lanes(Op::Binary(it.operator), lane))
     {
         return None;
     }
@@ -156,8 +169,8 @@ impl Writer<'_> {
         Type::Vector(self.plan.lane)
     }
 
-    fn splat(&mut self, scalar: Value) -> Value {
-        self.graph.add(self.preheader, Op::Unary(Unary::Splat), self.vector(), &[scalar], None)
+    fn splat(&mut self, scalar: Value, lane: Lane) -> Value {
+        self.graph.add(self.preheader, Op::Unary(Unary::Splat), Type::Vector(lane), &[scalar], None)
     }
 
     /// The counter at which the vectors stop. It is the least `Int` if a store could reach another turn's element.
@@ -184,7 +197,7 @@ impl Writer<'_> {
     fn copy(&mut self, block: BlockId, counter: Value, number: u32) -> Vec<Value> {
         let (plan, mut copies) = (self.plan, FxHashMap::default());
         let wide = |writer: &mut Self, copies: &FxHashMap<_, _>, value| {
-            copies.get(&value).copied().unwrap_or_else(|| writer.splat(value))
+            copies.get(&value).copied().unwrap_or_else(|| writer.splat(value, plan.lane))
         };
         for &value in &plan.wide {
             let Node { mut op, mut inputs, result, .. } = self.graph[value].clone();
@@ -214,12 +227,21 @@ impl Writer<'_> {
             };
             copies.insert(value, copy);
         }
-        plan.reductions.iter().map(|reduction| wide(self, &copies, reduction.operand)).collect()
+        let operand = |reduction: &Reduction| match wide(self, &copies, reduction.operand) {
+            narrow if reduction.widens => self.graph.add(
+                block,
+                Op::Unary(Unary::WidenedSums),
+                Type::Vector(Lane::Long),
+                &[narrow],
+                None,
+            ),
+            operand => operand,
+        };
+        plan.reductions.iter().map(operand).collect()
     }
 
     fn write(&mut self, original: BlockId) {
-        let (plan, vector) = (self.plan, self.vector());
-        let lanes = VECTOR_BYTES / plan.lane.bytes();
+        let (plan, lanes) = (self.plan, VECTOR_BYTES / self.plan.lane.bytes());
         let (stop, step) = (self.stop((lanes * COPIES) as i32), self.graph.int((lanes * COPIES) as i32));
         let [header, body, exit] = std::array::from_fn(|_| self.graph.new_block());
         let mut passed = self.graph[self.preheader].end.passed().to_vec();
@@ -227,15 +249,19 @@ impl Writer<'_> {
         let place_of = |phi| phis.iter().position(|&known| known == phi).expect("it is the header's");
 
         let counter = self.graph.add_phi(header, Type::Int);
-        let sums: Vec<_> = plan.reductions.iter().map(|_| self.graph.add_phi(header, vector)).collect();
+        let sums: Vec<_> = plan
+            .reductions
+            .iter()
+            .map(|it| self.graph.add_phi(header, Type::Vector(it.lane(plan.lane))))
+            .collect();
         let mut firsts = vec![plan.bound.counter.first];
         for reduction in &plan.reductions {
             // The other operators do not mind meeting the first value again.
             let neutral = match reduction.operator {
-                Binary::Add | Binary::Xor => self.graph.constant(plan.lane.scalar(), 0),
+                Binary::Add | Binary::Xor => self.graph.constant(self.graph[reduction.phi].result, 0),
                 _ => passed[place_of(reduction.phi)],
             };
-            firsts.push(self.splat(neutral));
+            firsts.push(self.splat(neutral, reduction.lane(plan.lane)));
         }
         self.graph[self.preheader].end = End::Jump(header, firsts);
         let goes_on = self.graph.binary(header, Binary::Less, counter, stop);
@@ -258,9 +284,9 @@ impl Writer<'_> {
         passed[place_of(plan.bound.counter.phi)] = counter;
         for (reduction, sum) in plan.reductions.iter().zip(sums) {
             let total = &mut passed[place_of(reduction.phi)];
-            for lane in 0..lanes as u8 {
-                let part =
-                    self.graph.add(exit, Op::Unary(Unary::Lane(lane)), plan.lane.scalar(), &[sum], None);
+            let of = reduction.lane(plan.lane);
+            for lane in 0..(VECTOR_BYTES / of.bytes()) as u8 {
+                let part = self.graph.add(exit, Op::Unary(Unary::Lane(lane)), of.scalar(), &[sum], None);
                 *total = self.graph.binary(exit, reduction.operator, *total, part);
             }
         }
@@ -268,14 +294,14 @@ impl Writer<'_> {
     }
 }
 
-/// Returns how many loops have gained vectors.
-pub(super) fn vectorize(graph: &mut Graph) -> usize {
-    let mut count = 0;
+/// Returns the headers of the loops that have gained vectors, and so make few turns.
+pub(super) fn vectorize(graph: &mut Graph) -> Vec<BlockId> {
+    let mut headers = Vec::new();
     for cycle in Loop::all(&Order::of(graph)) {
         let Some(region) = Region::of(graph, &cycle) else { continue };
         let Some(plan) = plan(graph, &region) else { continue };
         Writer { graph, plan: &plan, preheader: region.preheader }.write(cycle.header());
-        count += 1;
+        headers.push(cycle.header());
     }
-    count
+    headers
 }

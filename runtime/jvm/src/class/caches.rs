@@ -49,6 +49,9 @@ impl Traits {
 pub struct Caches {
     /// The address of the vtable's first entry.
     pub(super) vtable: AtomicUsize,
+    /// The address of the first method that the class declares, and how many there are. Both are zero at first.
+    methods: AtomicUsize,
+    method_count: AtomicU32,
     /// The index of the shape of an array's component type.
     component: u32,
     traits: Traits,
@@ -63,6 +66,8 @@ impl Caches {
     const SELECTIONS: usize = 16;
     /// Offsets within a [`Class`].
     pub const VTABLE: usize = offset_of!(Class, caches.vtable);
+    pub const METHODS: usize = offset_of!(Class, caches.methods);
+    pub const METHOD_COUNT: usize = offset_of!(Class, caches.method_count);
     pub const COMPONENT: usize = offset_of!(Class, caches.component);
     pub const TRAITS: usize = offset_of!(Class, caches.traits);
     pub const FIRST_SUPERTYPE: usize = offset_of!(Class, caches.supertypes);
@@ -70,6 +75,8 @@ impl Caches {
     pub(super) fn new(sort: &Sort, flags: Flags) -> Self {
         Self {
             vtable: AtomicUsize::new(0),
+            methods: AtomicUsize::new(0),
+            method_count: AtomicU32::new(0),
             component: if let Sort::Array { component, .. } = sort {
                 component.shape.index() as u32
             } else {
@@ -81,6 +88,11 @@ impl Caches {
                 AtomicUsize::new(std::ptr::from_ref(&NO_SELECTION).expose_provenance())
             }),
         }
+    }
+
+    pub(super) fn set_methods(&self, methods: &[Method]) {
+        self.methods.store(methods.as_ptr().expose_provenance(), Ordering::Relaxed);
+        self.method_count.store(methods.len() as u32, Ordering::Release);
     }
 
     fn selection_index(resolved: &Method) -> usize {

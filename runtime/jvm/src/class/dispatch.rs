@@ -141,6 +141,7 @@ impl Meta<Class> {
             }
         }
         self.methods.set(methods.into());
+        self.caches.set_methods(&self.methods);
         let mut vtable = Vec::with_capacity(length);
         vtable.extend(inherited);
         for (slot, index) in placements {

@@ -15,8 +15,10 @@ static LINKERS: boxcar::Vec<Method> = boxcar::Vec::new();
 pub struct MethodId(pub u64);
 
 impl MethodId {
+    pub const SHAPE_SHIFT: u32 = 32;
+
     pub(super) fn declared(class: &Class, index: u16) -> Self {
-        Self((class.shape.index() as u64) << 32 | u64::from(index))
+        Self((class.shape.index() as u64) << Self::SHAPE_SHIFT | u64::from(index))
     }
 
     /// Numbers a linker, and keeps it for good.
@@ -26,7 +28,7 @@ impl MethodId {
 
     #[inline(always)]
     pub fn method(self) -> Option<Meta<Method>> {
-        match ((self.0 >> 32) as u32, self.0 as u32 as usize) {
+        match ((self.0 >> Self::SHAPE_SHIFT) as u32, self.0 as u32 as usize) {
             (0, number) => LINKERS.get(number.checked_sub(1)?).map(Meta::immortal),
             (shape, index) => {
                 vm().class_of_shape(ShapeId::new(shape))?.find_part(|class| class.methods.get()?.get(index))

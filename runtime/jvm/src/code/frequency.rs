@@ -23,6 +23,15 @@ pub fn has_forks(code: &Code) -> bool {
     (0..code.ops.len()).any(|index| forks(code, index))
 }
 
+/// Starts the counts of a method anew, but for which ways have been taken. Its next quick code may count other branches.
+pub fn forget_counts(code: &Code) {
+    code.profile.quick_entries.store(0, Relaxed);
+    let profiles = code.ops.iter().zip(&code.profile.calls);
+    profiles
+        .filter(|(op, _)| op.opcode().is_conditional())
+        .for_each(|(_, profile)| profile.forget_edge_counts());
+}
+
 /// The runs of each instruction for each call of the method. It is `None` where the counts do not tell, as after a switch.
 pub fn frequencies(code: &Code) -> Vec<Option<f32>> {
     let entries = code.profile.quick_entries.load(Relaxed);
@@ -32,8 +41,10 @@ pub fn frequencies(code: &Code) -> Vec<Option<f32>> {
     }
     let counts: Vec<_> = (0..code.ops.len())
         .map(|index| {
-            let counts = code.profile.calls[index].edge_counts();
-            (code.ops[index].opcode().is_conditional() && counts != [0; 2]).then_some(counts)
+            let (op, counts) = (&code.ops[index], code.profile.calls[index].edge_counts());
+            // A branch that has only gone one way may have become a guard, which no longer counts.
+            let has_gone = |way: usize| counts[way] != 0 || op.branch_counts()[way] != 0;
+            (op.opcode().is_conditional() && counts != [0; 2] && has_gone(0) && has_gone(1)).then_some(counts)
         })
         .collect();
     // Each instruction has at most one successor that no counter watches, so its runs flow on to that one.
@@ -41,7 +52,8 @@ pub fn frequencies(code: &Code) -> Vec<Option<f32>> {
         (Opcode::Switch, _) => None,
         (_, &[only]) => Some(only),
         (_, &[taken, next]) if counts[index].is_none() && !forks(code, index) => {
-            Some(if code.ops[index].branch_counts()[0] == 0 { next } else { taken })
+            let quick_counts = code.profile.calls[index].edge_counts();
+            Some(if code.ops[index].branch_counts()[0] == 0 && quick_counts[0] == 0 { next } else { taken })
         }
         _ => None,
     };

@@ -15,7 +15,7 @@ pub mod unit;
 
 use gclab_classfile::bytecode::Kind;
 pub use op::{AdapterSite, InterfaceSite, NO_REGISTER, Op, Opcode, Place};
-pub use profile::{CallProfile, Profile};
+pub use profile::{CallProfile, Profile, Receivers};
 pub use tier::{Start, Tier, Version};
 pub use translate::translate;
 

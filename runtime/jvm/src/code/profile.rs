@@ -1,6 +1,7 @@
 //! What the interpreter and quick code observe of a method, for the compiler. Threads update it without locking, and may
 //! lose each other's updates.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use gclab_core::ShapeId;
@@ -59,6 +60,12 @@ impl CallProfile {
         [bits as u32, (bits >> u32::BITS) as u32]
     }
 
+    /// Leaves at most one in each.
+    pub fn forget_edge_counts(&self) {
+        let [taken, not_taken] = self.edge_counts().map(|count| u64::from(count.min(1)));
+        self.0.store(not_taken << u32::BITS | taken, Relaxed);
+    }
+
     /// Where quick code keeps those.
     pub fn edge_counters(&self) -> [usize; 2] {
         let address = self.0.as_ptr().expose_provenance();
@@ -81,6 +88,33 @@ impl CallProfile {
     }
 }
 
+/// How often quick code has met each class at a call that has had several. Shapes with the same low bits share an entry,
+/// which names the latest, and so mostly the commonest.
+#[derive(Default)]
+pub struct Receivers([[AtomicU32; 2]; Self::ENTRIES]);
+
+impl Receivers {
+    pub const ENTRIES: usize = 16;
+    /// Fewer calls than this tell too little.
+    const FEW: f32 = 256.0;
+
+    /// Where quick code [tallies](gclab_jit::Op::Tally) them.
+    pub fn address(&self) -> usize {
+        self.0.as_ptr().expose_provenance()
+    }
+
+    /// The shapes with their shares of the calls, from the commonest down.
+    pub fn shares(&self) -> Vec<(ShapeId, f32)> {
+        let read =
+            |[count, shape]: &[AtomicU32; 2]| (ShapeId::new(shape.load(Relaxed)), count.load(Relaxed) as f32);
+        let mut shares: Vec<_> = self.0.iter().map(read).collect();
+        let total: f32 = shares.iter().map(|&(_, count)| count).sum();
+        shares.retain(|&(_, count)| count > 0.0 && total >= Self::FEW);
+        shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+        shares.into_iter().map(|(shape, count)| (shape, count / total)).collect()
+    }
+}
+
 pub struct Profile {
     /// How often the interpreter has entered the method.
     pub entries: AtomicU32,
@@ -88,6 +122,8 @@ pub struct Profile {
     pub quick_entries: AtomicU32,
     /// By instruction index.
     pub calls: Box<[CallProfile]>,
+    /// By instruction index, for the few calls that have them.
+    receivers: OnceLock<Box<[OnceLock<Box<Receivers>>]>>,
 }
 
 impl Profile {
@@ -96,6 +132,13 @@ impl Profile {
             entries: AtomicU32::new(0),
             quick_entries: AtomicU32::new(0),
             calls: (0..instructions).map(|_| CallProfile::default()).collect(),
+            receivers: OnceLock::new(),
         }
+    }
+
+    /// The counts of the call at `index`, which start from none.
+    pub fn receivers(&self, index: usize) -> &Receivers {
+        let all = self.receivers.get_or_init(|| self.calls.iter().map(|_| OnceLock::new()).collect());
+        all[index].get_or_init(Box::default)
     }
 }

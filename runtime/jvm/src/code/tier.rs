@@ -28,6 +28,8 @@ pub struct Tier {
     /// How often its quick code has counted down to the end.
     pub expiries: AtomicU32,
     pub retirements: AtomicU32,
+    /// How many of those were of full code.
+    pub full_retirements: AtomicU32,
     /// How much code has been retired for guards that were moved out of its loops.
     pub failed_hoists: AtomicU32,
     /// How many instructions its latest full compilation had.

@@ -61,6 +61,8 @@ pub struct Unit {
     pub compiled: Late<Compiled>,
     /// How often it has deoptimised for a wrong guess.
     pub wrong_guesses: AtomicU32,
+    /// How often it has for something that should be rare.
+    pub rarities: AtomicU32,
 }
 
 impl Unit {

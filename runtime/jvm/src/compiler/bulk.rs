@@ -5,13 +5,14 @@
 //! pause, except that a copy or a fill returns [`DEFERRED`], and compiled code then has it [finished](finish) between polls.
 
 use bytemuck::Pod;
-use gclab_core::{Mutator, ObjRef};
+use gclab_classfile::bytecode::Element;
+use gclab_core::{Mutator, ObjRef, platform};
 use gclab_jit::CompiledFrame;
 
 use super::helpers::present;
 use crate::natives::{Copying, check_arraycopy, copy_casting};
 use crate::thread::elements::{self, first_difference};
-use crate::thread::{Deferred, Thread};
+use crate::thread::{Deferred, Thread, element_offset};
 
 /// No method here has this result.
 pub(super) const REFUSED: i32 = i32::MIN;
@@ -191,15 +192,32 @@ pub(super) extern "C" fn hash<T: Pod + Into<i32>>(
     hash: i32,
 ) -> i64 {
     let Some(elements) = view::<T>(t, array, from, count) else { return -1 };
-    let step = |hash: i32, &element: &T| hash.wrapping_mul(31).wrapping_add(element.into());
-    // The hashes of the runs do not wait for one another.
-    let (runs, rest) = elements.as_chunks::<8>();
-    let hash = runs.iter().fold(hash, |hash, run| {
-        let terms =
-            run.iter().rev().zip(0..).map(|(&it, power)| it.into().wrapping_mul(31i32.wrapping_pow(power)));
-        terms.fold(hash.wrapping_mul(31i32.wrapping_pow(8)), i32::wrapping_add)
-    });
-    (rest.iter().fold(hash, step) as u32).into()
+    const LANES: usize = 32;
+    let hash = if elements.len() < 4 * LANES {
+        hash_runs::<T, 4>(hash, elements)
+    } else {
+        platform::with_bit_instructions(
+            #[inline(always)]
+            || hash_runs::<T, LANES>(hash, elements),
+        )
+    };
+    (hash as u32).into()
+}
+
+/// The lanes of the sum are independent of one another, so they fit in vectors.
+#[inline(always)]
+fn hash_runs<T: Pod + Into<i32>, const N: usize>(hash: i32, elements: &[T]) -> i32 {
+    let step = |factor: i32| move |hash: i32, element: i32| hash.wrapping_mul(factor).wrapping_add(element);
+    let (runs, rest) = elements.as_chunks::<N>();
+    let mut lanes = [0; N];
+    lanes[N - 1] = hash;
+    for run in runs {
+        lanes = std::array::from_fn(|lane| step(31i32.wrapping_pow(N as u32))(lanes[lane], run[lane].into()));
+    }
+    let weighted =
+        lanes.iter().rev().zip(0..).map(|(lane, power)| lane.wrapping_mul(31i32.wrapping_pow(power)));
+    let hash = if runs.is_empty() { hash } else { weighted.fold(0, i32::wrapping_add) };
+    rest.iter().map(|&element| element.into()).fold(hash, step(31))
 }
 
 /// `ArraysSupport.vectorizedMismatch`, of two arrays.
@@ -245,6 +263,30 @@ pub(super) extern "C" fn copy_numbers<T: Pod>(
     }
     elements::copy::<T>(t, [(present(t, from), from_index), (present(t, to), to_index)], count)
         .map_or(REFUSED, |()| 0)
+}
+
+/// `System.arraycopy`, where both arrays are known to be of one class that holds references.
+pub(super) extern "C" fn copy_references(
+    t: &mut Thread,
+    from: u64,
+    from_index: i32,
+    to: u64,
+    to_index: i32,
+    count: i32,
+) -> i32 {
+    let fits = |array: u64, index: i32| index >= 0 && index <= length(t, array) - count;
+    if count as usize > Mutator::PIECE / size_of::<u64>() || !fits(from, from_index) || !fits(to, to_index) {
+        return arraycopy(t, from, from_index, to, to_index, count);
+    }
+    let offset = |index: i32| element_offset(Element::Reference, index as usize);
+    t.copy_references_at(
+        present(t, from),
+        offset(from_index),
+        present(t, to),
+        offset(to_index),
+        count as usize,
+    );
+    0
 }
 
 /// `StringLatin1.indexOfChar`.

@@ -202,7 +202,7 @@ pub(super) unsafe extern "C" fn deoptimize(t: &mut Thread, frame: *mut CompiledF
         match position.reason {
             Reason::Guess | Reason::Hoisted => compilation.guessed_wrongly(&unit, &position),
             Reason::Hot => compilation.expired(&unit),
-            Reason::Rare | Reason::Thrown => {}
+            Reason::Rare | Reason::Thrown => compilation.met_rarity(&unit, &position),
         }
         // A unit that was entered in a loop has no frame after this, and so may be freed at the next safepoint.
         let rebuilt = t.scope(|t| rebuild(t, unit, &site, frame));

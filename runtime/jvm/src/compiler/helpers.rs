@@ -5,11 +5,11 @@
 
 use std::mem::offset_of;
 
-use gclab_core::{Address, Obj, ObjRef, ShapeId, SharedRoot, SlotBits};
+use gclab_core::{Obj, ObjRef, ShapeId, SharedRoot, SlotBits};
 use gclab_jit::{CompiledFrame, Entry, Helpers, Machine, Outcome, ThreadOffsets};
 
 use super::deoptimize::{self, outcome};
-use crate::class::{Class, Linker, Method};
+use crate::class::{Class, Method, MethodId};
 use crate::code::unit::Unit;
 use crate::meta::Meta;
 use crate::thread::{Context, Frame, Registers, Thread};
@@ -19,7 +19,7 @@ use crate::{bus_errors, interpreter};
 pub(super) fn machine(t: &Thread) -> Machine {
     let offset = |within: usize| (offset_of!(Thread, compiled) + within) as i32;
     Machine {
-        heap_base: t.heap().memory().pointer(Address::new(0), 0).expose_provenance(),
+        heap_base: t.compiled.heap_base,
         width: t.heap().width(),
         barriers: t.runtime().barriers().clone(),
         prototypes: t.lock_layout().prototypes.expose_provenance(),
@@ -30,6 +30,7 @@ pub(super) fn machine(t: &Thread) -> Machine {
             locks: offset(offset_of!(Context, locks)),
             native_stack_limit: offset(offset_of!(Context, native_stack_limit)),
             has_faulted: offset(offset_of!(Context, has_faulted)),
+            heap_base: offset(offset_of!(Context, heap_base)),
             scratch: offset(offset_of!(Context, scratch)),
         },
         helpers: Helpers {
@@ -171,6 +172,11 @@ pub(super) extern "C" fn compare_exchange(
     bits(t.compare_exchange_at(present(t, holder), offset, object(t, expected), object(t, value)))
 }
 
+/// Makes an exception pending, and returns the status that says so.
+pub(super) extern "C" fn throw(t: &mut Thread, exception: u64) -> u64 {
+    outcome(t.scope(|t| Err(t.throw_object(t.handle(present(t, exception)))))).status
+}
+
 pub(super) extern "C" fn referent(t: &mut Thread, reference: u64) -> u64 {
     bits(t.referent(present(t, reference)))
 }
@@ -184,9 +190,8 @@ pub(super) extern "C" fn existing_hash(t: &mut Thread, hashed: u64) -> i32 {
     object(t, hashed).and_then(|hashed| t.existing_hash(hashed)).map_or(-1, |hash| hash as i32)
 }
 
-/// The method that a method handle, or else a `MemberName`, stands for.
-pub(super) extern "C" fn linked<const IS_HANDLE: bool>(t: &mut Thread, naming: u64) -> Option<Meta<Method>> {
-    if IS_HANDLE { Linker::Basic } else { Linker::Static }.named_by(t, object(t, naming)?)
+pub(super) extern "C" fn method_with_id(_: &mut Thread, id: u64) -> Option<Meta<Method>> {
+    MethodId(id).method()
 }
 
 /// Twice the index of `shape`, plus one if `class` is a subtype of its class.

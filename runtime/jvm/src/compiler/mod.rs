@@ -40,6 +40,7 @@ use perf_map::PerfMap;
 use queue::Queue;
 
 use crate::class::Method;
+use crate::code::frequency::forget_counts;
 use crate::code::unit::{Position, Reason, Unit};
 use crate::code::{Code, Start, Tier, Version};
 use crate::late::Late;
@@ -285,7 +286,7 @@ impl Compilation {
         if level == Level::Full && start.is_none() {
             code_of(&method).tier.full_graph_size.store(graph.size() as u32, Relaxed);
         }
-        let (compiled, wrong_guesses) = (Late::new(), AtomicU32::new(0));
+        let (compiled, (wrong_guesses, rarities)) = (Late::new(), Default::default());
         let unit = Box::new(Unit {
             id,
             method,
@@ -296,6 +297,7 @@ impl Compilation {
             _constants: constants,
             compiled,
             wrong_guesses,
+            rarities,
         });
         let owner = std::ptr::from_ref::<Unit>(&unit).expose_provenance();
         unit.compiled.set(t.blocking(|| compiler.compile(graph, level, owner))?);
@@ -320,11 +322,27 @@ impl Compilation {
         };
         code_of(&position.method).tier.failed_hoists.fetch_add(is_hoisted.into(), Relaxed);
         if unit.entry_loop.is_none() {
+            forget_counts(code_of(&unit.method));
             unit.method.entry.store(interpreter_entry(), Release);
         }
         tier.cool(self.settings.threshold);
+        tier.full_retirements.fetch_add((unit.level == Level::Full).into(), Relaxed);
         self.retired.lock().extend(versions.swap_remove(index).unit);
         self.print(unit.id, &unit.method, unit.entry_loop, format_args!("made not entrant"));
+    }
+
+    /// Notes that a unit has left something rare to the interpreter. No other code would do better, so this only tells of it.
+    fn met_rarity(&self, unit: &Unit, position: &Position) {
+        const OFTEN: u32 = 1000;
+        if self.settings.prints && unit.rarities.fetch_add(1, Relaxed) == OFTEN {
+            let (class, name) = (position.method.class, position.method.name);
+            self.print(
+                unit.id,
+                &unit.method,
+                unit.entry_loop,
+                format_args!("keeps deoptimising in {class}::{name}"),
+            );
+        }
     }
 
     /// Frees the retired code that no frame is running. Returns whether there was any. A thread that is about to

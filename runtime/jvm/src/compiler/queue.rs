@@ -26,8 +26,8 @@ struct Request {
     start: Start,
     level: Level,
     /// The method's activity as it was last seen, and when it was first seen to be that.
-    heat: (u32, u32),
-    heated_at: Instant,
+    activity: (u32, u32),
+    changed_at: Instant,
 }
 
 #[derive(Default)]
@@ -56,14 +56,14 @@ impl Queue {
     /// Asks for a method that the calling thread is running. This may reach a safepoint.
     pub(super) fn submit(&self, t: &mut Thread, method: Meta<Method>, start: Start, level: Level) {
         let mirror = t.scope(|t| t.weak(t.get(&method.class.mirror(t))));
-        let heat = code_of(&method).tier.activity(level);
+        let activity = code_of(&method).tier.activity(level);
         self.requests.lock().waiting.push(Request {
             method,
             mirror,
             start,
             level,
-            heat,
-            heated_at: Instant::now(),
+            activity,
+            changed_at: Instant::now(),
         });
         self.changed.notify_all();
         if !self.in_background {
@@ -81,19 +81,19 @@ impl Queue {
                 return false;
             }
             let tier = &code_of(&request.method).tier;
-            let heat = tier.activity(request.level);
-            if heat != request.heat {
-                request.heat = heat;
-                request.heated_at = now;
+            let activity = tier.activity(request.level);
+            if activity != request.activity {
+                request.activity = activity;
+                request.changed_at = now;
             }
-            let has_lapsed = self.in_background && now.duration_since(request.heated_at) > PATIENCE;
+            let has_lapsed = self.in_background && now.duration_since(request.changed_at) > PATIENCE;
             if has_lapsed {
                 tier.withdraw(request.start);
             }
             !has_lapsed
         });
         // Leaving the interpreter gains far more, and costs less, than leaving quick code.
-        let urgency = |request: &Request| (request.level == Level::Quick, request.heat);
+        let urgency = |request: &Request| (request.level == Level::Quick, request.activity);
         let (hottest, _) = requests.waiting.iter().enumerate().max_by_key(|(_, request)| urgency(request))?;
         requests.is_compiling = true;
         Some(requests.waiting.remove(hottest))

@@ -46,6 +46,13 @@ impl Linker {
         if self == Self::Basic { entry_point(t, argument) } else { member::target(t, argument) }
     }
 
+    /// The offsets of the references that lead from this linker's argument to a `MemberName`, and that of the
+    /// [`MethodId`](crate::class::MethodId) in it.
+    pub fn path_to_method(self) -> (Vec<usize>, usize) {
+        let references = if self == Self::Basic { vec![FORM.offset(), ENTRY.offset()] } else { Vec::new() };
+        (references, member::TARGET.offset())
+    }
+
     /// The method that a call goes on to, with the same registers. It reaches no safepoint unless it throws.
     ///
     /// # Safety

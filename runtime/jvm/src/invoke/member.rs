@@ -19,7 +19,7 @@ pub(super) static CLASS: KnownRef = Known::new(MEMBER_NAME, "clazz");
 pub(super) static NAME: KnownRef = Known::new(MEMBER_NAME, "name");
 pub(super) static TYPE: KnownRef = Known::new(MEMBER_NAME, "type");
 static FLAGS: Known<i32> = Known::new(MEMBER_NAME, "flags");
-static TARGET: Known<i64> = Known::new(MEMBER_NAME, "vmindex");
+pub(super) static TARGET: Known<i64> = Known::new(MEMBER_NAME, "vmindex");
 
 /// A `ResolvedMethodName` is no more than a method's number, and the class that keeps it alive.
 const RESOLVED: &str = "java/lang/invoke/ResolvedMethodName";

@@ -133,6 +133,19 @@ impl Loader {
         t.upgrade(self.object.as_ref()?).map(|object| t.handle(object))
     }
 
+    fn parent(&self, t: &Thread) -> Meta<Self> {
+        Self::of(t, self.object(t).and_then(|object| t.field(object, &PARENT)))
+    }
+
+    /// Whether this loader can keep the classes of `other` at no cost to a program. So it is if it keeps them anyway, as it does
+    /// those of its ancestors, or if they are only accessors that reflection has made for such classes.
+    pub fn may_keep(&self, t: &Thread, other: &Self) -> bool {
+        other.permanent
+            || self == other
+            || other.reflective && self.may_keep(t, &other.parent(t))
+            || !self.permanent && self.parent(t).may_keep(t, other)
+    }
+
     /// Keeps an object alive for as long as this loader.
     pub fn keep(&self, t: &mut Thread, object: Ref) -> Result<()> {
         let Some(loader) = self.object(t).filter(|_| !self.permanent) else {
@@ -197,7 +210,7 @@ impl Loader {
     pub fn record_definition(&self, t: &mut Thread, class: Meta<Class>) -> Result<Meta<Class>> {
         let recorded = self.record(t, class)?;
         if recorded != class && !(self.is_boot() && class.trusted) {
-            let parent = Self::of(t, self.object(t).and_then(|object| t.field(object, &PARENT))).describe(t);
+            let parent = self.parent(t).describe(t);
             let (loader, sort) = (self.describe(t), if class.is_interface() { "interface" } else { "class" });
             let message = format!(
                 "loader {loader} attempted duplicate {sort} definition for {class}. \

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU32;
 
-use gclab_core::{ObjRef, RootSlot};
+use gclab_core::{Address, ObjRef, RootSlot};
 
 /// The part of a thread that compiled code reads.
 #[repr(C)]
@@ -13,7 +13,9 @@ pub struct Context {
     pub object: *const RootSlot,
     /// The lowest address that the native stack may reach before a call is refused.
     pub native_stack_limit: usize,
-    pub scratch: [u64; 2],
+    /// The address of the heap's first byte.
+    pub heap_base: usize,
+    pub scratch: [u64; 4],
     /// See [`gclab_jit::ThreadOffsets::has_faulted`].
     pub has_faulted: AtomicU32,
     pub deferred: Option<Deferred>,
@@ -26,7 +28,8 @@ impl Context {
             locks: mutator.lock_layout().thread,
             object,
             native_stack_limit,
-            scratch: [0; 2],
+            heap_base: mutator.heap().memory().pointer(Address::new(0), 0).expose_provenance(),
+            scratch: [0; 4],
             has_faulted: AtomicU32::new(0),
             deferred: None,
         }

@@ -69,7 +69,9 @@ pub fn first_difference(a: &[u8], b: &[u8]) -> Option<usize> {
     if a.first()? != b.first()? {
         return Some(0);
     }
-    let mut same = equal_prefix::<32>(a, b);
+    // A comparison this long is the C library's, which has wider vectors.
+    let mut same = equal_prefix::<1024>(a, b);
+    same += equal_prefix::<32>(&a[same..], &b[same..]);
     same += equal_prefix::<8>(&a[same..], &b[same..]);
     a[same..].iter().zip(&b[same..]).position(|(a, b)| a != b).map(|at| same + at)
 }

@@ -11,7 +11,7 @@ use crate::support::*;
 /// One of the JDK's tools. They run briefly, and so are quicker without HotSpot's optimising compiler.
 pub fn quick(name: &str) -> Command {
     let mut command = tool(name);
-    command.args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"]);
+    command.args(gclab_java_tests::BRIEF_TOOL);
     command
 }
 

@@ -46,6 +46,33 @@ fn escape_analysis_spares_the_collector() {
 }
 
 #[test]
+fn an_object_that_meets_another_at_a_merge_is_eliminated() {
+    let pauses = |option| {
+        let printed = output(&["-Xlog:gc", option], &["Hot", "merges"]);
+        assert!(printed.ends_with("total 3000000\n"), "{printed}");
+        printed.matches("Pause Young").count()
+    };
+    assert!(pauses("-XX:+DoEscapeAnalysis") <= 1 && pauses("-XX:-DoEscapeAnalysis") >= 5);
+}
+
+#[test]
+fn a_call_that_settles_on_one_class_is_inlined() {
+    let printed = output(&["-XX:+PrintCompilation", "-XX:-UseOnStackReplacement"], &["Hot", "settling"]);
+    let full = printed.lines().find(|line| line.contains("Hot::measure") && line.contains("Full:"));
+    assert!(full.is_some_and(|line| line.contains(" 1 allocations")), "{printed}");
+    assert!(printed.ends_with("total 40000\n"), "{printed}");
+}
+
+#[test]
+fn copying_from_outside_the_heap_deoptimises_only_if_it_throws() {
+    for (case, deoptimises) in [("copies", false), ("failures", true)] {
+        let printed = output(&["-XX:+PrintCompilation"], &["Hot", case]);
+        assert_eq!(printed.contains("keeps deoptimising in"), deoptimises, "{printed}");
+        assert!(printed.ends_with("total 40000\n"), "{printed}");
+    }
+}
+
+#[test]
 fn a_full_code_cache_leaves_methods_to_the_interpreter() {
     let printed = output(
         &["-XX:+PrintCompilation", "-XX:ReservedCodeCacheSize=4k", "-XX:CompileThreshold=50"],

@@ -1,19 +1,14 @@
-//! Calls: finding their targets, and deciding which to inline.
-
-use std::mem::offset_of;
+//! Calls whose target is known, or is named by a method handle.
 
 use gclab_classfile::Name;
 use gclab_classfile::bytecode::{Element, Instruction};
-use gclab_jit::{Binary, BlockId, Op, Type, Value};
+use gclab_jit::{Access, Alias, Binary, BlockId, Cell, Op, Place, Type, Unary, Value};
 
 use super::super::helpers;
-use super::inlining::{TRIVIAL, size_of};
 use super::instructions::element_access;
-use super::intrinsics::query;
 use super::types::only_class;
-use super::{Builder, Reason, Result, Scope, Slot, type_of};
-use crate::class::Linker;
-use crate::class::{Body, Caches, Class, Method, Resolved, Selection};
+use super::{Builder, Result, Scope, Slot, type_of};
+use crate::class::{Body, Caches, Class, Linker, Method, MethodId, Resolved};
 use crate::code::Opcode;
 use crate::meta::Meta;
 use crate::vm::vm;
@@ -81,7 +76,7 @@ impl Builder<'_> {
         like: &Method,
         arguments: &[Slot],
     ) -> Option<Slot> {
-        let catches = scope.lineage().any(|scope| scope.code.handlers_at(scope.index).next().is_some());
+        let catches = scope.catches();
         let state = if catches { self.state_if_thrown(scope) } else { self.place(scope) };
         let inputs: Vec<_> = std::iter::once(target).chain(arguments.iter().map(|slot| slot.value)).collect();
         let result = like.returns.map(|element| type_of(element.kind()));
@@ -92,7 +87,7 @@ impl Builder<'_> {
     }
 
     /// Runs exactly `method`. The path may end in it.
-    fn invoke(
+    pub(super) fn invoke(
         &mut self,
         scope: &mut Scope<'_>,
         method: Meta<Method>,
@@ -124,12 +119,8 @@ impl Builder<'_> {
         if let Some(&Body::Linker(linker @ (Linker::Basic | Linker::Static | Linker::Special))) =
             method.known_body()
         {
-            let (helper, naming) = match linker {
-                Linker::Basic => (helpers::linked::<true> as *const (), arguments[0]),
-                _ => (helpers::linked::<false> as _, arguments.pop().expect("a member name comes last")),
-            };
-            let target = self.add(query(helper), Type::Long, &[naming.value]);
-            self.require_nonzero(scope, target);
+            let naming = if linker == Linker::Basic { arguments.first().copied() } else { arguments.pop() };
+            let target = self.named_method(scope, linker, naming.expect("a linker has that argument").value);
             if linker == Linker::Special {
                 self.require_nonzero(scope, arguments[0].value);
             }
@@ -142,27 +133,33 @@ impl Builder<'_> {
         Ok(self.call_address(scope, target, &method, &arguments))
     }
 
-    /// The address of the method that a receiver's class selects.
-    fn look_up(&mut self, scope: &Scope<'_>, resolved: Meta<Method>, receiver: Slot) -> Value {
-        let class = self.class_of(receiver);
-        if let Some(slot) = resolved.virtual_index {
-            let vtable = self.peek(class, Caches::VTABLE, Type::Long);
-            return self.peek(vtable, slot as usize * std::mem::size_of::<usize>(), Type::Long);
-        }
-        let selection = self.peek(class, Caches::selection_offset(&resolved), Type::Long);
-        let (about, wanted) = (
-            self.peek(selection, offset_of!(Selection, resolved), Type::Long),
-            self.address(resolved.address()),
+    /// The address of the method that a linker's method handle or `MemberName` names.
+    fn named_method(&mut self, scope: &Scope<'_>, linker: Linker, naming: Value) -> Value {
+        let load = |builder: &mut Self, object, offset: usize, of| {
+            let place = Place::Fixed(offset as u32);
+            let access = Access { cell: Cell::Whole(of), place, alias: Alias::Any, volatile: false };
+            builder.require_nonzero(scope, object);
+            builder.add(Op::Load(access), of, &[object])
+        };
+        let (references, id_offset) = linker.path_to_method();
+        let member =
+            references.into_iter().fold(naming, |object, offset| load(self, object, offset, Type::Ref));
+        let id = load(self, member, id_offset, Type::Long);
+
+        // The id of a linker has the shape of null, whose class declares no method.
+        let shape = self.with_constant(Binary::Ushr, id, MethodId::SHAPE_SHIFT.into());
+        let [shape, index] = [shape, id].map(|half| self.add(Op::Unary(Unary::Convert), Type::Int, &[half]));
+        let class = self.class_with_shape(shape);
+        let (count, first) = (
+            self.peek(class, Caches::METHOD_COUNT, Type::Int),
+            self.peek(class, Caches::METHODS, Type::Long),
         );
-        let (is_hit, cached) = (
-            self.binary(Binary::Equal, about, wanted),
-            self.peek(selection, offset_of!(Selection, method), Type::Long),
-        );
-        let method = self.add(
-            Op::OrAsk(helpers::select as *const () as usize),
-            Type::Long,
-            &[is_hit, cached, class, wanted],
-        );
+        let is_declared = self.binary(Binary::Below, index, count);
+        let index = self.add(Op::Unary(Unary::Convert), Type::Long, &[index]);
+        let offset = self.with_constant(Binary::Mul, index, size_of::<Method>() as u64);
+        let declared = self.binary(Binary::Add, first, offset);
+        let ask = Op::OrAsk(helpers::method_with_id as *const () as usize);
+        let method = self.add(ask, Type::Long, &[is_declared, declared, id]);
         self.require_nonzero(scope, method)
     }
 
@@ -177,85 +174,6 @@ impl Builder<'_> {
         let result = block.map(|_| write(self)).transpose()?.flatten();
         paths.extend(self.block.take().map(|block| (block, result)));
         Ok(())
-    }
-
-    /// Runs what the receiver selects for `resolved`. The receiver must also be a `named`.
-    fn dispatch(
-        &mut self,
-        scope: &mut Scope<'_>,
-        resolved: Meta<Method>,
-        named: Option<Meta<Class>>,
-        arguments: Vec<Slot>,
-    ) -> Result<Option<Slot>> {
-        let receiver = arguments[0];
-        let target = |class: Meta<Class>| {
-            let fits =
-                class.is_subtype_of(&resolved.class) && named.is_none_or(|named| class.is_subtype_of(&named));
-            fits.then(|| class.known_selection(resolved)).flatten()
-        };
-        if let Some(method) = receiver.exact.and_then(target) {
-            self.require_nonzero(scope, receiver.value);
-            return self.invoke(scope, method, arguments);
-        }
-        let (shapes, mut is_complete) = scope.profile().receivers();
-        let mut seen = Vec::new();
-        for shape in shapes {
-            let found = self.profiled_class(shape)?.and_then(|class| Some((class, target(class)?)));
-            is_complete &= found.is_some();
-            seen.extend(found);
-        }
-        // Null fails every test of its shape, but would then count as a wrong guess.
-        if !(is_complete && self.is_bold) || seen.is_empty() {
-            self.require_nonzero(scope, receiver.value);
-        }
-        let with_class = |class| [&[Slot { exact: Some(class), ..receiver }], &arguments[1..]].concat();
-        let mut paths = Vec::new();
-        if let (&[ref others @ .., (last, method)], true) = (&seen[..], is_complete) {
-            for &(class, method) in others {
-                let has_shape = self.has_shape_of(receiver.value, &class);
-                let [matched, rest] = self.fork(has_shape);
-                // What one alternative learns of the registers does not hold in the next.
-                let registers = scope.registers.clone();
-                self.alternative(matched, &mut paths, |builder| {
-                    builder.invoke(scope, method, with_class(class))
-                })?;
-                (self.block, scope.registers) = (rest, registers);
-            }
-            let registers = scope.registers.clone();
-            self.alternative(self.block, &mut paths, |builder| {
-                let has_shape = builder.has_shape_of(receiver.value, &last);
-                builder.require(scope, has_shape, true, Reason::Guess);
-                builder.invoke(scope, method, with_class(last))
-            })?;
-            scope.registers = registers;
-            if others.is_empty() {
-                scope.learn(receiver.value, last);
-            }
-            return Ok(self.join(paths));
-        }
-
-        if let Some(named) = named {
-            let passes = self.is_instance(receiver, named, true);
-            self.require(scope, passes, true, Reason::Rare);
-        }
-        if resolved.cannot_be_overridden() {
-            return self.invoke(scope, resolved, arguments);
-        }
-        let selected = self.look_up(scope, resolved, receiver);
-        // Many classes often inherit one small method.
-        if let [(_, method), (_, other)] = seen[..]
-            && method == other
-            && method.code().is_some_and(|code| size_of(code) <= 2 * TRIVIAL)
-        {
-            let is_usual = self.with_constant(Binary::Equal, selected, method.address() as u64);
-            let ([usual, rest], registers) = (self.fork(is_usual), scope.registers.clone());
-            self.alternative(usual, &mut paths, |builder| builder.invoke(scope, method, arguments.clone()))?;
-            (self.block, scope.registers) = (rest, registers);
-        }
-        self.alternative(self.block, &mut paths, |builder| {
-            Ok(builder.call_address(scope, selected, &resolved, &arguments))
-        })?;
-        Ok(self.join(paths))
     }
 
     /// Writes an allocation that needs the runtime, as a call to the JDK's own method for it.

@@ -231,12 +231,17 @@ impl Builder<'_> {
             targets.reverse();
             counts.reverse();
         }
-        if let [0, TRUSTED..=u8::MAX] | [TRUSTED..=u8::MAX, 0] = counts
-            && self.is_bold
-            && self.graph.constant_of(condition).is_none()
-        {
-            self.require(scope, condition, counts[1] == 0, Reason::Guess);
-            return Next::Edges(vec![(self.current(), targets[usize::from(counts[0] == 0)])]);
+        // What only the interpreter has seen was mostly part of the program's start.
+        let only_way = match (counts, quick_counts) {
+            ([TRUSTED..=u8::MAX, 0], [_, 0]) => Some(0),
+            ([0, TRUSTED..=u8::MAX], [0, _]) => Some(1),
+            (_, [MANY..=u64::MAX, 0]) if self.forgets_start => Some(0),
+            (_, [0, MANY..=u64::MAX]) if self.forgets_start => Some(1),
+            _ => None,
+        };
+        if let Some(way) = only_way.filter(|_| self.is_bold && self.graph.constant_of(condition).is_none()) {
+            self.require(scope, condition, way == 0, Reason::Guess);
+            return Next::Edges(vec![(self.current(), targets[way])]);
         }
         let blocks = self.fork(condition);
         if let [Some(if_true), Some(if_false)] = blocks {

@@ -11,6 +11,8 @@ use crate::meta::Meta;
 
 /// A callee of this many instructions is no larger than its call.
 pub(super) const TRIVIAL: usize = 6;
+/// The largest callee that is inlined at all, but for those that the JDK asks for.
+pub(super) const LARGEST: usize = 140;
 /// The size of graph, and the depth, from which nothing at all is inlined.
 const HARD_BUDGET: usize = 9000;
 const HARD_MAX_DEPTH: usize = 60;
@@ -25,7 +27,7 @@ struct Limits {
 
 const QUICK: Limits = Limits { size_by_frequency: &[(0.3, 12)], budget: 400, depth: 5 };
 const FULL: Limits =
-    Limits { size_by_frequency: &[(0.25, 140), (SELDOM, 40), (0.004, 14)], budget: 1500, depth: 14 };
+    Limits { size_by_frequency: &[(0.25, LARGEST), (SELDOM, 40), (0.004, 14)], budget: 1500, depth: 14 };
 /// A callee whose own full graph was larger than this gains too little from being compiled again.
 const LARGE_GRAPH: u32 = 900;
 const SELDOM: f32 = 0.03;

@@ -2,7 +2,7 @@
 
 use gclab_classfile::bytecode::{Element, Instruction};
 use gclab_core::{ShapeId, elements_offset};
-use gclab_jit::{Access, Alias, Binary, Cell, Op, Place as Where, Type, Unary, Value};
+use gclab_jit::{Access, Alias, Binary, Cell, End, Op, Place as Where, Type, Unary, Value, Writes};
 
 use super::super::helpers;
 use super::control::Next;
@@ -268,6 +268,12 @@ impl Builder<'_> {
                 self.require_nonzero(scope, scope.value(op.c));
                 let has_finalizer = self.has_finalizer(scope.slot(op.c));
                 self.require(scope, has_finalizer, false, Reason::Rare);
+            }
+            Throw if !scope.catches() => {
+                let exception = self.require_nonzero(scope, scope.value(op.b));
+                let throw = Op::Helper(helpers::throw as *const () as usize, Writes::Anything);
+                let status = self.add(throw, Type::Long, &[exception]);
+                self.finish(End::Throw(status));
             }
             Throw | Fail => self.deoptimize(scope, Reason::Rare),
             _ => unreachable!("{opcode:?} has a result"),

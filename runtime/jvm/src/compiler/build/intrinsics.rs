@@ -7,6 +7,7 @@ use gclab_core::{OnRead, REFERENT_OFFSET};
 use gclab_jit::{Access, Binary, Op, Type, Unary, Value, Writes};
 
 use super::super::{boxes, helpers};
+use super::dispatch::USUAL;
 use super::instructions::element_access;
 use super::objects::field_access;
 use super::{Builder, Reason, Result, Scope, Slot, type_of};
@@ -95,6 +96,9 @@ impl Builder<'_> {
             (b"Integer" | b"Long", b"valueOf") if method.arguments().all(|it| it != Element::Reference) => {
                 self.boxed(scope, method.class, values[0])?
             }
+            (b"Object", b"clone") if arguments[0].exact.is_none() => {
+                self.clone_any(scope, method, arguments[0])?
+            }
             (b"Object", b"clone") => self.clone_instance(scope, arguments[0]),
             (b"Thread", b"onSpinWait") => Some(self.effect(Op::Fence(false), &[])),
             (b"ref/Reference" | b"ref/PhantomReference", b"refersTo0") => {
@@ -109,6 +113,7 @@ impl Builder<'_> {
                     holds
                 };
                 let ([settled, other], mut paths) = (self.fork(is_settled), Vec::new());
+                other.iter().for_each(|&block| self.graph[block].is_rare = true);
                 self.alternative(settled, &mut paths, |_| Ok(Some(holds.into())))?;
                 self.alternative(other, &mut paths, |builder| {
                     Ok(Some(builder.add(query(helpers::refers_to as _), result, &values).into()))
@@ -172,6 +177,29 @@ impl Builder<'_> {
             Ok(builder.call_address(scope, target, &method, arguments))
         })?;
         Ok(self.join(paths))
+    }
+
+    /// `Object.clone`, with tests for the classes that are usual there.
+    fn clone_any(
+        &mut self,
+        scope: &mut Scope<'_>,
+        method: Meta<Method>,
+        original: Slot,
+    ) -> Result<Intrinsic> {
+        let mut paths = Vec::new();
+        for (shape, _) in self.shares(scope, original.value).into_iter().filter(|&(_, share)| share >= USUAL)
+        {
+            let (Some(class), Some(_)) = (self.profiled_class(shape)?, self.block) else { continue };
+            let has_shape = self.has_shape_of(original.value, &class);
+            let ([matched, rest], known) = (self.fork(has_shape), Slot { exact: Some(class), ..original });
+            self.alternative(matched, &mut paths, |builder| builder.invoke(scope, method, vec![known]))?;
+            self.block = rest;
+        }
+        let target = self.address(method.address());
+        self.alternative(self.block, &mut paths, |builder| {
+            Ok(builder.call_address(scope, target, &method, &[original]))
+        })?;
+        Ok(Some(self.join(paths)))
     }
 
     /// `Object.clone`, of a small instance whose class is known.

@@ -1,7 +1,8 @@
 //! Methods of the JDK that become calls to the loops in [`bulk`].
 
 use gclab_classfile::bytecode::Element;
-use gclab_jit::{Binary, Op, Type, Unary, Value, Writes};
+use gclab_core::{LENGTH_OFFSET, WORD, elements_offset};
+use gclab_jit::{Access, Alias, Binary, Cell, Level, Op, Place, Type, Unary, Value, Writes};
 
 use super::super::bulk;
 use super::intrinsics::{Intrinsic, gives, query};
@@ -11,16 +12,13 @@ use crate::meta::Meta;
 
 /// The loop that copies arrays of a class.
 fn copier(class: Option<Meta<Class>>) -> *const () {
-    match class
-        .and_then(|class| class.array_element())
-        .filter(|&element| element != Element::Reference)
-        .map(element_bytes)
-    {
-        Some(1) => bulk::copy_numbers::<u8> as _,
-        Some(2) => bulk::copy_numbers::<u16> as _,
-        Some(4) => bulk::copy_numbers::<u32> as _,
-        Some(_) => bulk::copy_numbers::<u64> as _,
-        None => bulk::arraycopy as _,
+    let Some(element) = class.and_then(|class| class.array_element()) else { return bulk::arraycopy as _ };
+    match element_bytes(element) {
+        _ if element == Element::Reference => bulk::copy_references as _,
+        1 => bulk::copy_numbers::<u8> as _,
+        2 => bulk::copy_numbers::<u16> as _,
+        4 => bulk::copy_numbers::<u32> as _,
+        _ => bulk::copy_numbers::<u64> as _,
     }
 }
 
@@ -50,8 +48,12 @@ impl Builder<'_> {
             .iter()
             .find_map(|it| class.strip_prefix(*it));
         let (name, descriptor) = (method.name.as_bytes(), method.descriptor.as_bytes());
+        let is_full = self.level == Level::Full;
         let mut reading = |function| gives(self.in_bulk(scope, query(function), &values));
         Ok(match (class.unwrap_or_default(), name, &values[..]) {
+            (b"StringLatin1", b"equals", _) if is_full => {
+                Some(self.equal_bytes(scope, [values[0], values[1]])?)
+            }
             (b"StringLatin1", b"equals", _) => reading(bulk::equals as _),
             (b"StringLatin1", b"indexOfChar", _) => reading(bulk::index_of as _),
             (b"StringLatin1", b"indexOf", [_, _, _, _, _]) => reading(bulk::find as _),
@@ -109,6 +111,50 @@ impl Builder<'_> {
             }
             _ => None,
         })
+    }
+
+    /// Whether two arrays of bytes are equal. Short ones are compared by whole words, from the one with their length. What
+    /// follows the last element is zero in both.
+    fn equal_bytes(&mut self, scope: &Scope<'_>, arrays: [Value; 2]) -> Result<Option<Slot>> {
+        const MOST_WORDS: usize = 4;
+        let difference = |builder: &mut Self, offset: Value| {
+            let access = Access {
+                cell: Cell::Whole(Type::Long),
+                place: Place::Computed,
+                alias: Alias::Element,
+                volatile: false,
+            };
+            let [a, b] = arrays.map(|array| builder.add(Op::Load(access), Type::Long, &[array, offset]));
+            builder.binary(Binary::Xor, a, b)
+        };
+        let [array, _] = arrays.map(|array| self.require_nonzero(scope, array));
+        let (length, first) = (self.length(array), self.address(LENGTH_OFFSET));
+        let start = difference(self, first);
+        let starts_alike = self.is_zero(start);
+        let ([alike, unlike], mut paths) = (self.fork(starts_alike), Vec::new());
+        self.alternative(unlike, &mut paths, |builder| Ok(Some(builder.graph.int(0).into())))?;
+
+        self.block = alike;
+        let length = self.add(Op::Unary(Unary::Convert), Type::Long, &[length]);
+        let last_byte = self.with_constant(Binary::Add, length, elements_offset(1) as u64 - 1);
+        let last = self.with_constant(Binary::And, last_byte, !(WORD as u64 - 1));
+        let is_short =
+            self.with_constant(Binary::Less, last_byte, (LENGTH_OFFSET + MOST_WORDS * WORD) as u64);
+        let [short, long] = self.fork(is_short);
+        long.iter().for_each(|&block| self.graph[block].is_rare = true);
+        self.alternative(long, &mut paths, |builder| {
+            Ok(Some(builder.in_bulk(scope, query(bulk::equals as _), &arrays).into()))
+        })?;
+        self.alternative(short, &mut paths, |builder| {
+            let mut all = difference(builder, last);
+            for word in 1..MOST_WORDS - 1 {
+                let offset = builder.with_constant(Binary::Min, last, (LENGTH_OFFSET + word * WORD) as u64);
+                let next = difference(builder, offset);
+                all = builder.binary(Binary::Or, all, next);
+            }
+            Ok(Some(builder.is_zero(all).into()))
+        })?;
+        Ok(self.join(paths))
     }
 
     fn is_refused(&mut self, result: Value) -> Value {

@@ -5,6 +5,7 @@
 
 mod calls;
 mod control;
+mod dispatch;
 mod inlining;
 mod instructions;
 mod intrinsics;
@@ -13,6 +14,9 @@ mod objects;
 mod states;
 mod types;
 mod unsafe_access;
+
+use std::rc::Rc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use gclab_classfile::bytecode::{Element, Kind};
 use gclab_jit::{Binary, BlockId, Cell, CompileError, End, Graph, Level, Op, State, Type, Value};
@@ -75,7 +79,7 @@ struct Scope<'c> {
     /// How often it runs for each call of the outermost method.
     frequency: f32,
     /// See [`frequencies`]. Only a full compilation has them.
-    frequencies: Vec<Option<f32>>,
+    frequencies: Rc<[Option<f32>]>,
     index: usize,
     registers: Registers,
 }
@@ -83,6 +87,11 @@ struct Scope<'c> {
 impl Scope<'_> {
     fn lineage(&self) -> impl Iterator<Item = &Scope<'_>> {
         std::iter::successors(Some(self), |scope| scope.caller)
+    }
+
+    /// Whether this method, or one that it is inlined into, has a handler around the present instruction.
+    fn catches(&self) -> bool {
+        self.lineage().any(|scope| scope.code.handlers_at(scope.index).next().is_some())
     }
 
     /// The present instruction.
@@ -144,6 +153,8 @@ struct Builder<'t> {
     hoists_guards: bool,
     /// Whether it may guess that what has not happened at a branch, a cast or a call site will not.
     is_bold: bool,
+    /// Whether it may guess that what has happened only before quick code ran will not happen again.
+    forgets_start: bool,
     /// The countdown below which a loop of quick code deoptimises. A method that is entered at its start had
     /// rather do so there, and not leave the interpreter in the middle of a loop.
     loop_countdown_end: i32,
@@ -156,6 +167,8 @@ struct Builder<'t> {
     position_ids: FxHashMap<Position, u32>,
     objects: Vec<objects::Object>,
     constants: Vec<Constant>,
+    /// Those of [`Scope::frequencies`], for each method that has been inlined.
+    frequencies: FxHashMap<Meta<Method>, Rc<[Option<f32>]>>,
 }
 
 /// A graph, the positions that its states name, and the objects that it has as constants.
@@ -174,9 +187,9 @@ pub(super) fn build(
     if code.ops.len() > MAX_INSTRUCTIONS || code.registers > MAX_REGISTERS {
         return refuse("the method is too large");
     }
-    let retirements = code.tier.retirements.load(std::sync::atomic::Ordering::Relaxed);
+    let retirements = code.tier.retirements.load(Relaxed);
     for distrusts_loops in [false, true] {
-        let (graph, positions, position_ids, objects, constants) = Default::default();
+        let (graph, positions, position_ids, objects, constants, frequencies) = Default::default();
         let mut builder = Builder {
             t,
             root: method,
@@ -186,6 +199,7 @@ pub(super) fn build(
                 && level == Level::Full
                 && retirements < 2 * MOST_BOLD_RETIREMENTS,
             is_bold: retirements < MOST_BOLD_RETIREMENTS,
+            forgets_start: level == Level::Full && code.tier.full_retirements.load(Relaxed) == 0,
             loop_countdown_end: if start.is_some() { 0 } else { -compilation.countdown() },
             distrusts_loops,
             graph,
@@ -194,6 +208,7 @@ pub(super) fn build(
             position_ids,
             objects,
             constants,
+            frequencies,
         };
         match builder.root(start) {
             Ok(()) => return Ok((builder.graph, builder.positions.into(), builder.constants)),
@@ -225,7 +240,10 @@ impl Builder<'_> {
             base,
             outer: Vec::new(),
             frequency: 1.0,
-            frequencies: if self.level == Level::Full { frequencies(&code) } else { Vec::new() },
+            frequencies: Rc::clone(self.frequencies.entry(method).or_insert_with(|| match self.level {
+                Level::Quick => Rc::default(),
+                Level::Full => frequencies(&code).into(),
+            })),
             index: 0,
             registers,
         }

@@ -126,7 +126,7 @@ impl Builder<'_> {
         let class = class.filter(|&class| {
             !class.unloadable
                 || class == root
-                || class.loader == root.loader && !class.innermost().is_weak_hidden
+                || !class.innermost().is_weak_hidden && root.loader.may_keep(self.t, &class.loader)
         });
         class
             .filter(|&class| class != vm().basics.class)

@@ -68,7 +68,7 @@ impl Builder<'_> {
         self.graph.constant(Type::Long, address as u64)
     }
 
-    fn class_with_shape(&mut self, shape: Value) -> Value {
+    pub(super) fn class_with_shape(&mut self, shape: Value) -> Value {
         let table = self.address(vm().shape_classes().as_ptr().expose_provenance());
         let entry = self.entry(table, shape, size_of::<usize>());
         self.peek(entry, 0, Type::Long)

@@ -12,6 +12,21 @@ use crate::class::{Class, Method};
 use crate::meta::Meta;
 use crate::vm::vm;
 
+/// What a method does with one field or element.
+enum Kind {
+    Get,
+    Put,
+    Compare,
+}
+
+impl Kind {
+    fn of(name: &[u8]) -> Option<Self> {
+        [(&b"get"[..], Self::Get), (b"put", Self::Put), (b"compareAnd", Self::Compare)]
+            .into_iter()
+            .find_map(|(prefix, kind)| name.starts_with(prefix).then_some(kind))
+    }
+}
+
 impl Builder<'_> {
     /// Deoptimises if a reference is to be read from a referent, which a concurrent marker must hear of.
     fn require_no_referent(&mut self, scope: &Scope<'_>, holder: Slot, offset: Value) {
@@ -78,9 +93,9 @@ impl Builder<'_> {
             _ => {}
         }
         let is_builtin = matches!(method.known_body(), Some(crate::class::Body::Builtin(_)));
-        let (&[_, holder, offset, ref operands @ ..], true) =
-            (arguments, is_builtin && method.descriptor.as_bytes().starts_with(b"(Ljava/lang/Object;J"))
-        else {
+        let kind = Kind::of(name)
+            .filter(|_| is_builtin && method.descriptor.as_bytes().starts_with(b"(Ljava/lang/Object;J"));
+        let (&[_, holder, offset, ref operands @ ..], Some(kind)) = (arguments, kind) else {
             return Ok(None);
         };
         let Some(element) = method.arguments().nth(3).or(method.returns) else { return Ok(None) };
@@ -92,8 +107,8 @@ impl Builder<'_> {
         if access.cell == Cell::Whole(Type::Ref) {
             self.require_nonzero(scope, object);
         }
-        Ok(match (&name[..3], operands) {
-            (b"get", []) => {
+        Ok(match (kind, operands) {
+            (Kind::Get, []) => {
                 if element == Element::Reference {
                     self.require_no_referent(scope, holder, offset);
                 }
@@ -103,7 +118,7 @@ impl Builder<'_> {
                 let is_false = (element == Element::Boolean).then(|| self.is_zero(value));
                 gives(is_false.map_or(value, |is_false| self.is_zero(is_false)))
             }
-            (b"put", [value]) => {
+            (Kind::Put, [value]) => {
                 // The fence after a release store keeps it from being dropped if the next overwrites it.
                 let is_release = name.ends_with(b"Release");
                 if is_release {
@@ -116,7 +131,7 @@ impl Builder<'_> {
                 }
                 Some(None)
             }
-            (b"com", [expected, value]) => {
+            (Kind::Compare, [expected, value]) => {
                 let held = match of {
                     Type::Ref if !matches!(vm().runtime.barriers().read, OnRead::Never) => self.add(
                         Op::Helper(helpers::compare_exchange as *const () as usize, Writes::Anything),
@@ -139,7 +154,7 @@ impl Builder<'_> {
                     held
                 })
             }
-            _ => None,
+            _ => unreachable!("{method} has other parameters than its name says"),
         })
     }
 }

@@ -1,7 +1,9 @@
 //! The middle of a Base64 text, between the JDK's own care for lines and padding.
 
-use base64::engine::GeneralPurpose;
-use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use std::sync::LazyLock;
+
+use base64::engine::Simd;
+use base64::engine::general_purpose::NO_PAD;
 use base64::{DecodeError, DecodeSliceError, Engine};
 
 use super::Builtins;
@@ -10,8 +12,9 @@ use crate::thread::{Ref, Result, Thread, elements};
 /// The groups of three bytes, or four characters, that are converted between two polls.
 const GROUPS: usize = 512;
 
-fn engine(is_url: bool) -> &'static GeneralPurpose {
-    if is_url { &URL_SAFE_NO_PAD } else { &STANDARD_NO_PAD }
+fn engine(is_url: bool) -> &'static Simd {
+    static ENGINES: LazyLock<[Simd; 2]> = LazyLock::new(|| [Simd::standard(NO_PAD), Simd::url_safe(NO_PAD)]);
+    &ENGINES[usize::from(is_url)]
 }
 
 /// Converts whole groups of `size` bytes, a piece at a time, until `convert` has left some of one. That gives the
@@ -41,7 +44,7 @@ fn transcode(
 }
 
 /// Decodes the groups before the first character that is not of the alphabet.
-fn decode_prefix(engine: &GeneralPurpose, text: &[u8], bytes: &mut [u8]) -> (usize, usize) {
+fn decode_prefix(engine: &Simd, text: &[u8], bytes: &mut [u8]) -> (usize, usize) {
     match engine.decode_slice(text, bytes) {
         Ok(written) => (text.len(), written),
         Err(DecodeSliceError::DecodeError(DecodeError::InvalidByte(at, _))) => {

@@ -1,9 +1,7 @@
 //! Random loops over arrays, each in a method of its own. They run for a while on harmless arguments, so that they lose
 //! their checks and gain vectors, and then on any.
 
-use super::Generator;
-
-pub(super) const LOOPS: usize = 16;
+use super::generator::Generator;
 
 pub(super) const PRELUDE: &str = "
     static final java.util.Random DICE = new java.util.Random(1);
@@ -59,10 +57,13 @@ impl Generator {
                 "z[@] = (#) $;",
                 "x[@] += $;",
                 "total += $;",
+                "wide += $;",
                 "total = (#) Math.max(total, $);",
                 "if (x[@] > k) total -= $;",
                 "if (y != null && y[@] == k) break;",
                 "holder.k = (#) $;",
+                "if (off > 1) z[@] = (#) $; else total += 2;",
+                "total += y == z ? $ : x[@];",
             ]);
             let (index, element) = (generator.index(), generator.element(&of, 2));
             template.unwrap().replace('@', &index).replace('#', &of).replace('$', &element)
@@ -73,8 +74,9 @@ impl Generator {
         format!(
             "static class Holder{number} {{ {of} k = 5; }}
             static {of} turns{number}({of}[] x, {of}[] y, {of}[] z, int from, int to, int off, {of} k, Holder{number} holder) {{
-                {of} total = 1; int j = 2;
+                {of} total = 1; int j = 2; long wide = 7;
                 for ({header}) {{ {of} unused = x[i]; {body} }}
+                sum += wide;
                 return total;
             }}
             static void loop{number}() {{
@@ -90,7 +92,7 @@ impl Generator {
                     }}
                     hash = hash * 31 + java.util.Arrays.deepHashCode(arrays);
                 }}
-                System.out.println(\"loop{number} \" + hash);
+                System.out.println(\"loop{number} \" + (hash + sum));
             }}\n"
         )
     }

@@ -2,315 +2,109 @@
 //!
 //! `GCLAB_SEED` picks the first program, and `GCLAB_CASES` how many there are.
 
+mod generator;
 mod loops;
 
-use fastrand::Rng;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
 use gclab_java_tests::{compile, jdk_tool, run_class};
-use loops::LOOPS;
+use generator::Size;
+use rayon::prelude::*;
 
 use crate::{EAGER_COMPILER, GCLAB, TIERED_COMPILER, collectors, scratch};
 
-const METHODS: usize = 24;
+const LARGE: Size = Size {
+    depths: &[2, 2, 2, 2, 2, 2, 3, 3, 3, 3, 3, 3, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4],
+    loops: 16,
+    has_shocks: true,
+};
+const SMALL: Size = Size { depths: &[2, 2, 3], loops: 1, has_shocks: false };
 
-const PRELUDE: &str = include_str!("prelude.java.txt");
+/// Runs the programs that its arguments name, one after another.
+const BATCH: &str = "
+public class Batch {
+    public static void main(String[] names) throws Exception {
+        for (String name : names) {
+            System.out.println(name);
+            Class.forName(name).getMethod(\"main\", String[].class).invoke(null, (Object) null);
+        }
+    }
+}";
 
-struct Generator {
-    rng: Rng,
-    /// The method being written, which may call those before it.
-    method: usize,
-    names: usize,
+fn seeds(default_count: u64) -> Range<u64> {
+    let setting = |name, default| {
+        std::env::var(name)
+            .map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a whole number")))
+    };
+    let first = setting("GCLAB_SEED", 0);
+    first..first + setting("GCLAB_CASES", default_count)
 }
 
-impl Generator {
-    fn pick(&mut self, choices: &str) -> String {
-        self.rng.choice(choices.split(' ').collect::<Vec<_>>()).unwrap().to_owned()
-    }
-
-    /// Chooses a template, and replaces each `$` and letter in it with something of that kind.
-    fn fill(&mut self, leaves: &[&str], branches: &[&str], depth: u32) -> String {
-        let choices = if depth == 0 || self.rng.u8(..5) == 0 { leaves } else { branches };
-        let (mut parts, depth) = (self.rng.choice(choices).unwrap().split('$'), depth.saturating_sub(1));
-        self.names += 1;
-        let (mut text, name) = (parts.next().unwrap().to_owned(), format!("n{}", self.names));
-        for part in parts {
-            text += &match &part[..1] {
-                "I" => self.int(depth.min(3)),
-                "L" => self.long(depth.min(3)),
-                "D" => self.double(depth.min(3)),
-                "B" => self.condition(depth.min(2)),
-                "O" => self.object(depth.min(2)),
-                "S" => (0..self.rng.usize(1..4)).map(|_| self.statement(depth) + "\n").collect(),
-                "N" => name.clone(),
-                "i" => self.pick("a b c"),
-                "l" => self.pick("p q"),
-                "o" => self.pick("x y"),
-                "k" => self.pick("0 1 -1 2 7 31 32 255 -128 65535 Integer.MAX_VALUE Integer.MIN_VALUE"),
-                "K" => self.pick("0L 1L -1L 63L 0x100000000L Long.MAX_VALUE Long.MIN_VALUE"),
-                "r" => self.pick("0.0 -0.0 1.5 -1e300 4.9e-324 3e9 Double.NaN Double.POSITIVE_INFINITY"),
-                "f" => self.pick("fullFence acquireFence releaseFence loadLoadFence storeStoreFence"),
-                "w" => self.pick("set setOpaque setRelease setVolatile"),
-                "g" => self.pick("get getOpaque getAcquire getVolatile"),
-                "u" => self.pick("getAndSet getAndAddAcquire getAndBitwiseXorRelease getAndBitwiseOr"),
-                "+" => self.pick("+ - * & | ^ + - / %"),
-                "~" => self.pick("+ - * / %"),
-                "<" => self.pick("< <= > >= == !="),
-                "^" => self.pick("<< >> >>>"),
-                "M" if self.method == 0 => "leaf".to_owned(),
-                "M" => format!("m{}", self.rng.usize(..self.method.min(6))),
-                other => unreachable!("no kind is called {other}"),
-            };
-            text += &part[1..];
-        }
-        text
-    }
-
-    fn int(&mut self, depth: u32) -> String {
-        let branches = [
-            "($I $+ $I)",
-            "($I $+ $k)",
-            "($I $^ $I)",
-            "(int) $L",
-            "(int) $D",
-            "(byte) $I",
-            "(char) $I",
-            "(short) $I",
-            "-($I)",
-            "($B ? $I : $I)",
-            "$i++",
-            "--$i",
-            "($i = $I)",
-            "ints[$I & 7]",
-            "ints[$I % 9]",
-            "bytes[$I & 3]",
-            "$O.i",
-            "$O.y",
-            "$O.c",
-            "$O.v",
-            "$O.turn($I)",
-            "$O.guarded($I)",
-            "Math.max($I, $I)",
-            "Math.abs($I)",
-            "Integer.bitCount($I)",
-            "Long.numberOfLeadingZeros($L)",
-            "Long.compare($L, $L)",
-            "Integer.valueOf($I).hashCode()",
-            "new int[] {$I, $I}[$I & 1]",
-            "((java.util.function.IntUnaryOperator) $O).applyAsInt($I)",
-            "(new byte[$I % 40]).length",
-            "unbox(($B ? (Object) (int) ($I) : (Object) ($L)))",
-            "((Object) Integer.valueOf($I) == (Object) Integer.valueOf($i & 127) ? 1 : 0)",
-            "LINKED.applyAsInt($I)",
-            "(int) Math.multiplyHigh($L, $L)",
-        ];
-        self.fill(&["$i", "$i", "$i", "$k"], &branches, depth)
-    }
-
-    fn long(&mut self, depth: u32) -> String {
-        let branches = [
-            "($L $+ $L)",
-            "($L $+ $K)",
-            "($L $^ $I)",
-            "(long) $I",
-            "(long) $D",
-            "$O.l",
-            "($l += $I)",
-            "Math.min($L, $L)",
-            "mix($O)",
-        ];
-        self.fill(&["$l", "$l", "$K"], &branches, depth)
-    }
-
-    fn double(&mut self, depth: u32) -> String {
-        let branches = [
-            "($D $~ $D)",
-            "(double) $L",
-            "(double) $I",
-            "(double) ((float) $D $~ (float) $L)",
-            "$O.d",
-            "Math.sqrt($D)",
-            "Math.fma($D, $D, $D)",
-            "Math.min($D, $D)",
-            "Math.max($D, $D)",
-            "Math.floor($D)",
-            "Math.rint($D)",
-            "Math.abs($D)",
-            "-($D)",
-        ];
-        self.fill(&["d", "d", "$r"], &branches, depth)
-    }
-
-    fn condition(&mut self, depth: u32) -> String {
-        let branches = [
-            "$I $< $I",
-            "$L $< $L",
-            "$D $< $D",
-            "(float) $D $< (float) $I",
-            "($B && $B)",
-            "($B || $B)",
-            "!($B)",
-            "$O == $O",
-            "$O == null",
-            "$O instanceof Left",
-            "$O instanceof Right",
-            "$I % 97 == 5",
-            "a > 550",
-            "isSmall($I)",
-            "$O.getClass().isInstance($O)",
-            "$O.getClass().isAssignableFrom($O.getClass())",
-        ];
-        self.fill(&["$i $< $i", "$i $< $k", "$o != null"], &branches, depth)
-    }
-
-    fn object(&mut self, depth: u32) -> String {
-        let branches = [
-            "((Box) new Box($I))",
-            "make($I)",
-            "($B ? $O : $O)",
-            "($o = $O)",
-            "((Box) (Left) $O)",
-            "boxes[$I & 1]",
-            "$O.next",
-            "$O.copy()",
-            "((Box) new Left($I))",
-        ];
-        self.fill(&["$o", "$o", "kept"], &branches, depth)
-    }
-
-    fn statement(&mut self, depth: u32) -> String {
-        let leaves = ["$i += $i;", "$l ^= $i;", "sum = sum * 31 + $i;", "$o.i++;"];
-        let branches = [
-            "$i = $I;",
-            "$l = $L;",
-            "d = $D;",
-            "$o = $O;",
-            "$O.i = $I;",
-            "$O.l += $L;",
-            "$O.d = $D;",
-            "$O.y += $I;",
-            "$O.c -= $I;",
-            "$O.v = $I;",
-            "$O.next = $O;",
-            "ints[$I & 7] = $I;",
-            "bytes[$I & 3] += $I;",
-            "boxes[$I & 1] = $O;",
-            "kept = new Box($I);",
-            "sum += $L;",
-            "if ($B) { $S } else { $S }",
-            "if ($B) { $S }",
-            "if ($B) return sum + $L;",
-            "if ($I % 13 == 0) throw new ArithmeticException();",
-            "for (int $N = 0; $N < ints.length; $N++) { $i += ints[$N]; if ($B) continue; $S }",
-            "for (int $N = $I % 3; $N < ints.length; $N++) ints[$N] += $I;",
-            "{ long $N = 0; do { $S if ($B) break; } while (++$N < 3L); }",
-            "switch ($I % 6) { case 0: $S case 1: $S break; case -4: $S break; case 1000: $S default: $S }",
-            "try { $S } catch (ArithmeticException | NullPointerException $N) { $S }",
-            "try { $S } catch (RuntimeException $N) { $i++; }",
-            "try { $S } finally { $i ^= $i; }",
-            "synchronized ($O) { $S }",
-            "$l += $M($I, $L, $O);",
-            "{ Box $N = new Box($I); synchronized ($N) { $S $N.y += $I; if ($I % 50 == 1) kept = $N; } $l += $N.i + $N.y; }",
-            "{ Box $N = new Box($I); $N.next = new Left($I); for (int $Nj = 0; $Nj < 3; $Nj++) { $N.next.l += $L; $S } $l += mix($N.next); }",
-            "{ Integer $N = (int) $I; Long $Nl = (long) $L; $S $l += $N + $Nl; if ($I % 50 == 1) $i += $N == Integer.valueOf($N) ? 1 : 2; }",
-            "$i += NEXT.compareAndSet($O, $O, $O) ? 1 : 0;",
-            "{ Box $N = $O; $i += weak($N).refersTo($o) ? 1 : 0; keep($N); }",
-            "if (a % 290 == 289) relink(a);",
-            "java.lang.invoke.VarHandle.$f();",
-            "INTS.$w(ints, $I & 7, (int) $I);",
-            "$i += (int) INTS.$g(ints, $I & 7);",
-            "$i += (int) INTS.$u(ints, $I & 7, (int) $I);",
-            "{ Box $N = new Box($I); $N.next = make(8); var $Nr = weak($N.next); $S shock(COLLECT); $l += mix($Nr.get()); keep($N); }",
-            "{ var $N = weak(new Box($I)); var $Ns = soft(x); if (shock(COLLECT)) $l += mix($N.get()); $l += mix($Ns.get()); keep(x); }",
-            "{ Box $N = new Box($I); try { synchronized ($N) { if (shock(OVERFLOW)) dive(); } $S } catch (StackOverflowError $Ne) { $l += $N.i + depth; } }",
-            "try { Box $N = new Box($I); synchronized (LOCK) { synchronized ($N) { $N.y += exhaust(); } } $l += $N.y; } catch (OutOfMemoryError $Ne) { ballast = null; $S }",
-            "{ Box $N = new Box($I); $N.next = new Left($I); try { try { exhaust(); } finally { ballast = null; $N.i++; } $S } catch (Error $Ne) { $l += $N.i + $N.next.i; } }",
-            "try { $i += new long[$I % 5 == 0 ? Integer.MAX_VALUE : 1].length; $S } catch (OutOfMemoryError $Ne) { $S }",
-            "System.arraycopy(ints, $I & 3, ints, $I & 3, $I & 7);",
-        ];
-        self.fill(&leaves, &branches, depth)
-    }
-
-    fn program(&mut self, name: &str) -> String {
-        let mut text = format!(
-            "public class {name} {{ {PRELUDE} static long leaf(int a, long p, Box x) {{ return a + p + x.turn(a); }}\n"
-        );
-        for method in 0..METHODS {
-            self.method = method;
-            let body: String = (0..3)
-                .map(|_| {
-                    self.fill(
-                        &["$S"],
-                        &["try { $S } catch (RuntimeException $N) { c += 17; }\n"],
-                        2 + method.min(12) as u32 / 6,
-                    )
-                })
-                .collect();
-            text += &format!(
-                "static long m{method}(int a, long p, Box x) {{
-                    int b = a * 7 - 500, c = ~a; long q = p >> 3; double d = a / 3.0; Box y = new Box(b);
-                    int[] ints = {{a, b, c, 0, 1, 2, 3, 4}}; byte[] bytes = new byte[4]; Box[] boxes = a % 41 == 40 ? new Left[2] : new Box[] {{y, y}};
-                    {body}
-                    return a + b * 31L + c + p + q + Double.doubleToLongBits(d) + mix(x) + mix(y) + ints[2] + bytes[1];
-                }}\n"
-            );
-        }
-        let run = |method| {
-            format!(
-                "for (int i = 0; i < 600; i++) try {{ if (i == 500) java.util.Arrays.fill(due, true); \
-                 long r = m{method}(i, sum, make(i / 200 * i)); sum = sum * 31 + r; }} \
-                 catch (RuntimeException e) {{ sum += e.getClass().getName().length() + e.getStackTrace()[0].getLineNumber(); }}
-                 java.util.Arrays.fill(due, false);
-                 System.out.println(\"m{method} \" + sum + Thread.holdsLock(LOCK));\n"
-            )
-        };
-        text + loops::PRELUDE
-            + &(0..LOOPS).map(|number| self.array_loop(number)).collect::<String>()
-            + "public static void main(String[] args) {\n"
-            + &(0..LOOPS).map(|number| format!("loop{number}();")).collect::<String>()
-            + &(0..METHODS).map(run).collect::<String>()
-            + "} }\n"
-    }
+fn name(seed: u64) -> String {
+    format!("Random{seed}")
 }
 
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name)
-        .map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a whole number")))
+/// Writes and compiles programs in a folder of their own, and returns where their classes are.
+fn make(folder: &str, seeds: &[u64], size: impl Fn(u64) -> Size) -> PathBuf {
+    let folder = scratch(folder);
+    std::fs::create_dir_all(&folder).unwrap();
+    let programs = seeds.iter().map(|&seed| (name(seed), generator::program(&name(seed), seed, size(seed))));
+    let write = |(name, text)| {
+        let path = folder.join(format!("{name}.java"));
+        std::fs::write(&path, text).unwrap();
+        path
+    };
+    let sources: Vec<_> = programs.chain([("Batch".to_owned(), BATCH.to_owned())]).map(write).collect();
+    compile(&sources, &folder.join("classes"));
+    folder.join("classes")
+}
+
+/// The interpreter, both levels of the compiler, and its full level among constant collections.
+fn modes(turn: usize) -> [Vec<&'static str>; 3] {
+    let width = if turn.is_multiple_of(5) { "-XX:-UseCompressedOops" } else { "-XX:+UseCompressedOops" };
+    let stress = ["-XX:CollectEvery=32k", "-XX:+PoisonFreedMemory", width];
+    [vec!["-Xint"], TIERED_COMPILER.to_vec(), [EAGER_COMPILER, stress].concat()]
+}
+
+/// Runs programs in one process of HotSpot, and in one of gclab for each mode. Successive turns take all collectors.
+fn compare(classes: &Path, seeds: &[u64], size: Size, turn: usize, modes: &[Vec<&str>]) {
+    let (names, collectors) = (Vec::from_iter(seeds.iter().copied().map(name)), collectors());
+    let arguments = Vec::from_iter(["Batch"].into_iter().chain(names.iter().map(String::as_str)));
+    let expected =
+        run_class(jdk_tool("java"), &["-Xint", "-Xmx16m", "-XX:+UseSerialGC"], classes, &arguments);
+    let lines = seeds.len() * (1 + size.loops + size.depths.len());
+    assert_eq!((expected.status, expected.stdout.lines().count()), (Some(0), lines), "{expected:?}");
+    for mode in modes {
+        let options = [&["-Xmx16m", &collectors[turn % collectors.len()]], &mode[..]].concat();
+        let found = run_class(GCLAB, &options, classes, &arguments);
+        assert_eq!(found, expected, "with {options:?}, in {}", classes.display());
+    }
 }
 
 #[test]
 fn the_interpreter_the_compiler_and_hotspot_agree() {
-    let (first, folder) = (setting("GCLAB_SEED", 0), scratch("random"));
-    let seeds = first..first + setting("GCLAB_CASES", 3);
-    std::fs::create_dir_all(&folder).unwrap();
-    let write = |seed| {
-        let (name, mut generator) =
-            (format!("Random{seed}"), Generator { rng: Rng::with_seed(seed), method: 0, names: 0 });
-        let path = folder.join(format!("{name}.java"));
-        std::fs::write(&path, generator.program(&name)).unwrap();
-        path
-    };
-    let (classes, collectors) = (folder.join("classes"), collectors());
-    compile(&seeds.clone().map(write).collect::<Vec<_>>(), &classes);
+    let seeds = Vec::from_iter(seeds(3));
+    let classes = make("random", &seeds, |_| LARGE);
     for seed in seeds {
-        let (name, collector) =
-            (format!("Random{seed}"), collectors[seed as usize % collectors.len()].as_str());
-        let expected =
-            run_class(jdk_tool("java"), &["-Xint", "-Xmx16m", "-XX:+UseSerialGC"], &classes, &[&name]);
-        assert_eq!(
-            (expected.status, expected.stdout.lines().count()),
-            (Some(0), LOOPS + METHODS),
-            "{expected:?}"
-        );
-        let width = if seed % 3 == 0 { "-XX:-UseCompressedOops" } else { "-XX:+UseCompressedOops" };
-        let stressed =
-            [&EAGER_COMPILER[..], &["-XX:CollectEvery=32k", "-XX:+PoisonFreedMemory", width]].concat();
-        for mode in [&["-Xint"][..], &TIERED_COMPILER[1..], &stressed[..]] {
-            let found = run_class(GCLAB, &[&["-Xmx16m", collector], mode].concat(), &classes, &[&name]);
-            assert_eq!(
-                found,
-                expected,
-                "GCLAB_SEED={seed} with {collector} {mode:?}, in {}",
-                folder.display()
-            );
-        }
+        compare(&classes, &[seed], LARGE, seed as usize, &modes(seed as usize));
     }
+}
+
+#[test]
+#[ignore = "part of the soak"]
+fn ten_thousand_small_programs_agree() {
+    const AT_ONE_COMPILATION: usize = 500;
+    const IN_ONE_PROCESS: usize = 25;
+    // Most of what can go wrong is in the compiler, and most of that needs quick code's counts.
+    const MODES: [usize; 9] = [1, 2, 1, 1, 2, 1, 1, 2, 0];
+    let size = |seed: u64| Size { has_shocks: seed.is_multiple_of(8), ..SMALL };
+    Vec::from_iter(seeds(10_000)).par_chunks(AT_ONE_COMPILATION).for_each(|seeds| {
+        let classes = make(&format!("random-from-{}", seeds[0]), seeds, size);
+        for seeds in seeds.chunks(IN_ONE_PROCESS) {
+            let turn = seeds[0] as usize / IN_ONE_PROCESS;
+            compare(&classes, seeds, SMALL, turn, &[modes(turn)[MODES[turn % MODES.len()]].clone()]);
+        }
+        std::fs::remove_dir_all(classes.parent().unwrap()).unwrap();
+    });
 }
