@@ -134,9 +134,9 @@ pub struct Graph {
     pub parameter_registers: usize,
     /// The bytes of stack that the interpreter needs to take over at any deoptimisation.
     pub deoptimization_bytes: usize,
-    /// The address of the method, if the code is entered by calls, which the interpreter takes over when the
-    /// stack is short or a stop is due. Code that is entered in a loop has none, and its caller checks.
-    pub method: Option<usize>,
+    /// Whether the code is entered by calls, which the interpreter takes over when the stack is short or a stop is due.
+    /// Code that is entered in a loop leaves those checks to its caller.
+    pub is_called: bool,
 }
 
 impl Index<Value> for Graph {

@@ -40,8 +40,9 @@ pub struct CompiledFrame {
 /// The helpers that lowering itself calls.
 #[derive(Clone, Copy, Debug)]
 pub struct Helpers {
-    /// An [`Entry`] that interprets the call.
-    pub interpret: Helper,
+    /// `(thread, registers, owner, frame) -> Outcome`: interprets a call that the code has not begun. The code has no frame
+    /// meanwhile, but is returned to.
+    pub refuse: Helper,
     /// `(thread, frame) -> Outcome`: goes on from the frame's site in the interpreter.
     pub deoptimize: Helper,
     /// `(thread, frame)`: stops.

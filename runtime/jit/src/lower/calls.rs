@@ -89,7 +89,7 @@ impl Lowering<'_, '_> {
     /// Leaves the call to the interpreter if a stack is short or, in a method that could recurse, a stop is
     /// due. The interpreter then throws or stops as it always does.
     pub(super) fn prologue(&mut self) {
-        if let Some(method) = self.graph.method {
+        if self.graph.is_called {
             let refuse = self.cold_block();
             let end = self.add(self.registers, self.graph.stack_bytes(self.plan.registers as usize) as i64);
             let is_short = self.b.ins().icmp(IntCC::UnsignedGreaterThan, end, self.frame);
@@ -105,12 +105,12 @@ impl Lowering<'_, '_> {
                 self.leave_if(stop, true, refuse);
             }
             self.aside(refuse, |lowering| {
-                let (interpret, method) =
-                    (lowering.word(lowering.machine.helpers.interpret), lowering.word(method));
+                let (helper, owner) =
+                    (lowering.word(lowering.machine.helpers.refuse), lowering.word(lowering.owner));
                 let outcome = lowering.call_address(
                     CallConv::SystemV,
-                    interpret,
-                    &[lowering.thread, lowering.registers, method, lowering.frame],
+                    helper,
+                    &[lowering.thread, lowering.registers, owner, lowering.frame],
                     2,
                 );
                 lowering.b.ins().return_(&outcome);

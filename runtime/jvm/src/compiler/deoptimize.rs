@@ -26,7 +26,8 @@ use crate::vm::vm;
 /// The values of [`Outcome::status`].
 pub const RETURNED: u64 = 0;
 const THROWN: u64 = 1;
-/// The stack's innermost frames are the interpreter's again. An exception may be pending in the last.
+/// The stack's innermost frames are the interpreter's again. An exception may be pending in the last. The bits are not
+/// zero if the loop is now to be compiled fully.
 pub const RESUMED: u64 = 2;
 
 pub(super) fn outcome(result: Result<u64>) -> Outcome {
@@ -204,15 +205,19 @@ pub(super) unsafe extern "C" fn deoptimize(t: &mut Thread, frame: *mut CompiledF
             Reason::Hot => compilation.expired(&unit),
             Reason::Rare | Reason::Thrown => compilation.met_rarity(&unit, &position),
         }
-        // A unit that was entered in a loop has no frame after this, and so may be freed at the next safepoint.
+        // A unit that was entered in a loop has no frame after this, and would be freed at the next safepoint. This returns
+        // through its code, so none may come first.
         let rebuilt = t.scope(|t| rebuild(t, unit, &site, frame));
-        if position.reason == Reason::Hot && rebuilt.is_ok() {
-            compilation.request(t, method, entry_loop, Level::Full);
-        }
+        let is_hot = position.reason == Reason::Hot;
         match (rebuilt, entry_loop) {
             (Err(thrown), _) => outcome(Err(thrown)),
-            (Ok(_), Some(_)) => Outcome { bits: 0, status: RESUMED },
-            (Ok(outermost), None) => outcome(interpreter::resume(t, outermost)),
+            (Ok(_), Some(_)) => Outcome { bits: is_hot.into(), status: RESUMED },
+            (Ok(outermost), None) => {
+                if is_hot {
+                    compilation.request(t, method, None, Level::Full);
+                }
+                outcome(interpreter::resume(t, outermost))
+            }
         }
     }
 }

@@ -34,7 +34,7 @@ pub(super) fn machine(t: &Thread) -> Machine {
             scratch: offset(offset_of!(Context, scratch)),
         },
         helpers: Helpers {
-            interpret: interpreter_entry(),
+            refuse: refuse as *const () as usize,
             deoptimize: deoptimize::deoptimize as *const () as usize,
             poll: poll as *const () as usize,
             allocate: allocate as *const () as usize,
@@ -94,6 +94,19 @@ unsafe extern "C" fn interpret(
         // Each turn from compiled code to the interpreter and back nests on the native stack.
         outcome(t.check_native_stack().and_then(|()| interpreter::run_uncompiled(t, method, registers)))
     }
+}
+
+unsafe extern "C" fn refuse(
+    t: &mut Thread,
+    registers: Registers,
+    unit: Meta<Unit>,
+    frame: *mut Frame,
+) -> Outcome {
+    t.stack.frameless_units.borrow_mut().push(unit);
+    // SAFETY: compiled code passes on what it was entered with.
+    let outcome = unsafe { interpret(t, registers, unit.method, frame) };
+    t.stack.frameless_units.borrow_mut().pop();
+    outcome
 }
 
 #[inline(always)]

@@ -177,7 +177,7 @@ impl Compilation {
 
     /// This may reach a safepoint.
     #[cold]
-    fn request(&'static self, t: &mut Thread, method: Meta<Method>, start: Start, level: Level) {
+    pub fn request(&'static self, t: &mut Thread, method: Meta<Method>, start: Start, level: Level) {
         let tier = &code_of(&method).tier;
         if tier.retirements.load(Relaxed) < MAX_RETIREMENTS
             && tier.request(start, level)

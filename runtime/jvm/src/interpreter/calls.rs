@@ -111,13 +111,13 @@ pub(super) unsafe fn enter_loop(t: &mut Thread, frame: *mut Frame) -> Looped {
     unsafe {
         let interpreted @ Frame { method, pc, registers } = *frame;
         let index = method.code().expect("the frame runs bytecode").index_of(pc) as u32;
-        let Some(entry) =
-            crate::compiler::compilation().and_then(|compilation| compilation.looped(t, method, index))
-        else {
-            return Looped::Interpreted;
-        };
+        let Some(compilation) = compiler::compilation() else { return Looped::Interpreted };
+        let Some(entry) = compilation.looped(t, method, index) else { return Looped::Interpreted };
         let outcome = compiler::run(t, entry, method, registers, frame);
         if outcome.status == compiler::RESUMED {
+            if outcome.bits != 0 {
+                compilation.request(t, method, Some(index), gclab_jit::Level::Full);
+            }
             return Looped::Resumed(t.check_pending());
         }
         frame.write(interpreted);

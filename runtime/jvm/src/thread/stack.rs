@@ -7,7 +7,7 @@
 //! A callee's registers start at its caller's arguments, so a call copies nothing. Registers and frames
 //! grow towards each other, so one comparison detects overflow.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -216,6 +216,8 @@ pub struct Stack {
     first_handles: [RootSlot; FIRST_HANDLES],
     further_handles: boxcar::Vec<RootSlot>,
     handles_used: Cell<usize>,
+    /// The compiled code that has left its call to the interpreter, and that will be returned through.
+    pub frameless_units: RefCell<Vec<Meta<Unit>>>,
     /// Where the registers of the last frame that a concurrent scan has visited start. Only that scan uses it.
     scanned_registers: Cell<Registers>,
     /// The exception that is being thrown.
@@ -242,6 +244,7 @@ impl Stack {
             first_handles: std::array::from_fn(|_| RootSlot::default()),
             further_handles: boxcar::Vec::new(),
             handles_used: Cell::new(0),
+            frameless_units: Default::default(),
             scanned_registers: Cell::new(Registers(bottom.cast())),
             exception: RootSlot::default(),
             object: RootSlot::default(),
@@ -316,6 +319,7 @@ impl Stack {
     pub fn units(&self) -> impl Iterator<Item = Meta<Unit>> {
         self.frames()
             .filter_map(|(frame, _)| if let View::Compiled(unit, _) = frame { Some(unit) } else { None })
+            .chain(self.frameless_units.borrow().clone())
     }
 
     /// The bytes between the innermost frame's first register and the frame itself.

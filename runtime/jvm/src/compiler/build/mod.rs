@@ -267,7 +267,7 @@ impl Builder<'_> {
         self.graph.parameter_registers = kinds.len();
         scope.index = start.unwrap_or(0) as usize;
         if start.is_none() {
-            self.graph.method = Some(method.address());
+            self.graph.is_called = true;
             self.graph.receiver = (!method.flags.is_static()).then(|| scope.value(0));
             scope.learn_parameters();
             self.count_down(&scope, TURNS_PER_CALL as u8, 0);
