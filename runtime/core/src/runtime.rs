@@ -294,6 +294,7 @@ impl Runtime {
     }
 
     /// The heap, without barriers. Objects may move unless the caller is a running mutator.
+    #[inline]
     pub fn heap(&self) -> Heap<'_> {
         self.shared.storage.heap()
     }

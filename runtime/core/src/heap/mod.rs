@@ -230,24 +230,32 @@ impl<'h, W: Width> Heap<'h, W> {
     #[inline(always)]
     pub(crate) fn copy_fields(self, from: Span, to: Span, colour: u64) {
         #[inline(always)]
-        fn each<'h, A: Atomics + 'h>(
-            memory: Memory<'h>,
-            from: Span,
-            to: Span,
-            copy: impl Fn((&'h A, &'h A)),
-        ) {
-            let pairs = memory.cells(from).iter().zip(memory.cells(to));
-            let overtakes = from.start < to.start && to.start < from.end;
-            if overtakes { pairs.rev().for_each(copy) } else { pairs.for_each(copy) }
+        fn each<T>(from: &[T], to: &[T], backwards: bool, copy: impl Fn((&T, &T))) {
+            let pairs = from.iter().zip(to);
+            if backwards { pairs.rev().for_each(copy) } else { pairs.for_each(copy) }
+        }
+        let backwards = from.start < to.start && to.start < from.end;
+        if self.width.bytes() != size_of::<AtomicU32>() {
+            return each(
+                self.memory.cells(from),
+                self.memory.cells(to),
+                backwards,
+                |(from, to): (&AtomicU64, _)| {
+                    to.store(SlotBits(from.load(Ordering::Acquire)).with_colour(colour).0, Ordering::Release);
+                },
+            );
         }
         // Narrow references have no colour.
-        match self.width.bytes() {
-            4 => each(self.memory, from, to, |(from, to): (&AtomicU32, _)| {
-                to.store(from.load(Ordering::Acquire), Ordering::Release);
-            }),
-            _ => each(self.memory, from, to, |(from, to): (&AtomicU64, _)| {
-                to.store(SlotBits(from.load(Ordering::Acquire)).with_colour(colour).0, Ordering::Release);
-            }),
+        let (fours, rest) = self.memory.cells::<AtomicU32>(from).as_chunks();
+        let (to_fours, to_rest) = self.memory.cells::<AtomicU32>(to).as_chunks();
+        for copies_rest in [backwards, !backwards] {
+            if copies_rest {
+                each(rest, to_rest, backwards, |(from, to)| {
+                    to.store(from.load(Ordering::Acquire), Ordering::Release)
+                });
+            } else {
+                each(fours, to_fours, backwards, |(from, to)| crate::platform::copy_four(from, to));
+            }
         }
     }
 

@@ -4,6 +4,7 @@ mod cgroup;
 mod limits;
 mod perf;
 
+use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 
 pub use limits::{
@@ -34,6 +35,23 @@ pub fn prefetch_to_write<T>(pointer: *const T) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = pointer;
+}
+
+/// Copies four cells at once, each as if by an acquiring load and a releasing store. All are read before any is written.
+#[inline(always)]
+pub(crate) fn copy_four(from: &[AtomicU32; 4], to: &[AtomicU32; 4]) {
+    // SAFETY: both are valid, and may be written through a shared reference. An x86-64 processor splits no aligned cell of a vector
+    // access, and orders it like any other. The compiler moves no access across the block.
+    unsafe {
+        std::arch::asm!(
+            "movdqu {cells}, [{from}]",
+            "movdqu [{to}], {cells}",
+            from = in(reg) from.as_ptr(),
+            to = in(reg) to.as_ptr(),
+            cells = out(xmm_reg) _,
+            options(nostack, preserves_flags),
+        );
+    }
 }
 
 /// The bytes of a cache line.

@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
 use gclab_classfile::Flags;
+use gclab_core::ShapeId;
 
 use super::{Class, Method, Sort};
 
@@ -55,6 +56,9 @@ pub struct Caches {
     /// The index of the shape of an array's component type.
     component: u32,
     traits: Traits,
+    /// The indices of the shapes of its superclasses from `Object` down, of its own, and then zeroes (Cohen, "Type-Extension Type
+    /// Tests Can Be Performed in Constant Time", TOPLAS 1991).
+    display: [u32; Self::DISPLAYED],
     /// Twice the index of another class's shape, plus one if this is a subtype of it.
     supertypes: [AtomicU32; Self::SUPERTYPES],
     /// Addresses of [`Selection`]s.
@@ -63,6 +67,7 @@ pub struct Caches {
 
 impl Caches {
     pub const SUPERTYPES: usize = 32;
+    const DISPLAYED: usize = 12;
     const SELECTIONS: usize = 16;
     /// Offsets within a [`Class`].
     pub const VTABLE: usize = offset_of!(Class, caches.vtable);
@@ -72,7 +77,8 @@ impl Caches {
     pub const TRAITS: usize = offset_of!(Class, caches.traits);
     pub const FIRST_SUPERTYPE: usize = offset_of!(Class, caches.supertypes);
 
-    pub(super) fn new(sort: &Sort, flags: Flags) -> Self {
+    pub(super) fn new(sort: &Sort, flags: Flags, ancestors: &[Meta<Class>], shape: ShapeId) -> Self {
+        let mut lineage = ancestors.iter().map(|ancestor| ancestor.shape).chain([shape]);
         Self {
             vtable: AtomicUsize::new(0),
             methods: AtomicUsize::new(0),
@@ -83,6 +89,7 @@ impl Caches {
                 0
             },
             traits: Traits::of(sort, flags),
+            display: std::array::from_fn(|_| lineage.next().map_or(0, |shape| shape.index() as u32)),
             supertypes: Default::default(),
             selections: std::array::from_fn(|_| {
                 AtomicUsize::new(std::ptr::from_ref(&NO_SELECTION).expose_provenance())
@@ -113,6 +120,13 @@ impl Class {
     /// The modifiers that the class has in source code.
     pub fn modifiers(&self) -> Flags {
         Flags::from_bits((self.traits().0 & Traits::MODIFIERS) as u16)
+    }
+
+    /// Where just the subtypes of this class hold the index of its shape, if there is such a place.
+    pub fn display_offset(&self) -> Option<usize> {
+        let depth = self.ancestors.len();
+        (!self.is_interface() && !self.is_array() && depth < Caches::DISPLAYED)
+            .then(|| offset_of!(Class, caches.display) + depth * size_of::<u32>())
     }
 
     /// [`is_subtype_of`](Self::is_subtype_of), remembered for compiled code.

@@ -59,14 +59,14 @@ impl Outline {
         let shape = vm().runtime.define(&if unloadable { shape.unloadable() } else { shape });
         let shape =
             shape.map_err(|error| t.throw("java/lang/OutOfMemoryError", &format!("Metaspace: {error}")))?;
+        let ancestors: Box<[_]> = parent
+            .map_or_else(Box::default, |parent| parent.ancestors.iter().copied().chain([parent]).collect());
         Ok(Class {
-            ancestors: parent.map_or_else(Box::default, |parent| {
-                parent.ancestors.iter().copied().chain([parent]).collect()
-            }),
             vtable: Late::new(),
             implemented: dispatch::implemented(parent, &interfaces),
             shape,
-            caches: super::Caches::new(&sort, flags),
+            caches: super::Caches::new(&sort, flags, &ancestors, shape),
+            ancestors,
             flags,
             initialization: super::init::Initialization::new(!matches!(sort, Sort::Defined(_))),
             sort,

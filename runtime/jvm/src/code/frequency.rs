@@ -18,6 +18,12 @@ fn forks(code: &Code, index: usize) -> bool {
     op.opcode().is_conditional() && !op.branch_counts().contains(&0)
 }
 
+/// Whether the branch at `index` has ever been taken, and whether it has ever not been.
+fn ways_gone(code: &Code, index: usize) -> [bool; 2] {
+    let (interpreted, quick) = (code.ops[index].branch_counts(), code.profile.calls[index].edge_counts());
+    [0, 1].map(|way| interpreted[way] != 0 || quick[way] != 0)
+}
+
 /// Whether counting the method's calls could tell anything.
 pub fn has_forks(code: &Code) -> bool {
     (0..code.ops.len()).any(|index| forks(code, index))
@@ -43,8 +49,8 @@ pub fn frequencies(code: &Code) -> Vec<Option<f32>> {
         .map(|index| {
             let (op, counts) = (&code.ops[index], code.profile.calls[index].edge_counts());
             // A branch that has only gone one way may have become a guard, which no longer counts.
-            let has_gone = |way: usize| counts[way] != 0 || op.branch_counts()[way] != 0;
-            (op.opcode().is_conditional() && counts != [0; 2] && has_gone(0) && has_gone(1)).then_some(counts)
+            (op.opcode().is_conditional() && counts != [0; 2] && ways_gone(code, index) == [true; 2])
+                .then_some(counts)
         })
         .collect();
     // Each instruction has at most one successor that no counter watches, so its runs flow on to that one.
@@ -52,8 +58,7 @@ pub fn frequencies(code: &Code) -> Vec<Option<f32>> {
         (Opcode::Switch, _) => None,
         (_, &[only]) => Some(only),
         (_, &[taken, next]) if counts[index].is_none() && !forks(code, index) => {
-            let quick_counts = code.profile.calls[index].edge_counts();
-            Some(if code.ops[index].branch_counts()[0] == 0 && quick_counts[0] == 0 { next } else { taken })
+            Some(if ways_gone(code, index)[0] { taken } else { next })
         }
         _ => None,
     };

@@ -34,6 +34,8 @@ pub struct Tier {
     pub failed_hoists: AtomicU32,
     /// How many instructions its latest full compilation had.
     pub full_graph_size: AtomicU32,
+    /// How often the interpreter has stayed out of a loop's code, on its way to [another's](Tier::awaits_other_loop).
+    pub detours: AtomicU32,
     pub versions: Mutex<Vec<Version>>,
     pub flow: OnceLock<Flow>,
 }
@@ -58,6 +60,20 @@ impl Tier {
             }
             version.start != start || version.unit.is_some()
         });
+    }
+
+    /// Whether a call that is at `start` had better go on to another loop, which has full code. That code covers the whole
+    /// method, and loops mostly take turns, so one full compilation then serves them all.
+    pub fn awaits_other_loop(&self, start: Start) -> bool {
+        /// After this many, the other loop is taken to be over.
+        const MOST_DETOURS: u32 = 16;
+        let versions = self.versions.lock();
+        let mut full =
+            versions.iter().filter(|it| it.unit.as_ref().is_some_and(|unit| unit.level == Level::Full));
+        start.is_some()
+            && self.detours.load(Relaxed) < MOST_DETOURS
+            && full.clone().all(|version| version.start != start)
+            && full.any(|version| version.start.is_some())
     }
 
     /// What grows for as long as it runs in code that is to be replaced by `level`.

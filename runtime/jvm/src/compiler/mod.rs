@@ -148,6 +148,10 @@ impl Compilation {
         if was_called_again {
             self.request(t, method, None, self.first_level());
         }
+        if tier.awaits_other_loop(Some(instruction)) {
+            tier.detours.fetch_add(1, Relaxed);
+            return None;
+        }
         // A method that is called often will soon be in its compiled code anyway.
         let is_long_running = tier.heat.load(Relaxed) / 2 > self.settings.threshold || !was_called_again;
         if self.settings.enters_loops && is_long_running {
@@ -157,6 +161,9 @@ impl Compilation {
         }
         let versions = tier.versions.lock();
         let unit = versions.iter().find(|version| version.start == Some(instruction))?.unit.as_ref()?;
+        if unit.level == Level::Full {
+            tier.detours.store(0, Relaxed);
+        }
         t.has_stack_room(unit.compiled.stack_bytes).then(|| unit.compiled.code.address())
     }
 
@@ -180,6 +187,7 @@ impl Compilation {
     pub fn request(&'static self, t: &mut Thread, method: Meta<Method>, start: Start, level: Level) {
         let tier = &code_of(&method).tier;
         if tier.retirements.load(Relaxed) < MAX_RETIREMENTS
+            && !tier.awaits_other_loop(start)
             && tier.request(start, level)
             && *self.has_thread.get_or_init(|| self.start_thread())
         {
@@ -233,6 +241,8 @@ impl Compilation {
         if start.is_none() {
             method.entry.store(unit.compiled.code.address(), Release);
             tier.heat.fetch_min(self.settings.threshold, Relaxed);
+        } else if unit.level == Level::Full {
+            tier.detours.store(0, Relaxed);
         }
         version.requested = version.requested.max(unit.level);
         self.retired.lock().extend(version.unit.replace(unit));

@@ -86,7 +86,8 @@ impl Queue {
                 request.activity = activity;
                 request.changed_at = now;
             }
-            let has_lapsed = self.in_background && now.duration_since(request.changed_at) > PATIENCE;
+            let has_lapsed = self.in_background && now.duration_since(request.changed_at) > PATIENCE
+                || tier.awaits_other_loop(request.start);
             if has_lapsed {
                 tier.withdraw(request.start);
             }

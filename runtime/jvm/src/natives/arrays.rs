@@ -4,8 +4,9 @@ use gclab_classfile::bytecode::Element;
 use gclab_core::Obj;
 
 use super::Builtins;
-use crate::class::Class;
-use crate::thread::{INDEX_OUT_OF_BOUNDS, Ref, Result, Thread};
+use crate::class::{Class, element_bytes};
+use crate::thread::elements::has_range;
+use crate::thread::{INDEX_OUT_OF_BOUNDS, Ref, Result, Thread, element_offset};
 
 const ARRAY_STORE: &str = "java/lang/ArrayStoreException";
 
@@ -28,15 +29,14 @@ pub fn check_arraycopy(
 ) -> Option<Copying> {
     let (source, target) = (t.class_of_object(from), t.class_of_object(to));
     let element = source.array_element().filter(|&element| target.array_element() == Some(element))?;
-    let fits = |array: Obj<'_>, index: i32| index as usize + count as usize <= t.heap().length(array.raw());
-    if (from_index | to_index | count) < 0 || !fits(from, from_index) || !fits(to, to_index) {
+    if !(has_range(t, from, from_index, count) && has_range(t, to, to_index, count)) {
         return None;
     }
     let is_plain = element != Element::Reference || source.is_subtype_of(&target);
     Some(if is_plain { Copying::Plain } else { Copying::Casting })
 }
 
-/// Copies elements up to the first that `to` cannot hold, and returns whether there was none.
+/// Copies elements up to the first that `to` cannot hold, and returns whether there was none. The ranges have been [checked](check_arraycopy).
 pub fn copy_casting(
     t: &Thread,
     from: Obj<'_>,
@@ -45,11 +45,21 @@ pub fn copy_casting(
     to_index: usize,
     count: usize,
 ) -> bool {
-    let target = t.class_of_object(to);
-    (0..count).all(|offset| {
-        let value = t.load(from, from_index + offset);
-        let fits = value.is_none_or(|value| target.can_hold(&t.class_of_object(value)));
-        fits.then(|| t.store(to, to_index + offset, value)).is_some()
+    let (target, mut fitting) = (t.class_of_object(to), None);
+    let (first, first_place) =
+        (element_offset(Element::Reference, from_index), element_offset(Element::Reference, to_index));
+    let step = element_bytes(Element::Reference);
+    (0..count).all(|index| {
+        let value = t.load_at(from, first + index * step);
+        // Neighbours mostly have one class.
+        if let Some(value) = value.filter(|&value| fitting != Some(t.shape(value))) {
+            if !target.can_hold(&t.class_of_object(value)) {
+                return false;
+            }
+            fitting = Some(t.shape(value));
+        }
+        t.store_at(to, first_place + index * step, value);
+        true
     })
 }
 

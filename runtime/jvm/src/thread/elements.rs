@@ -7,14 +7,24 @@ use gclab_core::{Mutator, Obj, elements_offset};
 
 use super::{INDEX_OUT_OF_BOUNDS, Ref, Result, Thread};
 
+/// Whether an array of any type has `count` elements from `start`. A negative number counts as too large.
+#[inline(always)]
+pub fn has_range(m: &Mutator, array: Obj<'_>, start: i32, count: i32) -> bool {
+    start as u32 as usize + count as u32 as usize <= m.heap().length(array.raw())
+}
+
 /// `count` elements of an array of `T` from `start`, unless they are out of bounds. With an array of another type they
 /// are still in the heap.
 #[inline(always)]
 fn locate<T>(m: &Mutator, array: Obj<'_>, start: i32, count: i32) -> Option<*mut [T]> {
-    let (heap, array, start, count) = (m.heap(), array.raw(), start as u32 as usize, count as u32 as usize);
-    let first = array.address() + elements_offset(size_of::<T>()) + start * size_of::<T>();
-    let pointer = || heap.memory().pointer(first, count * size_of::<T>()).cast();
-    (start + count <= heap.length(array)).then(|| std::ptr::slice_from_raw_parts_mut(pointer(), count))
+    has_range(m, array, start, count).then(|| {
+        let (start, count) = (start as u32 as usize, count as u32 as usize);
+        let first = array.raw().address() + elements_offset(size_of::<T>()) + start * size_of::<T>();
+        std::ptr::slice_from_raw_parts_mut(
+            m.heap().memory().pointer(first, count * size_of::<T>()).cast(),
+            count,
+        )
+    })
 }
 
 /// Some elements of an array, if it has them.
@@ -83,6 +93,11 @@ impl Thread {
         done.ok_or_else(|| self.throw(INDEX_OUT_OF_BOUNDS, None))
     }
 
+    /// Throws unless an array has `count` elements from `start`.
+    pub fn check_range(&mut self, array: Ref, start: i32, count: i32) -> Result<()> {
+        self.in_bounds(has_range(self, self.get(&array), start, count).then_some(()))
+    }
+
     /// Shows `visit` a range of a byte array, in pieces of whole blocks. It polls between them.
     pub fn visit_bytes(
         &mut self,
@@ -91,8 +106,7 @@ impl Thread {
         count: i32,
         mut visit: impl FnMut(&[u8]),
     ) -> Result<()> {
-        let found = view::<u8>(self, self.get(&array), start, count).map(drop);
-        self.in_bounds(found)?;
+        self.check_range(array, start, count)?;
         self.in_pieces(count as usize, 1, false, |m, piece| {
             visit(
                 view(m, m.get(&array), start + piece.start as i32, piece.len() as i32)

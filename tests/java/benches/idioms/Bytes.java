@@ -21,6 +21,7 @@ import java.util.zip.Checksum;
 import java.util.zip.GZIPOutputStream;
 import javax.crypto.Cipher;
 import javax.crypto.spec.GCMParameterSpec;
+import javax.crypto.spec.IvParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
 
 /** Idioms of input and output: streams, buffers, checksums, digests and ciphers. */
@@ -101,6 +102,12 @@ final class Bytes {
         Idioms.ALL.put("sha-1", () -> digesting("SHA-1", bytes));
         Idioms.ALL.put("sha-256", () -> digesting("SHA-256", bytes));
         Idioms.ALL.put("sha-512", () -> digesting("SHA-512", bytes));
+        Idioms.ALL.put("sha-3", () -> digesting("SHA3-256", bytes));
+        Idioms.ALL.put("aes-cbc", () -> {
+            Cipher cipher = Cipher.getInstance("AES/CBC/NoPadding");
+            cipher.init(Cipher.ENCRYPT_MODE, new SecretKeySpec(bytes, 0, 16, "AES"), new IvParameterSpec(bytes, 16, 16));
+            return () -> ByteBuffer.wrap(cipher.doFinal(bytes, 0, 16 << 10)).getLong(8 << 10);
+        });
         Idioms.ALL.put("base64", () -> () -> Base64.getDecoder().decode(Base64.getEncoder().encode(bytes))[99]);
         Idioms.ALL.put("aes-gcm", () -> {
             Cipher cipher = Cipher.getInstance("AES/GCM/NoPadding");

@@ -1,8 +1,10 @@
+import java.time.DayOfWeek;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -90,6 +92,19 @@ final class Containers {
         Idioms.ALL.put("array-compare", () -> {
             int[] copy = numbers.clone();
             return () -> Arrays.hashCode(numbers) + (Arrays.equals(numbers, copy) ? 1 : 0) + Arrays.compare(numbers, copy);
+        });
+        Idioms.ALL.put("enum-map", () -> () -> {
+            Map<DayOfWeek, Integer> counts = new EnumMap<>(DayOfWeek.class);
+            for (int number : numbers) counts.merge(DayOfWeek.values()[number % 7], 1, Integer::sum);
+            return counts.get(DayOfWeek.MONDAY);
+        });
+        Idioms.ALL.put("to-array", () -> {
+            List<String> few = new ArrayList<>(List.of(Data.words(8)));
+            return () -> {
+                long sum = 0;
+                for (int i = 0; i < 500; i++) sum += few.toArray(new String[0]).length + new ArrayList<>(few).size();
+                return sum;
+            };
         });
         Idioms.ALL.put("bit-set", () -> () -> {
             BitSet bits = new BitSet();

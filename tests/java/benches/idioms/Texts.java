@@ -1,3 +1,7 @@
+import java.io.BufferedWriter;
+import java.io.ByteArrayOutputStream;
+import java.io.OutputStreamWriter;
+import java.io.Writer;
 import java.nio.charset.StandardCharsets;
 import java.time.LocalDate;
 import java.util.Locale;
@@ -45,6 +49,17 @@ final class Texts {
             long sum = 0;
             for (int i = 0; i < 100; i++) sum += String.format(Locale.ROOT, "%-12s %5d %.2f", words[i], i, i / 7.0).length();
             return sum;
+        });
+        Idioms.ALL.put("utf-16", () -> {
+            String wide = text.replace('a', 'ж'), same = new String(wide.toCharArray());
+            return () -> wide.indexOf("zzzжq") + wide.indexOf('з') + wide.compareTo(same) + new String(wide.toCharArray()).hashCode();
+        });
+        Idioms.ALL.put("writer", () -> () -> {
+            ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+            try (Writer writer = new BufferedWriter(new OutputStreamWriter(bytes, StandardCharsets.UTF_8))) {
+                for (int i = 0; i < 4; i++) writer.write(text);
+            }
+            return bytes.size();
         });
         Idioms.ALL.put("utf-8", () -> {
             String mixed = text.replace('q', 'é').replace('z', '字');

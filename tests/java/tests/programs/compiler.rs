@@ -32,6 +32,15 @@ fn a_hot_loop_is_entered_and_recompiled_when_a_new_path_runs() {
 }
 
 #[test]
+fn loops_that_take_turns_share_one_full_compilation_and_a_later_one_gets_its_own() {
+    let printed = output(&["-XX:+PrintCompilation"], &["Hot", "turns"]);
+    let count =
+        |text| printed.lines().filter(|line| line.contains("%  Hot::turns @") && line.contains(text)).count();
+    assert_eq!(count("Full:"), 2, "{printed}");
+    assert!(printed.ends_with("total 10000000\n"), "{printed}");
+}
+
+#[test]
 fn escape_analysis_spares_the_collector() {
     let pauses = |option| {
         let printed = output(&["-Xlog:gc", option], &["Hot", "temporaries"]);
@@ -140,7 +149,7 @@ fn the_perf_map_names_compiled_methods() {
 #[test]
 fn the_machines_own_kernels_agree_with_hotspot() {
     let expected = run_class(jdk_tool("java"), &[], fixtures(), &["Kernels"]);
-    assert_eq!((expected.status, expected.stdout.lines().count()), (Some(0), 17), "{expected:?}");
+    assert_eq!((expected.status, expected.stdout.lines().count()), (Some(0), 25), "{expected:?}");
     let options = [&EAGER_COMPILER[..], &["-XX:CollectEvery=1m", "-XX:+PoisonFreedMemory"]].concat();
     assert_eq!(output(&options, &["Kernels"]), expected.stdout);
 }

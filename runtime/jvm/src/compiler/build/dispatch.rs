@@ -4,7 +4,7 @@
 use std::mem::offset_of;
 
 use gclab_core::ShapeId;
-use gclab_jit::{Binary, Level, Op, Type, Value};
+use gclab_jit::{Binary, BlockId, Level, Op, Type, Value};
 
 use super::super::helpers;
 use super::inlining::{LARGEST, TRIVIAL, size_of};
@@ -14,7 +14,7 @@ use crate::code::Receivers;
 use crate::meta::Meta;
 
 /// The least share of a call's receivers for which a class is tested, and the greatest that is rare.
-pub(super) const USUAL: f32 = 0.1;
+const USUAL: f32 = 0.1;
 const RARE: f32 = 0.03;
 
 /// A call of `resolved`, whose receiver must also be a `named`.
@@ -68,7 +68,7 @@ impl Builder<'_> {
     }
 
     /// The shapes of the present call's receivers with their shares, for full code. Quick code counts them instead.
-    pub(super) fn shares(&mut self, scope: &Scope<'_>, receiver: Value) -> Vec<(ShapeId, f32)> {
+    fn shares(&mut self, scope: &Scope<'_>, receiver: Value) -> Vec<(ShapeId, f32)> {
         let counts = scope.code.profile.receivers(scope.index);
         if self.level == Level::Full {
             return counts.shares();
@@ -115,6 +115,56 @@ impl Builder<'_> {
         Ok(cases)
     }
 
+    /// Tests the receiver for each case in turn, and runs its method. Returns the paths that matched. The present block is left
+    /// for any other class, unless the cases `are_all`.
+    fn test_cases(
+        &mut self,
+        scope: &mut Scope<'_>,
+        cases: &[Case],
+        are_all: bool,
+        arguments: &[Slot],
+    ) -> Result<Vec<(BlockId, Option<Slot>)>> {
+        // What one alternative learns of the registers does not hold in the next.
+        let (registers, mut paths, mut share_left) = (scope.registers.clone(), Vec::new(), 1.0);
+        for (index, &Case { class, method, share }) in cases.iter().enumerate() {
+            if self.block.is_none() {
+                break;
+            }
+            let has_shape = self.has_shape_of(arguments[0].value, &class);
+            let [matched, rest] = if are_all && index + 1 == cases.len() {
+                self.require(scope, has_shape, true, Reason::Guess);
+                [self.block, None]
+            } else {
+                self.fork(has_shape)
+            };
+            share_left -= share.unwrap_or(0.0);
+            matched.and(rest).iter().for_each(|&rest| self.graph[rest].is_rare = share_left < RARE);
+            let arguments = [&[Slot { exact: Some(class), ..arguments[0] }], &arguments[1..]].concat();
+            self.alternative(matched, &mut paths, |builder| builder.invoke(scope, method, arguments))?;
+            (self.block, scope.registers) = (rest, registers.clone());
+        }
+        Ok(paths)
+    }
+
+    /// Runs a native method that has faster code for a known class of receiver, with tests for the usual ones.
+    pub(super) fn specialize(
+        &mut self,
+        scope: &mut Scope<'_>,
+        method: Meta<Method>,
+        arguments: &[Slot],
+    ) -> Result<Option<Slot>> {
+        let mut cases = Vec::new();
+        for (shape, share) in self.shares(scope, arguments[0].value).into_iter().filter(|it| it.1 >= USUAL) {
+            cases.extend(self.profiled_class(shape)?.map(|class| Case { class, method, share: Some(share) }));
+        }
+        let (mut paths, target) =
+            (self.test_cases(scope, &cases, false, arguments)?, self.address(method.address()));
+        self.alternative(self.block, &mut paths, |builder| {
+            Ok(builder.call_address(scope, target, &method, arguments))
+        })?;
+        Ok(self.join(paths))
+    }
+
     /// Runs what the receiver selects for `resolved`. The receiver must also be a `named`.
     pub(super) fn dispatch(
         &mut self,
@@ -148,25 +198,7 @@ impl Builder<'_> {
             self.require_nonzero(scope, receiver.value);
         }
 
-        // What one alternative learns of the registers does not hold in the next.
-        let (registers, mut paths, mut share_left) = (scope.registers.clone(), Vec::new(), 1.0);
-        for (index, &Case { class, method, share }) in cases.iter().enumerate() {
-            if self.block.is_none() {
-                break;
-            }
-            let has_shape = self.has_shape_of(receiver.value, &class);
-            let [matched, rest] = if are_all && index + 1 == cases.len() {
-                self.require(scope, has_shape, true, Reason::Guess);
-                [self.block, None]
-            } else {
-                self.fork(has_shape)
-            };
-            share_left -= share.unwrap_or(0.0);
-            matched.and(rest).iter().for_each(|&rest| self.graph[rest].is_rare = share_left < RARE);
-            let arguments = [&[Slot { exact: Some(class), ..receiver }], &arguments[1..]].concat();
-            self.alternative(matched, &mut paths, |builder| builder.invoke(scope, method, arguments))?;
-            (self.block, scope.registers) = (rest, registers.clone());
-        }
+        let mut paths = self.test_cases(scope, &cases, are_all, &arguments)?;
         // Many classes often inherit one small method.
         let inherited = match first[..] {
             [a, b] if a.method == b.method && cases.is_empty() => Some(a.method),

@@ -11,6 +11,11 @@ use crate::meta::Meta;
 
 /// A callee of this many instructions is no larger than its call.
 pub(super) const TRIVIAL: usize = 6;
+const SMALL: usize = 40;
+/// How many calls of one method may lie within one another in a graph. One that calls itself twice makes half as many real calls
+/// for each.
+const RECURSIONS: usize = 2;
+const SMALL_RECURSIONS: usize = 3;
 /// The largest callee that is inlined at all, but for those that the JDK asks for.
 pub(super) const LARGEST: usize = 140;
 /// The size of graph, and the depth, from which nothing at all is inlined.
@@ -27,7 +32,7 @@ struct Limits {
 
 const QUICK: Limits = Limits { size_by_frequency: &[(0.3, 12)], budget: 400, depth: 5 };
 const FULL: Limits =
-    Limits { size_by_frequency: &[(0.25, LARGEST), (SELDOM, 40), (0.004, 14)], budget: 1500, depth: 14 };
+    Limits { size_by_frequency: &[(0.25, LARGEST), (SELDOM, SMALL), (0.004, 14)], budget: 1500, depth: 14 };
 /// A callee whose own full graph was larger than this gains too little from being compiled again.
 const LARGE_GRAPH: u32 = 900;
 const SELDOM: f32 = 0.03;
@@ -79,7 +84,9 @@ impl Builder<'_> {
             && visible_depth < limits.depth
             && code.tier.full_graph_size.load(Relaxed) < LARGE_GRAPH;
         let limit = limits.size_by_frequency.iter().find(|&&(least, _)| has_room && frequency >= least);
-        recursions < 2 && size <= limit.map_or(TRIVIAL, |&(_, limit)| limit)
+        let is_small = self.level == Level::Full && size <= SMALL && graph < limits.budget / 3;
+        recursions < (if is_small { SMALL_RECURSIONS } else { RECURSIONS })
+            && size <= limit.map_or(TRIVIAL, |&(_, limit)| limit)
     }
 
     pub(super) fn inline(

@@ -7,7 +7,6 @@ use gclab_core::{OnRead, REFERENT_OFFSET};
 use gclab_jit::{Access, Binary, Op, Type, Unary, Value, Writes};
 
 use super::super::{boxes, helpers};
-use super::dispatch::USUAL;
 use super::instructions::element_access;
 use super::objects::field_access;
 use super::{Builder, Reason, Result, Scope, Slot, type_of};
@@ -97,7 +96,7 @@ impl Builder<'_> {
                 self.boxed(scope, method.class, values[0])?
             }
             (b"Object", b"clone") if arguments[0].exact.is_none() => {
-                self.clone_any(scope, method, arguments[0])?
+                Some(self.specialize(scope, method, arguments)?)
             }
             (b"Object", b"clone") => self.clone_instance(scope, arguments[0]),
             (b"Thread", b"onSpinWait") => Some(self.effect(Op::Fence(false), &[])),
@@ -113,7 +112,8 @@ impl Builder<'_> {
                     holds
                 };
                 let ([settled, other], mut paths) = (self.fork(is_settled), Vec::new());
-                other.iter().for_each(|&block| self.graph[block].is_rare = true);
+                let asks_for_null = self.graph.constant_of(values[1]).is_some();
+                other.iter().for_each(|&block| self.graph[block].is_rare = !asks_for_null);
                 self.alternative(settled, &mut paths, |_| Ok(Some(holds.into())))?;
                 self.alternative(other, &mut paths, |builder| {
                     Ok(Some(builder.add(query(helpers::refers_to as _), result, &values).into()))
@@ -140,6 +140,12 @@ impl Builder<'_> {
             (b"StringUTF16", b"putChar") => {
                 self.store(element_access(Element::Char), &[values[0], values[2], values[1]]);
                 Some(None)
+            }
+            (b"reflect/Array", b"getLength") => {
+                let is_array = self.is_array(arguments[0]);
+                self.require(scope, is_array, true, Reason::Rare);
+                self.require_nonzero(scope, values[0]);
+                gives(self.length(values[0]))
             }
             (b"reflect/Array", b"newArray") => {
                 let array = self.mirrored(values[0]).and_then(|class| class.known_array());
@@ -177,29 +183,6 @@ impl Builder<'_> {
             Ok(builder.call_address(scope, target, &method, arguments))
         })?;
         Ok(self.join(paths))
-    }
-
-    /// `Object.clone`, with tests for the classes that are usual there.
-    fn clone_any(
-        &mut self,
-        scope: &mut Scope<'_>,
-        method: Meta<Method>,
-        original: Slot,
-    ) -> Result<Intrinsic> {
-        let mut paths = Vec::new();
-        for (shape, _) in self.shares(scope, original.value).into_iter().filter(|&(_, share)| share >= USUAL)
-        {
-            let (Some(class), Some(_)) = (self.profiled_class(shape)?, self.block) else { continue };
-            let has_shape = self.has_shape_of(original.value, &class);
-            let ([matched, rest], known) = (self.fork(has_shape), Slot { exact: Some(class), ..original });
-            self.alternative(matched, &mut paths, |builder| builder.invoke(scope, method, vec![known]))?;
-            self.block = rest;
-        }
-        let target = self.address(method.address());
-        self.alternative(self.block, &mut paths, |builder| {
-            Ok(builder.call_address(scope, target, &method, &[original]))
-        })?;
-        Ok(Some(self.join(paths)))
     }
 
     /// `Object.clone`, of a small instance whose class is known.

@@ -1,10 +1,10 @@
 //! Methods of the JDK that become calls to the loops in [`bulk`].
 
 use gclab_classfile::bytecode::Element;
-use gclab_core::{LENGTH_OFFSET, WORD, elements_offset};
-use gclab_jit::{Access, Alias, Binary, Cell, Level, Op, Place, Type, Unary, Value, Writes};
+use gclab_jit::{Binary, Op, Type, Unary, Value, Writes};
 
 use super::super::bulk;
+use super::instructions::element_access;
 use super::intrinsics::{Intrinsic, gives, query};
 use super::{Builder, Reason, Result, Scope, Slot};
 use crate::class::{Class, Method, element_bytes};
@@ -23,10 +23,10 @@ fn copier(class: Option<Meta<Class>>) -> *const () {
 }
 
 /// The loop that hashes elements of a type, by the number that `newarray` has for it. Booleans stand for unsigned bytes.
-/// Characters may be in an array of bytes, and are left to the JDK.
 fn hasher(type_number: i64) -> Option<*const ()> {
     Some(match type_number {
         4 => bulk::hash::<u8> as _,
+        5 => bulk::hash::<u16> as _,
         8 => bulk::hash::<i8> as _,
         9 => bulk::hash::<i16> as _,
         10 => bulk::hash::<i32> as _,
@@ -48,31 +48,24 @@ impl Builder<'_> {
             .iter()
             .find_map(|it| class.strip_prefix(*it));
         let (name, descriptor) = (method.name.as_bytes(), method.descriptor.as_bytes());
-        let is_full = self.level == Level::Full;
-        let mut reading = |function| gives(self.in_bulk(scope, query(function), &values));
-        Ok(match (class.unwrap_or_default(), name, &values[..]) {
-            (b"StringLatin1", b"equals", _) if is_full => {
-                Some(self.equal_bytes(scope, [values[0], values[1]])?)
-            }
-            (b"StringLatin1", b"equals", _) => reading(bulk::equals as _),
-            (b"StringLatin1", b"indexOfChar", _) => reading(bulk::index_of as _),
-            (b"StringLatin1", b"indexOf", [_, _, _, _, _]) => reading(bulk::find as _),
-            (b"StringCoding", b"hasNegatives", _) => reading(bulk::has_negatives as _),
-            (b"StringCoding", b"countPositives", _) => reading(bulk::count_positives as _),
+        let class = class.unwrap_or(method.class.name.as_bytes());
+        if let found @ Some(_) = self.text_kernel(scope, class, method, &values)? {
+            return Ok(found);
+        }
+        Ok(match (class, name, &values[..]) {
             (b"ArraysSupport", b"vectorizedMismatch", _) => {
                 let index = self.add(query(bulk::mismatch as _), Type::Int, &values);
                 let is_refused = self.is_refused(index);
                 Some(self.or_call(scope, method, arguments, is_refused, Some(index.into()))?)
             }
-            (b"StringLatin1", b"inflate", [_, _, _, _, _]) => {
-                self.in_bulk(scope, writing(bulk::inflate as _), &values);
-                Some(None)
-            }
-            (b"StringUTF16", b"compress", [_, _, _, _, _]) => {
-                gives(self.in_bulk(scope, writing(bulk::compress as _), &values))
-            }
             (b"StringLatin1", b"hashCode", &[array]) => {
                 self.hash_whole(scope, bulk::hash::<u8> as _, array, 0)
+            }
+            (b"StringUTF16", b"hashCode", &[array]) => {
+                self.require_nonzero(scope, array);
+                let (bytes, zero) = (self.length(array), self.graph.int(0));
+                let count = self.with_constant(Binary::Shr, bytes, 1);
+                self.hash(scope, bulk::hash::<u16> as _, &[array, zero, count, zero])
             }
             (b"Arrays", b"hashCode", &[array]) if descriptor == b"([I)I" => {
                 self.hash_whole(scope, bulk::hash::<i32> as _, array, 1)
@@ -101,60 +94,29 @@ impl Builder<'_> {
                 let class = arguments[0].exact.filter(|_| arguments[0].exact == arguments[2].exact);
                 self.in_long_bulk(scope, copier(class), &values)
             }
-            (b"Object", b"clone", _)
-                if let Some(class) = arguments[0].exact.filter(|class| class.is_array()) =>
-            {
-                let (length, zero) = (self.length(values[0]), self.graph.int(0));
-                let copy = self.allocate(scope, class, Some(length));
-                self.in_long_bulk(scope, copier(Some(class)), &[values[0], zero, copy.value, zero, length]);
-                gives(copy)
+            (b"Object", b"clone", &[array]) => {
+                arguments[0].exact.and_then(|class| self.clone_array(scope, class, array))
             }
             _ => None,
         })
     }
 
-    /// Whether two arrays of bytes are equal. Short ones are compared by whole words, from the one with their length. What
-    /// follows the last element is zero in both.
-    fn equal_bytes(&mut self, scope: &Scope<'_>, arrays: [Value; 2]) -> Result<Option<Slot>> {
-        const MOST_WORDS: usize = 4;
-        let difference = |builder: &mut Self, offset: Value| {
-            let access = Access {
-                cell: Cell::Whole(Type::Long),
-                place: Place::Computed,
-                alias: Alias::Element,
-                volatile: false,
-            };
-            let [a, b] = arrays.map(|array| builder.add(Op::Load(access), Type::Long, &[array, offset]));
-            builder.binary(Binary::Xor, a, b)
-        };
-        let [array, _] = arrays.map(|array| self.require_nonzero(scope, array));
-        let (length, first) = (self.length(array), self.address(LENGTH_OFFSET));
-        let start = difference(self, first);
-        let starts_alike = self.is_zero(start);
-        let ([alike, unlike], mut paths) = (self.fork(starts_alike), Vec::new());
-        self.alternative(unlike, &mut paths, |builder| Ok(Some(builder.graph.int(0).into())))?;
-
-        self.block = alike;
-        let length = self.add(Op::Unary(Unary::Convert), Type::Long, &[length]);
-        let last_byte = self.with_constant(Binary::Add, length, elements_offset(1) as u64 - 1);
-        let last = self.with_constant(Binary::And, last_byte, !(WORD as u64 - 1));
-        let is_short =
-            self.with_constant(Binary::Less, last_byte, (LENGTH_OFFSET + MOST_WORDS * WORD) as u64);
-        let [short, long] = self.fork(is_short);
-        long.iter().for_each(|&block| self.graph[block].is_rare = true);
-        self.alternative(long, &mut paths, |builder| {
-            Ok(Some(builder.in_bulk(scope, query(bulk::equals as _), &arrays).into()))
-        })?;
-        self.alternative(short, &mut paths, |builder| {
-            let mut all = difference(builder, last);
-            for word in 1..MOST_WORDS - 1 {
-                let offset = builder.with_constant(Binary::Min, last, (LENGTH_OFFSET + word * WORD) as u64);
-                let next = difference(builder, offset);
-                all = builder.binary(Binary::Or, all, next);
+    /// `Object.clone`, if `class` is that of an array. A short one of known length, such as an enum's, is copied with no loop.
+    fn clone_array(&mut self, scope: &Scope<'_>, class: Meta<Class>, array: Value) -> Intrinsic {
+        const SHORT: i64 = 12;
+        let access = element_access(class.array_element()?);
+        let (length, zero) = (self.length(array), self.graph.int(0));
+        let copy = self.allocate(scope, class, Some(length));
+        if let Some(count @ ..=SHORT) = self.graph.constant_of(length) {
+            for index in 0..count {
+                let index = self.graph.int(index as i32);
+                let element = self.add(Op::Load(access), access.cell.loaded(), &[array, index]);
+                self.store(access, &[copy.value, element, index]);
             }
-            Ok(Some(builder.is_zero(all).into()))
-        })?;
-        Ok(self.join(paths))
+        } else {
+            self.in_long_bulk(scope, copier(Some(class)), &[array, zero, copy.value, zero, length]);
+        }
+        gives(copy)
     }
 
     fn is_refused(&mut self, result: Value) -> Value {
@@ -162,7 +124,7 @@ impl Builder<'_> {
     }
 
     /// Calls a loop, and deoptimises if it refuses.
-    fn in_bulk(&mut self, scope: &Scope<'_>, call: Op, values: &[Value]) -> Value {
+    pub(super) fn in_bulk(&mut self, scope: &Scope<'_>, call: Op, values: &[Value]) -> Value {
         for &value in values {
             if self.graph[value].result == Type::Ref {
                 self.require_nonzero(scope, value);
@@ -215,6 +177,6 @@ impl Builder<'_> {
     }
 }
 
-fn writing(function: *const ()) -> Op {
+pub(super) fn writing(function: *const ()) -> Op {
     Op::Helper(function as usize, Writes::Elements)
 }

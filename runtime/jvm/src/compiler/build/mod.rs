@@ -12,6 +12,7 @@ mod intrinsics;
 mod kernels;
 mod objects;
 mod states;
+mod strings;
 mod types;
 mod unsafe_access;
 

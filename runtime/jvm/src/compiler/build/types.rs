@@ -170,6 +170,12 @@ impl Builder<'_> {
         self.is_zero(is_clear)
     }
 
+    /// Whether an object is an array, which null is not unless its class is known.
+    pub(super) fn is_array(&mut self, object: Slot) -> Value {
+        let class = self.class_of(object);
+        self.has_bits(class, Caches::TRAITS, Traits::ARRAY.into())
+    }
+
     /// `Object.getClass`, of an object that is not null.
     pub(super) fn mirror_of(&mut self, object: Slot) -> Result<Slot> {
         if let Some(class) = object.exact {
@@ -227,7 +233,13 @@ impl Builder<'_> {
                     self.has_shape_of(object.value, &class)
                 } else {
                     let (own, shape) = (self.class_of(object), self.graph.int(class.shape.index() as i32));
-                    self.is_subtype(own, shape)
+                    match class.display_offset() {
+                        Some(offset) => {
+                            let ancestor = self.peek(own, offset, Type::Int);
+                            self.binary(Binary::Equal, ancestor, shape)
+                        }
+                        None => self.is_subtype(own, shape),
+                    }
                 };
                 if if_null { self.or_null(passes, object.value) } else { passes }
             }

@@ -58,6 +58,7 @@ impl Generator {
                 "w" => self.pick("set setOpaque setRelease setVolatile"),
                 "g" => self.pick("get getOpaque getAcquire getVolatile"),
                 "u" => self.pick("getAndSet getAndAddAcquire getAndBitwiseXorRelease getAndBitwiseOr"),
+                "C" => self.pick("D1 D10 D11 D12 D13"),
                 "+" => self.pick("+ - * & | ^ + - / %"),
                 "~" => self.pick("+ - * / %"),
                 "<" => self.pick("< <= > >= == !="),
@@ -114,6 +115,14 @@ impl Generator {
             "java.util.Optional.ofNullable(sign($I)).map($N -> $N * 2).orElse(7).intValue()",
             "(int) mix(maybe($I))",
             "text($I, $I).hashCode()",
+            "text($I, $I).compareTo(text($I, $I))",
+            "(text($I, $I) + '\\u0101').indexOf(text($I, $I & 3), $I & 7)",
+            "java.lang.reflect.Array.getLength($B ? ints : THINGS[$I & 7])",
+            "(THINGS.clone()[$I & 7] == THINGS[$I & 7] ? 1 : 0)",
+            "new byte[] {(byte) $I, -1, (byte) $I}.clone()[$I & 3]",
+            "branching($I & 7, $O)",
+            "chain($I & 3).next.i",
+            "(($C) THINGS[$I & 7]).i",
         ];
         self.fill(&["$i", "$i", "$i", "$k"], &branches, depth)
     }
@@ -165,6 +174,7 @@ impl Generator {
             "$O == null",
             "$O instanceof Left",
             "$O instanceof Right",
+            "THINGS[$I & 7] instanceof $C",
             "$I % 97 == 5",
             "a > 550",
             "isSmall($I)",

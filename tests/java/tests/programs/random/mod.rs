@@ -21,16 +21,7 @@ const LARGE: Size = Size {
 };
 const SMALL: Size = Size { depths: &[2, 2, 3], loops: 1, has_shocks: false };
 
-/// Runs the programs that its arguments name, one after another.
-const BATCH: &str = "
-public class Batch {
-    public static void main(String[] names) throws Exception {
-        for (String name : names) {
-            System.out.println(name);
-            Class.forName(name).getMethod(\"main\", String[].class).invoke(null, (Object) null);
-        }
-    }
-}";
+const BATCH: &str = include_str!("batch.java.txt");
 
 fn seeds(default_count: u64) -> Range<u64> {
     let setting = |name, default| {

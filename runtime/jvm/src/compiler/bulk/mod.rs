@@ -4,6 +4,8 @@
 //! nothing and returns [`REFUSED`], and the interpreter runs the method instead. So it is if the work would hold up a
 //! pause, except that a copy or a fill returns [`DEFERRED`], and compiled code then has it [finished](finish) between polls.
 
+pub(super) mod text;
+
 use bytemuck::Pod;
 use gclab_classfile::bytecode::Element;
 use gclab_core::{Mutator, ObjRef, platform};
@@ -25,44 +27,28 @@ const MOST_SORTED: i32 = 4096;
 /// Some elements of an array, unless they are out of bounds or would take too long.
 #[inline(always)]
 fn view<T: Pod>(t: &Thread, array: u64, start: i32, count: i32) -> Option<&[T]> {
-    elements::view(t, present(t, array), start, count).filter(|found| size_of_val(*found) <= Mutator::PIECE)
+    units(t, array, start, count).filter(is_brief)
 }
 
-/// What `search` finds among some bytes of an array, or else `otherwise`. It refuses if that takes more than one piece.
 #[inline(always)]
-fn search(
-    t: &Thread,
-    (array, start, count): (u64, i32, i32),
-    otherwise: i32,
-    search: impl FnOnce(&[u8]) -> Option<i32>,
-) -> i32 {
-    let Some(all) = elements::view::<u8>(t, present(t, array), start, count) else { return REFUSED };
-    let piece = &all[..all.len().min(Mutator::PIECE)];
-    search(piece).unwrap_or(if piece.len() == all.len() { otherwise } else { REFUSED })
+fn is_brief<T>(elements: &&[T]) -> bool {
+    size_of_val(*elements) <= Mutator::PIECE
 }
 
-/// Writes some UTF-16 units of an array of characters, or of bytes.
-fn write_units(
-    t: &Thread,
-    array: u64,
-    start: i32,
-    count: i32,
-    change: impl FnOnce(&mut [u16]),
-) -> Option<()> {
-    if element_bytes(t, present(t, array).raw()) == 2 {
-        return write(t, array, start, count, change);
-    }
-    write(t, array, start.checked_mul(2)?, count.checked_mul(2)?, |bytes: &mut [u8]| {
-        change(bytemuck::cast_slice_mut(bytes))
-    })
+/// Whether an array holds bytes that are to be taken as `T`s. The JDK keeps UTF-16 so.
+#[inline(always)]
+fn is_packed<T>(t: &Thread, array: u64) -> bool {
+    size_of::<T>() == 2 && element_bytes(t, present(t, array).raw()) == 1
 }
 
-/// Some UTF-16 units of an array of characters, or of bytes.
-fn units(t: &Thread, array: u64, start: i32, count: i32) -> Option<&[u16]> {
-    if element_bytes(t, present(t, array).raw()) == 2 {
-        return view(t, array, start, count);
+/// Some elements of an array, which may be [packed](is_packed), unless they are out of bounds.
+#[inline(always)]
+fn units<T: Pod>(t: &Thread, array: u64, start: i32, count: i32) -> Option<&[T]> {
+    if !is_packed::<T>(t, array) {
+        return elements::view(t, present(t, array), start, count);
     }
-    view::<u8>(t, array, start.checked_mul(2)?, count.checked_mul(2)?).map(bytemuck::cast_slice)
+    elements::view::<u8>(t, present(t, array), start.checked_mul(2)?, count.checked_mul(2)?)
+        .map(bytemuck::cast_slice)
 }
 
 #[inline(always)]
@@ -79,11 +65,6 @@ fn write<T: Pod>(
 #[inline(always)]
 fn length(t: &Thread, array: u64) -> i32 {
     ObjRef::decode(array).map_or(0, |array| t.heap().length(array) as i32)
-}
-
-#[inline(always)]
-fn bytes(t: &Thread, array: u64) -> Option<&[u8]> {
-    view(t, array, 0, length(t, array))
 }
 
 fn element_bytes(t: &Mutator, array: ObjRef) -> usize {
@@ -159,29 +140,6 @@ pub(super) unsafe extern "C" fn finish(t: &mut Thread, frame: *mut CompiledFrame
     });
 }
 
-/// `StringLatin1.equals`.
-pub(super) extern "C" fn equals(t: &mut Thread, a: u64, b: u64) -> i32 {
-    if length(t, a) != length(t, b) {
-        return 0;
-    }
-    bytes(t, a).zip(bytes(t, b)).map_or(REFUSED, |(a, b)| first_difference(a, b).is_none().into())
-}
-
-/// `StringLatin1.indexOf`, of a string.
-pub(super) extern "C" fn find(t: &mut Thread, text: u64, end: i32, word: u64, count: i32, from: i32) -> i32 {
-    /// A shorter text does not repay setting up a search.
-    const SHORT: usize = 16;
-    let Some(word @ [first, ..]) = view::<u8>(t, word, 0, count) else { return REFUSED };
-    search(t, (text, from, end.saturating_sub(from)), -1, |text| {
-        let found = if text.len() < SHORT {
-            text.windows(word.len()).position(|window| window[0] == *first && window.iter().eq(word))
-        } else {
-            memchr::memmem::find(text, word)
-        };
-        found.map(|at| from + at as i32)
-    })
-}
-
 /// The hash of arrays and strings, continued from `hash` over some elements. The result is that of a `long`, so that no
 /// hash looks like a refusal.
 pub(super) extern "C" fn hash<T: Pod + Into<i32>>(
@@ -191,8 +149,8 @@ pub(super) extern "C" fn hash<T: Pod + Into<i32>>(
     count: i32,
     hash: i32,
 ) -> i64 {
-    let Some(elements) = view::<T>(t, array, from, count) else { return -1 };
     const LANES: usize = 32;
+    let Some(elements) = view::<T>(t, array, from, count) else { return -1 };
     let hash = if elements.len() < 4 * LANES {
         hash_runs::<T, 4>(hash, elements)
     } else {
@@ -274,7 +232,7 @@ pub(super) extern "C" fn copy_references(
     to_index: i32,
     count: i32,
 ) -> i32 {
-    let fits = |array: u64, index: i32| index >= 0 && index <= length(t, array) - count;
+    let fits = |array: u64, index: i32| elements::has_range(t, present(t, array), index, count);
     if count as usize > Mutator::PIECE / size_of::<u64>() || !fits(from, from_index) || !fits(to, to_index) {
         return arraycopy(t, from, from_index, to, to_index, count);
     }
@@ -287,58 +245,4 @@ pub(super) extern "C" fn copy_references(
         count as usize,
     );
     0
-}
-
-/// `StringLatin1.indexOfChar`.
-pub(super) extern "C" fn index_of(t: &mut Thread, array: u64, character: i32, from: i32, end: i32) -> i32 {
-    let Ok(byte) = u8::try_from(character) else { return -1 };
-    search(t, (array, from, end.saturating_sub(from)), -1, |text| {
-        memchr::memchr(byte, text).map(|at| from + at as i32)
-    })
-}
-
-/// `StringCoding.hasNegatives`.
-pub(super) extern "C" fn has_negatives(t: &mut Thread, array: u64, from: i32, count: i32) -> i32 {
-    view::<u8>(t, array, from, count).map_or(REFUSED, |bytes| (!bytes.is_ascii()).into())
-}
-
-/// `StringCoding.countPositives`.
-pub(super) extern "C" fn count_positives(t: &mut Thread, array: u64, from: i32, count: i32) -> i32 {
-    let leading = |bytes: &[u8]| bytes.iter().take_while(|byte| byte.is_ascii()).count() as i32;
-    view::<u8>(t, array, from, count)
-        .map_or(REFUSED, |bytes| if bytes.is_ascii() { count } else { leading(bytes) })
-}
-
-/// `StringLatin1.inflate`.
-pub(super) extern "C" fn inflate(
-    t: &mut Thread,
-    from: u64,
-    from_index: i32,
-    to: u64,
-    to_index: i32,
-    count: i32,
-) -> i32 {
-    let Some(source) = view::<u8>(t, from, from_index, count).filter(|_| from != to) else { return REFUSED };
-    let widen =
-        |target: &mut [u16]| target.iter_mut().zip(source).for_each(|(unit, &byte)| *unit = byte.into());
-    write_units(t, to, to_index, count, widen).map_or(REFUSED, |()| 0)
-}
-
-/// `StringUTF16.compress`: how many units in a row fit in a byte. Older libraries give 0 unless all do, but
-/// their callers only compare it with the count.
-pub(super) extern "C" fn compress(
-    t: &mut Thread,
-    from: u64,
-    from_index: i32,
-    to: u64,
-    to_index: i32,
-    count: i32,
-) -> i32 {
-    let Some(source) = units(t, from, from_index, count).filter(|_| from != to) else { return REFUSED };
-    let mut all = 0;
-    let narrow = |target: &mut [u8]| {
-        target.iter_mut().zip(source).for_each(|(byte, &unit)| (*byte, all) = (unit as u8, all | unit))
-    };
-    let fitting = || source.iter().take_while(|&&unit| unit <= 0xff).count() as i32;
-    write(t, to, to_index, count, narrow).map_or(REFUSED, |()| if all <= 0xff { count } else { fitting() })
 }
