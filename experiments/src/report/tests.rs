@@ -1,5 +1,6 @@
 //! What a report concludes from records, and what it refuses to.
 
+use super::figures::trade_off::{self, Trade};
 use super::sections::sections;
 use super::{Report, measures, ratios, tables};
 use crate::results::{Disturbance, Jdk, Machine, OptionRoles, Record, Setup};
@@ -208,4 +209,19 @@ fn programs_and_jdks_are_never_pooled() {
     let labels: Vec<_> =
         sections(&records, false).remove(0).groups.into_iter().map(|group| group.label).collect();
     assert_eq!(labels, ["g1 [JDK 17.0.1 0f]", "g1 [JDK 17.0.2 0f]"]);
+}
+
+#[test]
+fn the_front_of_latency_has_the_collectors_that_none_beats_in_both_latency_and_processor_time() {
+    let server = |collector, cpu_ms: u64, latency_ms: u64| Record {
+        cpu_ns: Some(cpu_ms * MS),
+        latencies: [latency_ms * MS].into_iter().collect(),
+        ..run(collector, 2000)
+    };
+    let records =
+        [server("hush", 900, 1), server("zgc", 950, 3), server("parallel", 500, 40), server("g1", 700, 50)];
+    let section = &sections(&records, false)[0];
+    let candidates = trade_off::candidates(section, Trade::Latency);
+    let front = trade_off::front(section, &candidates);
+    assert_eq!(Vec::from_iter(front.iter().map(|best| &best.group.setup.collector)), ["parallel", "hush"]);
 }

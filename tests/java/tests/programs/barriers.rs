@@ -1,7 +1,7 @@
 //! The boundary between collector and mutator, under the collectors that depend on each part of it.
 
-use gclab_java_tests::run_class;
 use gclab_java_tests::test_collectors::{self, calls_logged};
+use gclab_java_tests::{in_turn, run_class};
 
 use crate::{EAGER_COMPILER, GCLAB, fixtures};
 
@@ -23,7 +23,7 @@ fn frames_behind_the_watermark_are_scanned_however_they_are_returned_to() {
         "throwing 72",
         "reflecting 18012",
         "locking 18012",
-        "looping 1812",
+        "looping 3612",
         "dumping 18012",
     ];
     for collector in ["restarting", "assisted", "baker", "shenandoah", "zgc", "hush"] {
@@ -65,8 +65,8 @@ fn long_copies_and_fills_are_right_when_objects_move_between_their_pieces() {
     let options = ["-Xmx512m", "-XX:G1HeapRegionSize=4m"];
     for (index, collector) in collectors.into_iter().enumerate() {
         let options = &options[..1 + usize::from(collector == "g1")];
-        for (turn, mode) in MODES.into_iter().enumerate() {
-            let width = ["-XX:+UseCompressedOops", "-XX:-UseCompressedOops"][(index + turn) % 2];
+        for (turn, mode) in in_turn(&MODES, 1, index).enumerate() {
+            let width = ["-XX:+UseCompressedOops", "-XX:-UseCompressedOops"][(index / 2 + turn) % 2];
             assert_eq!(output(collector, &[mode, &forced, options, &[width]], "LongCopies"), "done\n");
         }
     }

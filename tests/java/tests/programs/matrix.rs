@@ -1,7 +1,7 @@
 //! Every program in `programs/`, under every collector and in every mode.
 //!
-//! In the ordinary tests the collectors take turns: each program meets four of them at each reference
-//! width, and one or two of them in each slow mode.
+//! In the ordinary tests the collectors take turns: each program meets two of them at each reference
+//! width, and one in each slow mode. The three slowest modes, which compile nearly everything, share the programs out.
 //! `GCLAB_FULL_MATRIX=1` runs every combination.
 
 use std::path::PathBuf;
@@ -58,20 +58,30 @@ fn check(program: &Program, options: &[&str]) {
     );
 }
 
-/// Runs each program under `count` of the collectors, starting from turn `first`.
-fn check_all(options: &[&str], count: usize, first: usize) {
-    check_under(&collectors(), options, count, first);
+fn all() -> impl Iterator<Item = &'static Program> {
+    PROGRAMS.1.iter()
 }
 
-/// Runs each program under one of the collectors that only tests use.
-fn check_test_collectors(options: &[&str], first: usize) {
+/// One of three shares of the programs.
+fn third(turn: usize) -> impl Iterator<Item = &'static Program> {
+    in_turn(&PROGRAMS.1, PROGRAMS.1.len().div_ceil(3), turn)
+}
+
+/// The options for the collectors that only tests use.
+fn test_collectors() -> Vec<String> {
     let option = |spec: &CollectorSpec| format!("-XX:Collector={}", spec.name);
-    let collectors: Vec<_> = test_collectors::collecting().iter().map(option).collect();
-    check_under(&collectors, options, 1, first);
+    test_collectors::collecting().iter().map(option).collect()
 }
 
-fn check_under(collectors: &[String], options: &[&str], count: usize, first: usize) {
-    for (row, program) in PROGRAMS.1.iter().enumerate() {
+/// Runs each program under `count` of the collectors, starting from turn `first`.
+fn check_each(
+    programs: impl Iterator<Item = &'static Program>,
+    collectors: &[String],
+    options: &[&str],
+    count: usize,
+    first: usize,
+) {
+    for (row, program) in programs.enumerate() {
         for collector in in_turn(collectors, count, row + first) {
             check(program, &[&[HEAP, collector], options].concat());
         }
@@ -80,55 +90,67 @@ fn check_under(collectors: &[String], options: &[&str], count: usize, first: usi
 
 #[test]
 fn with_narrow_references() {
-    check_all(&[], 4, 0);
+    check_each(all(), &collectors(), &[], 2, 0);
 }
 
 /// The brief run that `scripts/test-releases` makes on each other JDK.
 #[test]
 fn under_one_collector_each() {
-    check_all(&["-XX:CollectEvery=1m", "-XX:+PoisonFreedMemory"], 1, 0);
+    check_each(all(), &collectors(), &["-XX:CollectEvery=1m", "-XX:+PoisonFreedMemory"], 1, 0);
 }
 
 #[test]
 fn with_wide_references() {
-    check_all(&["-XX:-UseCompressedOops"], 4, 1);
+    check_each(all(), &collectors(), &["-XX:-UseCompressedOops"], 2, 1);
 }
 
 #[test]
 fn interpreted_with_a_collection_every_few_kilobytes() {
-    check_all(&[&FORCED[..], &["-Xint"]].concat(), 2, 0);
+    check_each(all(), &collectors(), &[&FORCED[..], &["-Xint"]].concat(), 1, 0);
 }
 
 #[test]
 fn compiled_with_forced_collections_and_verification() {
-    check_all(&[&VERIFIED[..], &TIERED_COMPILER].concat(), 1, 0);
+    check_each(third(0), &collectors(), &[&VERIFIED[..], &TIERED_COMPILER].concat(), 1, 0);
 }
 
 #[test]
 fn compiled_with_wide_references_and_a_collection_every_few_kilobytes() {
-    check_all(&[&FORCED[..], &TIERED_COMPILER, &["-XX:-UseCompressedOops"]].concat(), 1, 3);
+    check_each(
+        third(1),
+        &collectors(),
+        &[&FORCED[..], &TIERED_COMPILER, &["-XX:-UseCompressedOops"]].concat(),
+        1,
+        3,
+    );
 }
 
 #[test]
 fn interpreted_under_the_test_collectors() {
-    check_test_collectors(&[&FORCED[..], &["-Xint"]].concat(), 0);
+    check_each(all(), &test_collectors(), &[&FORCED[..], &["-Xint"]].concat(), 1, 0);
 }
 
 #[test]
 fn compiled_and_verified_under_the_test_collectors() {
-    check_test_collectors(&[&VERIFIED[..], &TIERED_COMPILER].concat(), 2);
+    check_each(third(2), &test_collectors(), &[&VERIFIED[..], &TIERED_COMPILER].concat(), 1, 2);
 }
 
 #[test]
 #[ignore = "takes minutes: part of the soak"]
 fn compiled_with_wide_references_under_the_test_collectors() {
-    check_test_collectors(&[&FORCED[..], &EAGER_COMPILER, &["-XX:-UseCompressedOops"]].concat(), 4);
+    check_each(
+        all(),
+        &test_collectors(),
+        &[&FORCED[..], &EAGER_COMPILER, &["-XX:-UseCompressedOops"]].concat(),
+        1,
+        4,
+    );
 }
 
 #[test]
 #[ignore = "takes minutes: part of the soak"]
 fn with_everything_compiled() {
-    check_all(&["-Xcomp"], 1, 0);
+    check_each(all(), &collectors(), &["-Xcomp"], 1, 0);
 }
 
 #[test]
