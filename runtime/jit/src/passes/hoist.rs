@@ -22,6 +22,8 @@ struct Hoister<'g, 'l> {
     invariant: FxHashSet<Value>,
     /// The [sources](Self::sources) of invariant conditions that stay. What is read through one may be safe only after them.
     tested: FxHashSet<Value>,
+    /// Whether such a condition has no source. What it guards may then have none either, as a constant divisor of zero has not.
+    has_constant_test: bool,
     /// Whether the block at hand runs in a fair share of the turns.
     is_usual: bool,
     /// It holds from the instruction at hand to the end of the turn.
@@ -42,7 +44,7 @@ impl Hoister<'_, '_> {
     }
 
     fn is_untested(&self, values: &[Value]) -> bool {
-        self.sources(values).iter().all(|source| !self.tested.contains(source))
+        !self.has_constant_test && self.sources(values).iter().all(|source| !self.tested.contains(source))
     }
 
     fn is_invariant(&self, value: Value) -> bool {
@@ -51,7 +53,9 @@ impl Hoister<'_, '_> {
 
     fn stays_tested(&mut self, condition: Value) {
         if self.is_invariant(condition) {
-            self.tested.extend(self.sources(&[condition]));
+            let sources = self.sources(&[condition]);
+            self.has_constant_test |= sources.is_empty();
+            self.tested.extend(sources);
         }
     }
 
@@ -196,9 +200,18 @@ pub(super) fn hoist(graph: &mut Graph) {
             continue;
         }
         let entry = region.entry(graph);
-        let (invariant, tested) = Default::default();
-        let mut hoister =
-            Hoister { graph, region, entry, changes, invariant, tested, is_usual: true, bound: None };
+        let (invariant, tested, has_constant_test) = Default::default();
+        let mut hoister = Hoister {
+            graph,
+            region,
+            entry,
+            changes,
+            invariant,
+            tested,
+            has_constant_test,
+            is_usual: true,
+            bound: None,
+        };
         cycle.blocks.iter().for_each(|&block| hoister.block(block, cold[block.0 as usize]));
     }
 }

@@ -134,6 +134,11 @@ fn a_loop_whose_hoisted_checks_fail_ends_up_with_code_that_stays() {
 }
 
 #[test]
+fn a_division_by_a_constant_zero_stays_behind_its_check() {
+    assert_eq!(output(&EAGER_COMPILER, &["Hot", "remainders"]), "total 30000\n");
+}
+
+#[test]
 fn the_perf_map_names_compiled_methods() {
     let printed = output(&["-XX:+DumpPerfMapAtExit"], &["Hot", "process"]);
     let path = format!("/tmp/perf-{}.map", printed.trim().trim_start_matches("total "));
