@@ -15,6 +15,12 @@ fn output(options: &[&str], arguments: &[&str]) -> String {
     ran.stdout
 }
 
+/// The result that `Hot` has printed. Printing it can make a method hot, so its line need not be the last.
+fn total(printed: &str) -> u64 {
+    let total = printed.lines().find_map(|line| line.strip_prefix("total ")?.parse().ok());
+    total.unwrap_or_else(|| panic!("there is no total in {printed}"))
+}
+
 #[test]
 fn a_hot_loop_is_entered_and_recompiled_when_a_new_path_runs() {
     let printed = output(&["-XX:+PrintCompilation"], &["Hot", "phases"]);
@@ -22,7 +28,7 @@ fn a_hot_loop_is_entered_and_recompiled_when_a_new_path_runs() {
         printed.lines().filter(|line| line.contains("%  Hot::phases @") && line.contains(text)).count()
     };
     assert!(lines("bytes of code") >= 2 && lines("made not entrant") >= 1, "{printed}");
-    assert!(printed.ends_with("total 3000000\n"), "{printed}");
+    assert_eq!(total(&printed), 3000000, "{printed}");
     assert_eq!(
         output(&["-XX:-UseOnStackReplacement", "-XX:+PrintCompilation"], &["Hot", "phases"])
             .matches('%')
@@ -37,14 +43,14 @@ fn loops_that_take_turns_share_one_full_compilation_and_a_later_one_gets_its_own
     let count =
         |text| printed.lines().filter(|line| line.contains("%  Hot::turns @") && line.contains(text)).count();
     assert_eq!(count("Full:"), 2, "{printed}");
-    assert!(printed.ends_with("total 10000000\n"), "{printed}");
+    assert_eq!(total(&printed), 10000000, "{printed}");
 }
 
 #[test]
 fn escape_analysis_spares_the_collector() {
     let pauses = |option| {
         let printed = output(&["-Xlog:gc", option], &["Hot", "temporaries"]);
-        assert!(printed.ends_with("total 9000000\n"), "{printed}");
+        assert_eq!(total(&printed), 9000000, "{printed}");
         printed.matches("Pause Young").count()
     };
     assert!(pauses("-XX:+DoEscapeAnalysis") <= 1);
@@ -58,7 +64,7 @@ fn escape_analysis_spares_the_collector() {
 fn an_object_that_meets_another_at_a_merge_is_eliminated() {
     let pauses = |option| {
         let printed = output(&["-Xlog:gc", option], &["Hot", "merges"]);
-        assert!(printed.ends_with("total 3000000\n"), "{printed}");
+        assert_eq!(total(&printed), 3000000, "{printed}");
         printed.matches("Pause Young").count()
     };
     assert!(pauses("-XX:+DoEscapeAnalysis") <= 1 && pauses("-XX:-DoEscapeAnalysis") >= 5);
@@ -69,7 +75,7 @@ fn a_call_that_settles_on_one_class_is_inlined() {
     let printed = output(&["-XX:+PrintCompilation", "-XX:-UseOnStackReplacement"], &["Hot", "settling"]);
     let full = printed.lines().find(|line| line.contains("Hot::measure") && line.contains("Full:"));
     assert!(full.is_some_and(|line| line.contains(" 1 allocations")), "{printed}");
-    assert!(printed.ends_with("total 40000\n"), "{printed}");
+    assert_eq!(total(&printed), 40000, "{printed}");
 }
 
 #[test]
@@ -77,7 +83,7 @@ fn copying_from_outside_the_heap_deoptimises_only_if_it_throws() {
     for (case, deoptimises) in [("copies", false), ("failures", true)] {
         let printed = output(&["-XX:+PrintCompilation"], &["Hot", case]);
         assert_eq!(printed.contains("keeps deoptimising in"), deoptimises, "{printed}");
-        assert!(printed.ends_with("total 40000\n"), "{printed}");
+        assert_eq!(total(&printed), 40000, "{printed}");
     }
 }
 
@@ -88,7 +94,7 @@ fn a_full_code_cache_leaves_methods_to_the_interpreter() {
         &["Hot", "phases"],
     );
     assert!(
-        printed.contains("COMPILE SKIPPED: the code cache is full") && printed.ends_with("total 3000000\n"),
+        printed.contains("COMPILE SKIPPED: the code cache is full") && total(&printed) == 3000000,
         "{printed}"
     );
 }
@@ -102,7 +108,7 @@ fn a_compiled_counted_loop_stops_for_a_collection() {
 fn hot_code_is_compiled_quickly_and_then_fully_with_vectors() {
     let levels = |options: &[&str]| {
         let printed = output(&[options, &["-XX:+PrintCompilation"]].concat(), &["Hot", "arrays"]);
-        assert!(printed.ends_with("total 2000000\n"), "{printed}");
+        assert_eq!(total(&printed), 2000000, "{printed}");
         let lines = printed.lines().filter(|line| line.contains("   Hot::scale ("));
         let level = |line: &str| (line.contains("Full:"), line.contains(" 1 loops vectorised"));
         lines.map(level).collect::<Vec<_>>()
@@ -120,7 +126,7 @@ fn full_code_inlines_by_what_quick_code_has_counted() {
         let printed = output(&["-XX:+PrintCompilation", "-XX:-UseOnStackReplacement"], &["Hot", case]);
         let full = printed.lines().find(|line| line.contains("Hot::sometimes") && line.contains("Full:"));
         assert!(full.is_some_and(|line| line.contains(&format!(" {eliminated} allocations"))), "{printed}");
-        assert!(printed.ends_with("total 40000\n"), "{printed}");
+        assert_eq!(total(&printed), 40000, "{printed}");
     }
 }
 
@@ -130,7 +136,7 @@ fn a_loop_whose_hoisted_checks_fail_ends_up_with_code_that_stays() {
     let lines: Vec<_> = printed.lines().filter(|line| line.contains("   Hot::search (")).collect();
     let retirements = lines.iter().filter(|line| line.ends_with("made not entrant")).count();
     assert!((1..=2).contains(&retirements) && lines[lines.len() - 1].contains("Full:"), "{printed}");
-    assert!(printed.ends_with("total 3500000\n"), "{printed}");
+    assert_eq!(total(&printed), 3500000, "{printed}");
 }
 
 #[test]
@@ -141,7 +147,7 @@ fn a_division_by_a_constant_zero_stays_behind_its_check() {
 #[test]
 fn the_perf_map_names_compiled_methods() {
     let printed = output(&["-XX:+DumpPerfMapAtExit"], &["Hot", "process"]);
-    let path = format!("/tmp/perf-{}.map", printed.trim().trim_start_matches("total "));
+    let path = format!("/tmp/perf-{}.map", total(&printed));
     let map = std::fs::read_to_string(&path).unwrap();
     std::fs::remove_file(path).unwrap();
     let line = map.lines().find(|line| line.ends_with(" Hot::scale [Full]")).expect("it is listed");
